@@ -1,0 +1,1 @@
+"""Entities: typed, versioned records with one owner each."""

@@ -1,0 +1,1 @@
+"""Knowledge: documents that admins upload and agents search."""

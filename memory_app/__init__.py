@@ -1,0 +1,1 @@
+"""Memories: what agents and members store in scopes."""

@@ -1,0 +1,1 @@
+"""What the apps stand on. It knows none of them."""

@@ -1,0 +1,1 @@
+"""Errors, ids, limits and other pieces that need no tenant."""

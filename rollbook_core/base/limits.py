@@ -1,0 +1,29 @@
+"""Caps on what one request may hold. The operator sets each as `ROLLBOOK_LIMIT_<NAME>`."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+
+KB = 1024
+MB = 1024 * KB
+
+
+@dataclass(frozen=True)
+class Limits:
+    content_characters: int = 32_000
+    batch_items: int = 1_000
+    body_bytes: int = 10 * MB
+    body_levels: int = 32
+    metadata_bytes: int = 16 * KB
+    categories: int = 100
+    scope_segments: int = 16
+    scope_bytes: int = 1_024
+    page_items: int = 500
+    upload_bytes: int = 100 * MB
+    upload_pages: int = 5_000
+    unpacked_bytes: int = 500 * MB
+
+
+def limits() -> Limits:
+    current: Limits = settings.LIMITS
+    return current

@@ -1,0 +1,1 @@
+"""The one search index: terms, postings, vectors and ranking."""
