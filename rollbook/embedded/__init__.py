@@ -1,0 +1,1 @@
+"""Installs and supervises PostgreSQL, Valkey, the worker and the web server."""
