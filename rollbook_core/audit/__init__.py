@@ -1,0 +1,1 @@
+"""Who changed what, what was refused, and what each read served."""

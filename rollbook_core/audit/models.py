@@ -1,0 +1,82 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from rollbook_core.tenants.models import Identity, PublicModel, TenantModel
+
+
+class Event(PublicModel):
+    """One change or refusal. It holds no users' text, so erasure never has to touch the trail."""
+
+    class Outcome(models.TextChoices):
+        OK = "ok"
+        DENIED = "denied"
+
+    id_prefix = "evt"
+    append_only = True
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
+    action = models.TextField()
+    target = models.TextField(blank=True, db_collation="C")
+    version = models.PositiveIntegerField(null=True)
+    fields = ArrayField(models.TextField(), default=list)
+    outcome = models.TextField(choices=Outcome, default=Outcome.OK)
+    code = models.TextField(blank=True)
+    """Why it was refused."""
+    request_id = models.TextField()
+
+    class Meta(PublicModel.Meta):
+        indexes = [
+            models.Index(fields=["tenant", "at", "id"], name="event_by_time"),
+            models.Index(fields=["tenant", "target"], name="event_by_target"),
+        ]
+
+
+class Version(TenantModel):
+    """One state of a versioned item, with all that undo needs to know about how it came to be."""
+
+    version = models.PositiveIntegerField()
+    action = models.TextField()
+    state = models.JSONField()
+    fields = ArrayField(models.TextField(), default=list)
+    """What differs from the version before."""
+    actor = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
+    proposer = models.ForeignKey(Identity, models.PROTECT, null=True, related_name="+", db_index=False)
+    request_id = models.TextField()
+    source = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    derived_from = ArrayField(models.TextField(), default=list)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Receipt(PublicModel):
+    """The record of one read."""
+
+    id_prefix = "rcp"
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
+    action = models.TextField()
+    query = models.TextField(blank=True)
+    session = models.TextField(blank=True)
+    """The id of the session that the read was made for."""
+    request_id = models.TextField()
+
+    class Meta(PublicModel.Meta):
+        indexes = [models.Index(fields=["tenant", "at"], name="receipt_by_time")]
+
+
+class ReceiptItem(TenantModel):
+    pk = models.CompositePrimaryKey("receipt_id", "position")
+    receipt = models.ForeignKey(Receipt, models.CASCADE, related_name="items", db_index=False)
+    position = models.PositiveIntegerField()
+    kind = models.TextField()
+    item = models.TextField(db_collation="C")
+    version = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["tenant", "item"], name="receipt_item_by_item")]

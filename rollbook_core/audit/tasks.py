@@ -1,0 +1,20 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from rollbook_core.audit.models import Receipt
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.registry import chore
+
+BATCH = 5_000
+
+
+@chore
+def drop_old_receipts(actor: Actor) -> None:
+    old = Receipt.objects.filter(at__lt=timezone.now() - timedelta(days=settings.RECEIPT_RETENTION_DAYS))
+    while True:
+        with actor.transaction():
+            deleted, _ = Receipt.objects.filter(id__in=old.values("id")[:BATCH]).only("id").delete()
+        if not deleted:
+            return

@@ -1,0 +1,88 @@
+"""Writing versions and audit events, in the transaction of the change that they describe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from rollbook_core.audit.models import Event, Version
+from rollbook_core.base.errors import Problem, StaleVersion
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.models import Identity
+from rollbook_core.tenants.transactions import note_write
+
+AnyVersion = TypeVar("AnyVersion", bound=Version)
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Why a change was made, beyond who made it."""
+
+    source: str = ""
+    reason: str = ""
+    proposer: Identity | None = None
+    derived_from: tuple[str, ...] = ()
+    """The ids of the items that it was worked out from."""
+
+
+NO_CAUSE = Cause()
+
+
+@dataclass(frozen=True)
+class Change:
+    """What an event says: our own ids and field names only, never users' text."""
+
+    action: str
+    target: str
+    version: int | None = None
+    fields: Sequence[str] = ()
+
+
+def record(actor: Actor, *changes: Change) -> None:
+    note_write()
+    Event.objects.bulk_create(
+        Event(
+            actor=actor.identity,
+            request_id=actor.request_id,
+            action=change.action,
+            target=change.target,
+            version=change.version,
+            fields=list(change.fields),
+        )
+        for change in changes
+    )
+
+
+def record_refusal(actor: Actor, action: str, problem: Problem) -> None:
+    """Call after the refused work has rolled back."""
+    with actor.transaction():
+        Event.objects.create(
+            actor=actor.identity,
+            request_id=actor.request_id,
+            action=action,
+            target=problem.target,
+            outcome=Event.Outcome.DENIED,
+            code=problem.code,
+        )
+
+
+def new_version(model: type[AnyVersion], actor: Actor, cause: Cause, **values: Any) -> AnyVersion:
+    """An unsaved version row that says who wrote it, and why."""
+    return model(
+        actor=actor.identity,
+        request_id=actor.request_id,
+        source=cause.source,
+        reason=cause.reason,
+        proposer=cause.proposer,
+        derived_from=list(cause.derived_from),
+        **values,
+    )
+
+
+def require_version(current: int, expected: int | None, *, target: str) -> None:
+    """The `If-Match` check. Make it under the row's lock."""
+    if expected is not None and expected != current:
+        raise StaleVersion(
+            f"You sent version {expected}, but it is now at version {current}. Read it again, then repeat the change.",
+            extra={"version": current},
+            target=target,
+        )

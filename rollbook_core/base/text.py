@@ -1,0 +1,33 @@
+"""Rules for users' text: what can be stored, and what can be a name."""
+
+import re
+import unicodedata
+
+from rollbook_core.base.errors import Invalid
+
+NAME_CHARACTERS = 200
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+UNSTORABLE_MESSAGE = "Text cannot hold a NUL character or a lone surrogate. Remove it."
+
+
+def storable(text: str) -> bool:
+    """PostgreSQL takes neither NUL nor half of a surrogate pair."""
+    return UNSTORABLE.search(text) is None
+
+
+def clean_name(name: str, *, field: str = "name", without: str = "/") -> str:
+    """The NFC form of a name that can stand as one segment of a URL or a scope."""
+    name = unicodedata.normalize("NFC", name)
+    if not name.strip():
+        raise Invalid.field(field, "A name cannot be blank.")
+    if len(name) > NAME_CHARACTERS:
+        raise Invalid.field(field, f"A name has at most {NAME_CHARACTERS} characters; this one has {len(name)}.")
+    if CONTROL.search(name) or not storable(name):
+        raise Invalid.field(field, "A name cannot hold control characters.")
+    if name in (".", ".."):
+        raise Invalid.field(field, "A name cannot be '.' or '..'.")
+    for character in without:
+        if character in name:
+            raise Invalid.field(field, f"A name cannot hold '{character}'.")
+    return name

@@ -1,0 +1,1 @@
+"""Background work. A job is a row written with its cause; Celery only delivers its id."""

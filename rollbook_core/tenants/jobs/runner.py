@@ -1,0 +1,173 @@
+"""Running one job: a lease keeps other workers off it, and a failure is retried with back-off."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db import DatabaseError, connection
+from django.utils import timezone
+
+from rollbook_core.base.errors import Problem, Unavailable
+from rollbook_core.tenants.actors import Actor, current_actor, system_actor
+from rollbook_core.tenants.jobs.models import Job, Ticket
+from rollbook_core.tenants.jobs.registry import JOB_KINDS
+from rollbook_core.tenants.transactions import tenant_transaction
+
+LEASE = timedelta(seconds=30)
+FIRST_BACK_OFF = timedelta(seconds=5)
+LONGEST_BACK_OFF = timedelta(minutes=10)
+
+logger = logging.getLogger(__name__)
+
+
+class Postpone(Exception):
+    """Raised by a handler to run again later, without counting as a failure."""
+
+    def __init__(self, delay: timedelta = timedelta()) -> None:
+        self.delay = delay
+
+
+class _LeaseLost(Exception):
+    """The job was deleted, or another worker took it over."""
+
+
+@dataclass
+class Run:
+    """What a handler gets. It opens its own transactions, best through `run.transaction()`.
+
+    A `Problem` fails the job at once, with its code and detail. `Unavailable` and any other exception are retried.
+    """
+
+    job: Job
+
+    @cached_property
+    def system(self) -> Actor:
+        return system_actor(self.job.tenant, self.job.request_id)
+
+    @cached_property
+    def starter(self) -> Actor:
+        """Whoever started the job, with the grants that they hold now."""
+        return current_actor(self.job.tenant, self.job.started_by_id, self.job.request_id)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """A tenant transaction that begins only if the job is still this run's, so no step is applied twice."""
+        with tenant_transaction(self.job.tenant_id):
+            mine = Job.objects.filter(id=self.job.id, runs=self.job.runs, status=Job.Status.RUNNING)
+            if not mine.select_for_update(no_key=True).exists():
+                raise _LeaseLost
+            yield
+
+    def report(self, progress: float, checkpoint: dict[str, Any] | None = None) -> None:
+        """Save progress from 0 to 1, and where to resume. Inside `transaction()`, it commits with the step."""
+        self.job.progress = progress
+        if checkpoint is not None:
+            self.job.checkpoint = checkpoint
+        with self.transaction():
+            self.job.save(update_fields=["progress", "checkpoint"])
+
+
+def run_job(tenant_id: int, job_id: int) -> None:
+    """Run a job if it is due. A message that arrives twice, or too early, does nothing."""
+    job = _claim(tenant_id, job_id)
+    if job is None:
+        return
+    run = Run(job)
+    with suppress(_LeaseLost):
+        if job.failures >= JOB_KINDS[job.kind].tries:
+            _fail(run, Problem("The worker stopped each time that it ran this job.", code="worker_lost"))
+        else:
+            _attempt(run)
+
+
+def _claim(tenant_id: int, job_id: int) -> Job | None:
+    now = timezone.now()
+    with tenant_transaction(tenant_id):
+        due = Job.objects.filter(id=job_id, ticket__due_at__lte=now).select_related("tenant")
+        job = due.select_for_update(of=["self"], no_key=True).first()
+        tickets = Ticket.objects.filter(job_id=job_id, due_at__lte=now)
+        if job is None or not tickets.update(due_at=now + LEASE, sent_at=None):
+            return None
+        if job.status == Job.Status.RUNNING:
+            job.failures += 1
+        job.status = Job.Status.RUNNING
+        job.runs += 1
+        job.save(update_fields=["status", "runs", "failures"])
+    return job
+
+
+def _attempt(run: Run) -> None:
+    job = run.job
+    try:
+        with _renewing_lease(job):
+            job.result = JOB_KINDS[job.kind].handler(run)
+    except _LeaseLost:
+        raise
+    except Postpone as postponed:
+        _requeue(run, postponed.delay)
+    except Unavailable as problem:
+        _retry(run, problem)
+    except Problem as problem:
+        _fail(run, problem)
+    except Exception:
+        logger.exception("Job %s (%s) raised.", job.public_id, job.kind)
+        _retry(run, Problem(f"The job met an unexpected error. The log names it under {job.public_id}.", code="error"))
+    else:
+        job.progress, job.error = 1, None
+        with run.transaction():
+            _finish(job, Job.Status.DONE)
+
+
+@contextmanager
+def _renewing_lease(job: Job) -> Iterator[None]:
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(LEASE.total_seconds() / 3):
+            with suppress(DatabaseError):
+                Ticket.objects.filter(job_id=job.id).update(due_at=timezone.now() + LEASE)
+            connection.close()
+
+    thread = threading.Thread(target=renew, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+def _retry(run: Run, problem: Problem) -> None:
+    job = run.job
+    job.failures += 1
+    if job.failures >= JOB_KINDS[job.kind].tries:
+        _fail(run, problem)
+    else:
+        job.error = {"code": problem.code, "detail": problem.detail}
+        _requeue(run, min(FIRST_BACK_OFF * 2 ** (job.failures - 1), LONGEST_BACK_OFF))
+
+
+def _requeue(run: Run, delay: timedelta) -> None:
+    with run.transaction():
+        run.job.status = Job.Status.QUEUED
+        run.job.save(update_fields=["status", "failures", "error"])
+        Ticket.objects.filter(job=run.job).update(due_at=timezone.now() + delay, sent_at=None)
+
+
+def _fail(run: Run, problem: Problem) -> None:
+    run.job.error = {"code": problem.code, "detail": problem.detail}
+    with run.transaction():
+        if on_failure := JOB_KINDS[run.job.kind].on_failure:
+            on_failure(run)
+        _finish(run.job, Job.Status.FAILED)
+
+
+def _finish(job: Job, status: Job.Status) -> None:
+    job.status, job.finished_at = status, timezone.now()
+    job.save(update_fields=["status", "finished_at", "progress", "failures", "error", "result"])
+    Ticket.objects.filter(job=job).delete()

@@ -1,0 +1,137 @@
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+
+from rollbook_core.base.ids import new_id
+from rollbook_core.tenants.transactions import current_tenant_id
+
+
+class Tenant(models.Model):
+    id = models.AutoField(primary_key=True)
+    name = models.TextField(unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class TenantModel(models.Model):
+    """A row of the tenant whose transaction is open.
+
+    After migrations, `isolation.secure_schema` gives each such table row-level security, and makes its foreign keys
+    include the tenant. Indexes should begin with `tenant`, or with a foreign key.
+    """
+
+    tenant = models.ForeignKey(Tenant, models.DO_NOTHING, default=current_tenant_id, db_index=False, related_name="+")
+
+    append_only: ClassVar[bool] = False
+    """Whether the runtime role is denied UPDATE and DELETE."""
+
+    class Meta:
+        abstract = True
+
+
+class PublicIdField(models.TextField):  # type: ignore[type-arg]
+    """The id that callers see, made when the row is first saved unless an import brings one."""
+
+    def pre_save(self, model_instance: models.Model, add: bool) -> str:
+        if add and not getattr(model_instance, self.attname):
+            setattr(model_instance, self.attname, new_id(model_instance.id_prefix))  # type: ignore[attr-defined]
+        return str(getattr(model_instance, self.attname))
+
+
+class PublicModel(TenantModel):
+    """A row that the API names. A subclass's `Meta` extends this one, and keeps its `unique_together`."""
+
+    public_id: "models.TextField[str, str]" = PublicIdField(db_collation="C", editable=False)
+
+    id_prefix: ClassVar[str]
+
+    class Meta:
+        abstract = True
+        unique_together = [("tenant", "public_id")]
+
+
+class User(AbstractBaseUser):
+    """A person, who may be a member of several tenants."""
+
+    email = models.EmailField(unique=True)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+
+class Identity(TenantModel):
+    """An actor as authors, owners and events refer to it. It outlives the member or agent, so history keeps names."""
+
+    class Kind(models.TextChoices):
+        AGENT = "agent"
+        MEMBER = "member"
+        SYSTEM = "system"
+
+    SYSTEM_NAME = "system"
+
+    kind = models.TextField(choices=Kind)
+    name = models.TextField(db_collation="C")
+    """An agent's name or a member's email address."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="identity_name_unique")]
+
+
+class Role(models.TextChoices):
+    """From the fewest rights to the most."""
+
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    ADMIN = "admin"
+    OWNER = "owner"
+
+    def includes(self, other: "Role") -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+
+class Member(PublicModel):
+    id_prefix = "mbr"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    identity = models.OneToOneField(Identity, models.PROTECT, related_name="member")
+    role = models.TextField(choices=Role)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta(PublicModel.Meta):
+        constraints = [models.UniqueConstraint(fields=["tenant", "user"], name="member_unique")]
+
+
+class Agent(PublicModel):
+    id_prefix = "agt"
+
+    identity = models.OneToOneField(Identity, models.PROTECT, related_name="agent")
+    description = models.TextField(blank=True)
+    admin = models.BooleanField(default=False)
+    scopes = models.JSONField(default=list)
+    entity_types = models.JSONField(default=list)
+    collections = models.JSONField(default=list)
+    disabled_at = models.DateTimeField(null=True)
+    version = models.PositiveIntegerField(default=1)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def name(self) -> str:
+        return self.identity.name
+
+
+class ApiKey(PublicModel):
+    """Only a key's hash is stored. `lookup` is the part of the key that finds its row."""
+
+    id_prefix = "key"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="keys")
+    lookup = models.TextField(unique=True)
+    digest = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)

@@ -1,0 +1,86 @@
+"""Entering a tenant. Outside `tenant_transaction`, row-level security hides every tenant's rows."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import connection, transaction
+
+TENANT_SETTING = "rollbook.tenant"
+LOCK_SLOTS = 64
+
+
+@dataclass
+class _Hold:
+    stack: ExitStack
+    wrote: bool = False
+
+
+_tenant: ContextVar[int | None] = ContextVar("tenant", default=None)
+_hold: ContextVar[_Hold | None] = ContextVar("hold", default=None)
+
+
+def current_tenant_id() -> int | None:
+    return _tenant.get()
+
+
+@contextmanager
+def tenant_transaction(tenant_id: int) -> Iterator[None]:
+    """A short transaction that sees one tenant's rows. Inside another, it is a savepoint."""
+    entered = _tenant.get()
+    if entered not in (None, tenant_id):
+        raise RuntimeError("A transaction cannot span two tenants.")
+    with ExitStack() as stack:
+        stack.enter_context(transaction.atomic())
+        if entered is None:
+            stack.callback(_tenant.reset, _tenant.set(tenant_id))
+            # The role is set again here because a pooler such as PgBouncer does not keep a session's role.
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    "SELECT set_config('role', %s, true), set_config(%s, %s, true)",
+                    [settings.RUNTIME_ROLE, TENANT_SETTING, str(tenant_id)],
+                )
+        yield
+        hold = _hold.get()
+        if entered is None and hold is not None and hold.wrote:
+            hold.stack.push(stack.pop_all())
+
+
+@contextmanager
+def held_writes() -> Iterator[None]:
+    """Keep the first transaction that changes something open until the block ends.
+
+    The caller can then commit a row of its own with that change, or drop both, while whatever a service does before
+    its write (such as calling an embedder) still runs outside any transaction.
+    """
+    with ExitStack() as stack:
+        token = _hold.set(_Hold(stack))
+        try:
+            yield
+        finally:
+            _hold.reset(token)
+
+
+def note_write() -> None:
+    if hold := _hold.get():
+        hold.wrote = True
+
+
+def require_no_transaction() -> None:
+    """Call before any network request: a slow peer must not keep locks or a snapshot alive."""
+    if connection.in_atomic_block:
+        raise RuntimeError("No database transaction may stay open across a network call.")
+
+
+def lock_names(kind: str, names: Iterable[str]) -> None:
+    """Wait for other transactions of this tenant that locked any of these names, and hold them until commit.
+
+    Names share a few slots, taken in order, so a large batch neither deadlocks nor fills PostgreSQL's lock table.
+    """
+    first = zlib.crc32(kind.encode()) % 2**24 * LOCK_SLOTS
+    slots = sorted({first + zlib.crc32(name.encode()) % LOCK_SLOTS for name in names})
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s, slot) FROM unnest(%s::int[]) slot", [_tenant.get(), slots])
