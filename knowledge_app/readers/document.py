@@ -1,0 +1,45 @@
+"""Read a file of any format into clean, located blocks."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from importlib import import_module
+
+from knowledge_app.readers.base import Block, Reader, Report, Source, Unreadable
+from knowledge_app.readers.detection import detect_format
+from rollbook_core.base import decoding
+
+LABEL_CHARACTERS = 200
+
+_LINE_BREAK = re.compile(r"[\v\f\x85\u2028\u2029]")
+# Control codes, soft hyphens and byte-order marks are invisible and split words.
+_INVISIBLE = re.compile(r"[\x01-\x08\x0e-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
+# Ligatures, Arabic letter shapes and Kangxi radicals: what fonts draw in place of the letters that people type.
+_GLYPH_FORMS = re.compile(r"[\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc]+")
+
+
+def read_document(source: Source, report: Report) -> Iterator[Block]:
+    # Importing on demand spares each file the start-up time of the other formats' libraries.
+    read: Reader = import_module(f"knowledge_app.readers.{detect_format(source, report)}").read
+    heading = ""
+    found = False
+    for block in read(source, report):
+        if text := _clean(block.text):
+            found = True
+            if block.kind == "heading":
+                heading = _label(text)
+            yield Block(text, block.kind, block.page, _label(_clean(block.locator)) or heading)
+    if not found:
+        raise Unreadable("empty", "The file holds no text. Check that it is the right file, and upload it again.")
+    report.title = _label(_clean(report.title))
+
+
+def _clean(text: str) -> str:
+    text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", decoding.clean(text)))
+    text = _GLYPH_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return "\n".join(line.rstrip() for line in text.split("\n")).strip()
+
+
+def _label(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= LABEL_CHARACTERS else f"{line[: LABEL_CHARACTERS - 1]}…"
