@@ -3,16 +3,15 @@
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import psycopg
 
 from rollbook.embedded.account import path_for_server, server_options
-from rollbook.embedded.child import Child, wait_until
-from rollbook.embedded.locks import is_locked, locked
-from rollbook.embedded.programs import program
+from rollbook.embedded.child import Child
+from rollbook.embedded.programs import POSTGRES_MAJOR, program
+from rollbook.embedded.server import Server
 from rollbook.home import DATABASE_NAME, DATABASE_OWNER, Home, StartError
 
 SUPERUSER = "postgres"
@@ -41,36 +40,18 @@ SETTINGS = {
 }
 THROWAWAY_SETTINGS = {"fsync": "off", "full_page_writes": "off", "shared_buffers": "128MB"}
 
-_RECOVERY_SECONDS = 300
 
-
-class Postgres:
-    name = "postgres"
-
+class Postgres(Server):
     def __init__(self, home: Home, *, durable: bool = True) -> None:
-        self.home = home
+        # SIGINT is the fast shutdown, which does not wait for clients to leave.
+        super().__init__(home, "PostgreSQL", Child(home, "postgres", stop_signal=signal.SIGINT, patience=30))
         self.durable = durable
         self.data = home.path / "postgres"
-        # SIGINT is the fast shutdown, which does not wait for clients to leave.
-        self.child = Child(home, self.name, stop_signal=signal.SIGINT, patience=30)
-        self.turn = home.folder("run") / "postgres.lock"
 
-    def running(self) -> bool:
-        return self.child.running()
-
-    def start(self) -> None:
-        """Return once the server answers, starting it unless it already runs."""
-        with locked(self.turn):
-            if self.running() and self._wait_for_answer():
-                return
-            self.child.stop()
-            if not (self.data / "PG_VERSION").exists():
-                self._initialise()
-            self._launch()
-            if not self._wait_for_answer():
-                raise StartError(f"PostgreSQL did not start ({self.child.last_words()}): see {self.child.log}.")
-
-    def _launch(self) -> None:
+    def launch(self) -> None:
+        if not self.data.exists():
+            self._initialise()
+        self._require_own_version()
         # No process of this cluster lives, but PostgreSQL would believe these files if their id were in use again.
         for stale in ("postmaster.pid", ".s.PGSQL.5432.lock"):
             (self.data / stale).unlink(missing_ok=True)
@@ -83,10 +64,7 @@ class Postgres:
         # A durable server outlives its starter, since another command may be using it.
         self.child.start(command, tied=not self.durable, logged=True, **server_options(self.data))
 
-    def _wait_for_answer(self) -> bool:
-        return wait_until(lambda: not self.running() or self._answers(), _RECOVERY_SECONDS) and self.running()
-
-    def _answers(self) -> bool:
+    def answers(self) -> bool:
         try:
             psycopg.connect(self.home.database_url, connect_timeout=5).close()
         except psycopg.OperationalError as error:
@@ -97,6 +75,14 @@ class Postgres:
                 ) from error
             return False
         return True
+
+    def _require_own_version(self) -> None:
+        file = self.data / "PG_VERSION"
+        if not file.exists() or file.read_text().strip() != POSTGRES_MAJOR:
+            raise StartError(
+                f"{self.data} holds no PostgreSQL {POSTGRES_MAJOR} database: "
+                "move it away, or choose another ROLLBOOK_HOME."
+            )
 
     def _initialise(self) -> None:
         """Build the cluster beside its place and move it in, so that an interrupted first run leaves no half of one."""
@@ -129,16 +115,6 @@ def _run(data: Path, name: str, *arguments: str, stdin: str = "") -> None:
         raise StartError(f"Could not create the database in {data.parent} ({cause}): mend that, or set DATABASE_URL.")
 
 
-@contextmanager
-def running_postgres(home: Home, *, durable: bool = True) -> Iterator[Postgres]:
-    """Have the home's server run for the block. Commands share one server, and the last to leave stops it."""
-    server = Postgres(home, durable=durable)
-    users = home.folder("run") / "postgres.users"
-    try:
-        with locked(users, shared=True):
-            server.start()
-            yield server
-    finally:
-        with locked(server.turn):
-            if not is_locked(users):
-                server.child.stop()
+def running_postgres(home: Home, *, durable: bool = True) -> AbstractContextManager[Postgres]:
+    """Have the home's server run for the block. One that is not durable is faster, and dies with its starter."""
+    return Postgres(home, durable=durable).in_use()

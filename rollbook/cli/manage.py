@@ -1,0 +1,39 @@
+"""`rollbook manage`."""
+
+import os
+from pathlib import Path
+
+import click
+from django.core.management import execute_from_command_line
+
+from rollbook.cli import startup
+from rollbook.embedded.programs import program
+from rollbook.home import Home
+
+NEED_NO_DATABASE = frozenset(
+    {"help", "version", "--version", "check", "collectstatic", "diffsettings", "findstatic", "spectacular", "startapp"}
+)
+
+
+@click.command(
+    add_help_option=False, context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False}
+)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def manage(arguments: tuple[str, ...]) -> None:
+    """Run one of Django's own commands."""
+    argv = ["rollbook manage", *arguments]
+    if not _needs_database(arguments):
+        startup.set_up_django()
+        execute_from_command_line(argv)
+        return
+    startup.interrupt_on_signals(ctrl_c=False)
+    with startup.running_django(Home.from_environment()) as servers:
+        if servers and arguments[0] == "dbshell":
+            os.environ["PATH"] = os.pathsep.join([str(Path(program("psql")).parent), *os.get_exec_path()])
+        execute_from_command_line(argv)
+
+
+def _needs_database(arguments: tuple[str, ...]) -> bool:
+    if not arguments or {"-h", "--help"} & set(arguments):
+        return False
+    return arguments[0] not in NEED_NO_DATABASE or any(word.startswith("--database") for word in arguments)

@@ -1,0 +1,79 @@
+"""`rollbook web`, `worker` and `scheduler`: one role each, for a process manager to run."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import click
+
+from rollbook.cli import startup
+from rollbook.embedded.address import Address
+from rollbook.home import Home
+
+host_option = click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
+port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+
+
+def _count_option(name: str, variable: str, default: int, meaning: str) -> Callable[[Any], Any]:
+    shown: dict[str, Any] = {"show_default": True, "show_envvar": True}
+    return click.option(name, envvar=variable, default=default, type=click.IntRange(1), help=meaning, **shown)
+
+
+def announce_address(address: Address) -> None:
+    """Tell the settings, here and in any child, where the site is, unless the operator has said so."""
+    if not os.environ.get("ROLLBOOK_BASE_URL"):
+        os.environ["ROLLBOOK_BASE_URL"] = address.url
+        if address.is_wildcard and not os.environ.get("ROLLBOOK_ALLOWED_HOSTS"):
+            os.environ["ROLLBOOK_ALLOWED_HOSTS"] = "*"
+
+
+@contextmanager
+def _serving() -> Iterator[Home]:
+    home = Home.from_environment()
+    startup.interrupt_on_signals()
+    with suppress(KeyboardInterrupt), startup.running_django(home, broker=True):
+        startup.require_fit_database()
+        startup.close_connections()
+        yield home
+
+
+@click.command()
+@host_option
+@port_option
+@_count_option("--processes", "ROLLBOOK_WEB_PROCESSES", min(os.cpu_count() or 1, 4), "Server processes.")
+@_count_option("--threads", "ROLLBOOK_WEB_THREADS", 8, "Requests that each process handles at once.")
+def web(host: str, port: int, processes: int, threads: int) -> None:
+    """Serve the API and the dashboard."""
+    address = Address.free(host, port)
+    announce_address(address)
+    with _serving():
+        from rollbook.embedded.web import WebServer
+
+        startup.download_model()
+        WebServer(address, processes=processes, threads=threads).run()
+
+
+@click.command()
+@click.option("--queue", type=click.Choice(["default", "bulk"]), help="Serve only this queue.")
+@_count_option("--threads", "ROLLBOOK_WORKER_THREADS", 4, "Short jobs to run at once.")
+@_count_option("--bulk-threads", "ROLLBOOK_BULK_THREADS", 2, "Long jobs, such as imports, to run at once.")
+def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
+    """Run background jobs."""
+    counts = {"default": threads, "bulk": bulk_threads}
+    with _serving():
+        from rollbook.celery import app
+        from rollbook.embedded.worker import run_worker
+
+        sys.exit(run_worker(app, {queue: counts[queue]} if queue else counts))
+
+
+@click.command()
+def scheduler() -> None:
+    """Send periodic jobs to the workers. Run only one."""
+    with _serving() as home:
+        from rollbook.celery import app
+        from rollbook.embedded.worker import run_scheduler
+
+        run_scheduler(app, home.folder("scheduler"))

@@ -1,0 +1,81 @@
+"""`rollbook serve`: everything, in the foreground."""
+
+import os
+from contextlib import ExitStack, suppress
+
+import click
+
+from rollbook.cli import startup
+from rollbook.cli.console import notice, step
+from rollbook.cli.roles import announce_address, host_option, port_option
+from rollbook.cli.tenant import show_new_tenant
+from rollbook.embedded.address import Address
+from rollbook.embedded.child import Child, wait_until
+from rollbook.embedded.supervisor import Role, sole_server, stop_together, supervise
+from rollbook.home import Home, StartError
+
+FIRST_TENANT = "default"
+WEB_START_SECONDS = 180
+
+
+@click.command()
+@host_option
+@port_option
+def serve(host: str, port: int) -> None:
+    """Run everything: database, queue, jobs and web server.
+
+    The first run downloads what it needs and makes a tenant. Ctrl-C stops it all.
+    """
+    home = Home.from_environment()
+    startup.interrupt_on_signals()
+    with suppress(KeyboardInterrupt), sole_server(home), ExitStack() as stack:
+        # The web server of a killed run may still hold the port.
+        Child(home, "web").stop()
+        address = Address.free(host, port)
+        announce_address(address)
+        home.record_base_url(os.environ["ROLLBOOK_BASE_URL"])
+
+        servers = stack.enter_context(startup.running_django(home, broker=True))
+        from rollbook.team.services import create_tenant
+        from rollbook_core.tenants.models import Tenant
+
+        _prepare(home)
+        first_run = not Tenant.objects.exists()
+
+        web = Role(home, "web", "--host", address.host, "--port", str(address.port))
+        roles = [web, Role(home, "worker"), Role(home, "scheduler")]
+        stack.callback(_stop, roles)
+        _start(home, roles, web, address)
+
+        click.echo(f"\nRollbook is running at {home.base_url}, with its data in {home.path}. Ctrl-C stops it.\n")
+        # Made last, so that a start that fails cannot swallow the only showing of the key.
+        if first_run:
+            show_new_tenant(create_tenant(name=FIRST_TENANT))
+        startup.close_connections()
+        supervise([*servers, *roles], notice)
+
+
+def _prepare(home: Home) -> None:
+    with step("Preparing the database"):
+        startup.migrate(home)
+        startup.require_fit_database()
+    with step("Loading the embedding model"):
+        startup.download_model()
+
+
+def _start(home: Home, roles: list[Role], web: Role, address: Address) -> None:
+    # With these set, the children leave the embedded servers to this process.
+    os.environ["DATABASE_URL"] = os.environ.get("DATABASE_URL") or home.database_url
+    os.environ["REDIS_URL"] = os.environ.get("REDIS_URL") or home.redis_url
+    for role in roles:
+        role.start()
+    with step("Starting the web server"):
+        if not (wait_until(lambda: not web.running() or address.answers(), WEB_START_SECONDS) and web.running()):
+            raise StartError("The web server did not start: the lines above say why.")
+
+
+def _stop(roles: list[Role]) -> None:
+    try:
+        notice("Stopping...")
+    finally:  # A closed terminal cannot be written to.
+        stop_together(roles)

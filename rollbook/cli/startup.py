@@ -1,0 +1,145 @@
+"""The steps that bring a command from nothing to a Django that can reach its servers."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from types import FrameType
+
+import django
+from django.core.management import CommandError, call_command
+from django.db import Error as DatabaseError
+from django.db import connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from rollbook.cli.console import step
+from rollbook.embedded.locks import locked
+from rollbook.embedded.programs import install_programs, programs_installed
+from rollbook.embedded.server import Server
+from rollbook.home import Home, StartError
+
+
+def interrupt_on_signals(*, ctrl_c: bool = True) -> None:
+    """Make SIGTERM and SIGHUP unwind as Ctrl-C does. Only the first signal counts, so that cleaning up can finish.
+
+    Without `ctrl_c`, Ctrl-C itself is left as it is, for a shell that carries on after one.
+    """
+    numbers = [signal.SIGTERM, signal.SIGINT] if ctrl_c else [signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        numbers.append(signal.SIGHUP)
+
+    def interrupt(_number: int, _frame: FrameType | None) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in numbers:
+        signal.signal(number, interrupt)
+
+
+def download_servers() -> None:
+    if not programs_installed():
+        with step("Downloading PostgreSQL and Valkey (first run only)"):
+            install_programs()
+
+
+@contextmanager
+def embedded_servers(home: Home, *, database: bool = True, broker: bool = False) -> Iterator[list[Server]]:
+    """Run the servers asked for, except those that DATABASE_URL and REDIS_URL replace."""
+    servers: list[Server] = []
+    if database and not os.environ.get("DATABASE_URL"):
+        from rollbook.embedded.postgres import Postgres
+
+        servers.append(Postgres(home))
+    if broker and not os.environ.get("REDIS_URL"):
+        from rollbook.embedded.valkey import Valkey
+
+        servers.append(Valkey(home))
+    if servers:
+        download_servers()
+    with ExitStack() as stack:
+        yield [stack.enter_context(server.in_use()) for server in servers]
+
+
+def set_up_django() -> None:
+    # Not setdefault: the shell may name the settings of some other Django project.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "rollbook.settings"
+    django.setup()
+
+
+@contextmanager
+def running_django(home: Home, *, broker: bool = False) -> Iterator[list[Server]]:
+    """Django, set up, with a database that answers. Yields the embedded servers in use."""
+    with embedded_servers(home, broker=broker) as servers:
+        set_up_django()
+        _require_connection()
+        try:
+            yield servers
+        finally:
+            close_connections()
+
+
+def close_connections() -> None:
+    """Close the pools too, whose threads survive neither a fork nor the server's stop."""
+    for each in connections.all():
+        each.close()
+        each.close_pool()  # type: ignore[attr-defined]
+
+
+def migrate(home: Home, *, only_if_behind: bool = False) -> None:
+    """Bring the tables up to date. Commands that start together take turns."""
+    with locked(home.folder("run") / "migrate.lock"):
+        if only_if_behind and not _is_behind():
+            return
+        try:
+            call_command("migrate", interactive=False, verbosity=0)
+        except CommandError as error:
+            raise StartError(str(error)) from error
+        except DatabaseError as error:
+            raise StartError(f"Could not migrate the database ({_first_line(error)}).") from error
+
+
+def require_fit_database() -> None:
+    """Refuse to serve from tables that are out of date, or as a role that could read across tenants."""
+    from rollbook_core.tenants.isolation import require_safe_runtime_role
+
+    if _is_behind():
+        raise StartError("The database is not up to date: run `rollbook manage migrate` first.")
+    require_safe_runtime_role()
+
+
+def download_model() -> None:
+    from rollbook_core.providers.embedding import EmbedderUnavailable
+    from rollbook_core.providers.local import default_embedder
+
+    try:
+        default_embedder()
+    except EmbedderUnavailable as error:
+        raise StartError(str(error)) from error
+
+
+def _owner() -> BaseDatabaseWrapper:
+    from rollbook_core.tenants.isolation import OWNER
+
+    return connections[OWNER]
+
+
+def _is_behind() -> bool:
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(_owner())
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _require_connection() -> None:
+    """Connect directly, since the pool would try for half a minute and then hide the cause."""
+    import psycopg
+
+    try:
+        psycopg.connect(**{"connect_timeout": 10, **_owner().get_connection_params()}).close()
+    except psycopg.Error as error:
+        raise StartError(f"Cannot connect to the database ({_first_line(error)}): check DATABASE_URL.") from error
+
+
+def _first_line(error: Exception) -> str:
+    return " ".join(str(error).partition("\n")[0].split())

@@ -1,0 +1,128 @@
+"""A real `rollbook serve` on a temporary home and a free port.
+
+with serving(tmp_path) as server:
+    server.request("POST", "/api/v1/memories", {"content": "..."})
+"""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import NamedTuple
+
+from rollbook.embedded.address import Address
+from rollbook.embedded.child import Child, wait_until
+from rollbook.embedded.locks import is_locked
+from rollbook.home import Home
+
+CHECKOUT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "rollbook"]
+CHILDREN = ("web", "worker", "scheduler", "valkey", "postgres")
+_SHARED_WITH_THE_SUITE = {"ROLLBOOK_CACHE", "ROLLBOOK_CONDA_CHANNEL"}
+
+
+class Reply(NamedTuple):
+    status: int
+    text: str
+
+    def json(self):
+        return json.loads(self.text)
+
+
+class Installation:
+    """One home below `folder`, and the commands that run on it. `variables` go into their environment."""
+
+    def __init__(self, folder, **variables):
+        self.folder = folder
+        self.home = Home(folder / "home")
+        self.port = Address.free("127.0.0.1", 0).port
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
+        self.api_key = self.login_url = None
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name in _SHARED_WITH_THE_SUITE or not name.startswith(("ROLLBOOK_", "DATABASE_URL", "REDIS_URL"))
+        }
+        self.environment = inherited | {"ROLLBOOK_HOME": str(self.home.path), "PYTHONPATH": str(CHECKOUT), **variables}
+
+    def run(self, *arguments, **variables):
+        """Run a `rollbook` command to its end."""
+        return subprocess.run(
+            [*COMMAND, *arguments],
+            env=self.environment | variables,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+
+    def create_tenant(self, name):
+        result = self.run("tenant", "create", name, "--json")
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    def serve(self, *arguments, **variables):
+        """Start `rollbook serve` and wait for it. A first run leaves its tenant in `api_key` and `login_url`."""
+        first_run = not self.home.path.exists()
+        with (self.folder / "serve.log").open("w") as log:
+            self.process = subprocess.Popen(
+                [*COMMAND, "serve", "--port", str(self.port), *arguments],
+                env=self.environment | variables,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        last_words = "curl " if first_run else "Rollbook is running"
+        wait_until(lambda: last_words in self.output or self.process.poll() is not None, 300)
+        assert last_words in self.output, self.output
+        if first_run:
+            self.login_url = re.search(r"Sign in.*\n +(\S+)", self.output)[1]
+            self.api_key = re.search(r"API key.*\n +(\S+)", self.output)[1]
+
+    @property
+    def output(self):
+        return (self.folder / "serve.log").read_text()
+
+    def request(self, method, path, body=None, *, key=None, headers=None):
+        headers = {
+            "Authorization": f"Bearer {key or self.api_key}",
+            "Content-Type": "application/json",
+            **(headers or {}),
+        }
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            response = connection.getresponse()
+            return Reply(response.status, response.read().decode())
+
+    def pid(self, child):
+        return int(self._pid_file(child).read_text() or 0)
+
+    def living_children(self):
+        return {child for child in CHILDREN if is_locked(self._pid_file(child))}
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(timeout=60)
+
+    def close(self):
+        if self.process:
+            self.stop()
+        for child in CHILDREN:
+            Child(self.home, child, stop_signal=signal.SIGINT).stop()
+
+    def _pid_file(self, child):
+        return self.home.folder("run") / f"{child}.pid"
+
+
+@contextmanager
+def serving(folder, **variables):
+    with closing(Installation(folder, **variables)) as installation:
+        installation.serve()
+        yield installation
