@@ -14,8 +14,17 @@ LABEL_CHARACTERS = 200
 _LINE_BREAK = re.compile(r"[\v\f\x85\u2028\u2029]")
 # Control codes, soft hyphens and byte-order marks are invisible and split words.
 _INVISIBLE = re.compile(r"[\x01-\x08\x0e-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
-# Ligatures, Arabic letter shapes and Kangxi radicals: what fonts draw in place of the letters that people type.
-_GLYPH_FORMS = re.compile(r"[\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc]+")
+# Radicals, ligatures, Arabic letter shapes and vertical punctuation: what fonts draw in place of what people type.
+_GLYPH_FORMS = re.compile(r"[\u2f00-\u2fd5\ufb00-\ufdff\ufe10-\ufe19\ufe35-\ufe48\ufe70-\ufefc]+|[\u2e80-\u2ef3]+")
+# NFKC leaves these radicals alone.
+_RADICALS = str.maketrans(
+    "⺟⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻫⻬⻭⻮⻯⻰⻲⻳",
+    "母民虎西见角贝车長长门青韦页风飞食马骨鬼鱼鸟卤麦黄斉齐歯齿竜龙亀龟",
+)
+# What programs store when nobody has given a title.
+_NO_TITLE = re.compile(
+    r"untitled|\(anonymous\)|(word )?document\d*|(powerpoint )?presentation\d*|.*\.(docx?|pdf|html?)", re.I
+)
 
 
 def read_document(source: Source, report: Report) -> Iterator[Block]:
@@ -31,12 +40,13 @@ def read_document(source: Source, report: Report) -> Iterator[Block]:
             yield Block(text, block.kind, block.page, _label(_clean(block.locator)) or heading)
     if not found:
         raise Unreadable("empty", "The file holds no text. Check that it is the right file, and upload it again.")
-    report.title = _label(_clean(report.title))
+    title = _label(_clean(report.title))
+    report.title = "" if _NO_TITLE.fullmatch(title) else title
 
 
 def _clean(text: str) -> str:
     text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", decoding.clean(text)))
-    text = _GLYPH_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    text = _GLYPH_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]).translate(_RADICALS), text)
     return "\n".join(line.rstrip() for line in text.split("\n")).strip()
 
 

@@ -22,7 +22,7 @@ _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _FORMATTING = re.compile(r"</?(?:a|b|i|u|em|strong|font|span)(?:\s[^<>]*)?>", re.IGNORECASE)
 _DECLARATION = re.compile(rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
 _AROUND_THE_TEXT = (
-    "//nav | //*[@role='navigation' or @role='banner' or @role='contentinfo']"
+    "//nav | //body//*[@role='navigation' or @role='banner' or @role='contentinfo']"
     " | //*[self::header or self::footer or self::aside][not(ancestor::main or ancestor::article or .//h1)]"
 )
 
@@ -56,14 +56,33 @@ def _parse(markup: str) -> HtmlElement | None:
 
 
 def _main_text(root: HtmlElement) -> list[Block]:
+    """What the page marks as its main part, or else what trafilatura takes for that."""
+    for element in root.xpath(_AROUND_THE_TEXT) + [element for element in root.iter("*") if _is_hidden(element)]:
+        element.drop_tree()
+    for marked in (root.xpath("//main | //*[@role='main']"), root.xpath("//article")):
+        if len(marked) == 1 and (blocks := _visible_text(deepcopy(marked[0]))):
+            return blocks
     # Only fetched pages need trafilatura, which is slow to import.
     import trafilatura
 
-    for element in root.xpath(_AROUND_THE_TEXT) + [element for element in root.iter("*") if _is_hidden(element)]:
-        if element.getparent() is not None:
-            element.drop_tree()
-    main = _parse(trafilatura.extract(deepcopy(root), output_format="html", include_comments=False) or "")
-    return (main is not None and _visible_text(main)) or _visible_text(root)
+    # Its own output loses the headings of short pages and breaks up sentences, so it only picks among our blocks.
+    main = _letters(trafilatura.extract(deepcopy(root), include_comments=False, favor_recall=True) or "")
+    blocks = _visible_text(root)
+    picked = [_letters(block.text)[:200] in main for block in blocks]
+    if not any(picked):
+        return blocks
+    first = picked.index(True)
+    return [
+        block
+        for index, block in enumerate(blocks)
+        if picked[index]
+        or (block.kind == "heading" and any(picked[index : index + 3]))
+        or (block.kind == "row" and index > first)
+    ]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text)
 
 
 def _is_hidden(element: HtmlElement) -> bool:

@@ -15,6 +15,7 @@ from pypdfium2 import raw
 from knowledge_app.readers.base import damaged, password_protected, too_large
 from knowledge_app.readers.pdf import quality
 from knowledge_app.readers.pdf.annotations import annotation_texts
+from knowledge_app.readers.pdf.glyphs import ordered_text
 
 Fault = Literal["scanned", "garbled", "damaged"]
 T = TypeVar("T")
@@ -119,8 +120,7 @@ def _text_and_sizes(page: pypdf.PageObject, sizes: dict[str, float]) -> str:
 
 def _text_and_scan(page: pypdfium2.PdfPage) -> tuple[str, bool]:
     try:
-        # PDFium marks a hyphen at the end of a line with U+FFFE.
-        text = page.get_textpage().get_text_range().replace("\r\n", "\n").replace("\ufffe", "-\n")
+        text = ordered_text(page.get_textpage())
         return text, _is_scan(page, len(quality.letters(text)))
     finally:
         page.close()

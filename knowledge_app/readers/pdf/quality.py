@@ -1,6 +1,7 @@
 """Judge extracted text without knowing its language."""
 
 import unicodedata
+from itertools import pairwise
 
 import regex
 
@@ -11,14 +12,15 @@ _NONSENSE = regex.compile(r"[\p{Cn}\p{Co}\ufffd\x01-\x08\x0e-\x1f\x7f-\x9f]|(?:/
 _BULLET = regex.compile(r"(?m)^[ \t]*\p{Co}\s")
 _REPEAT = regex.compile(r"(.{1,300}?)\1+")
 _WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]+")
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_SPACED_OUT = regex.compile(r"(?m)^(?=.*\p{L} \p{L} \p{L})(?=.*\S  +\S) *(?:\S +)+\S *$")
+RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 LONGEST_USUAL_WORD = 24
 
 
 def better_text(first: str, second: str) -> str:
-    """pypdf's text, unless PDFium's shows it to be garbled, incomplete, repeated or wrongly spaced.
+    """pypdf's text, unless PDFium's shows it to be garbled, incomplete, repeated, backwards or wrongly spaced.
 
-    pypdf is the default since it keeps the order of columns, and of right-to-left ligatures.
+    pypdf is the default since it keeps the order of columns and of rotated lines.
     """
     ours, theirs = letters(first), letters(second)
     if not theirs:
@@ -32,6 +34,10 @@ def better_text(first: str, second: str) -> str:
     surplus = len(ours) - len(theirs)
     # Bold and shadows can be faked by printing text twice, which PDFium notices.
     if surplus > 3 and _repeated(ours) - _repeated(theirs) > surplus / 2:
+        return second
+    first = _SPACED_OUT.sub(lambda line: regex.sub(r"(?<=\S) (?=\S)", "", line[0]), first)
+    # In vertical text, and where each word is placed by itself, pypdf starts a line for each letter or word.
+    if first.count("\n") > 3 * second.count("\n") + 3 or _is_backwards(first, second):
         return second
     if _misspaced(first) > 2 * _misspaced(second) + 0.1 * len(ours):
         return second
@@ -58,6 +64,14 @@ def _repeated(text: str) -> int:
     return len(text) - len(_REPEAT.sub(r"\1", text))
 
 
+def _is_backwards(first: str, second: str) -> bool:
+    """Whether many right-to-left words follow each other the other way round than in `second`."""
+    if not RIGHT_TO_LEFT.search(second):
+        return False
+    ours, theirs = (set(pairwise(filter(RIGHT_TO_LEFT.match, map(letters, text.split())))) for text in (first, second))
+    return len({pair[::-1] for pair in ours - theirs} & theirs) > len(ours & theirs) / 4
+
+
 def _misspaced(text: str) -> int:
     """How many letters stand alone, or in words that have run together."""
     return sum(length for length in map(len, _WORD.findall(text)) if length == 1 or length > LONGEST_USUAL_WORD)
@@ -65,5 +79,5 @@ def _misspaced(text: str) -> int:
 
 def _respaced(first: str, second: str) -> str:
     """Take PDFium's spaces in each line that both agree on, since it measures the gaps between letters."""
-    theirs = {"".join(line.split()): line for line in second.split("\n") if not _RIGHT_TO_LEFT.search(line)}
+    theirs = {"".join(line.split()): line for line in second.split("\n") if not RIGHT_TO_LEFT.search(line)}
     return "\n".join(min(theirs.get("".join(line.split()), line), line, key=_misspaced) for line in first.split("\n"))
