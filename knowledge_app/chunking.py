@@ -19,7 +19,7 @@ CHARACTERS_PER_TOKEN = 8
 
 _CLOSERS = r"[\p{Pe}\p{Pf}\"']*"
 # Not the full stop of an initial, a short title such as "Dr." or a list number.
-_STOP = r"(?:(?<!\b(?:\p{L}|\p{Lu}\p{Ll}|Mrs|Prof)|(?:^|\n)\d{1,3})\.|(?!\.)\p{Sentence_Terminal})"
+_STOP = r"\p{Sentence_Terminal}(?<!\b(?:\p{L}|\p{Lu}\p{Ll}|Mrs|Prof)\.|(?:^|\n)\d{1,3}\.)"
 # From the strongest to the weakest. A cut falls at the end of a match.
 _BREAKS = [
     regex.compile(pattern)
@@ -31,6 +31,7 @@ _BREAKS = [
         r"\n(?!\p{Ll})",
         r"[,;:،؛]\s+|[，；：、]\s*",
         r"\s+",
+        r"\X{1,64}",
         r"\X{1,8}",
         r"(?s).",
     )

@@ -12,8 +12,8 @@ from rollbook_core.base import decoding
 LABEL_CHARACTERS = 200
 
 _LINE_BREAK = re.compile(r"[\v\f\x85\u2028\u2029]")
-# Control codes, soft hyphens and byte-order marks are invisible and split words.
-_INVISIBLE = re.compile(r"[\x01-\x08\x0e-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
+# Terminal colours, control codes, soft hyphens and byte-order marks are invisible and split words.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x01-\x08\x0e-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
 # Radicals, ligatures, Arabic letter shapes and vertical punctuation: what fonts draw in place of what people type.
 _GLYPH_FORMS = re.compile(r"[\u2f00-\u2fd5\ufb00-\ufdff\ufe10-\ufe19\ufe35-\ufe48\ufe70-\ufefc]+|[\u2e80-\u2ef3]+")
 # NFKC leaves these radicals alone.

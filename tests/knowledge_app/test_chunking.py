@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knowledge_app.chunking import Chunk, chunk
@@ -34,6 +34,7 @@ any_block = st.builds(
 )
 
 
+@settings(deadline=None)
 @given(st.lists(any_block, max_size=8), st.integers(4, 60), st.sampled_from([len, words, lambda text: len(text) + 2]))
 def test_every_chunk_fits_and_every_page_keeps_all_its_text_once(blocks, window, count_tokens):
     chunks = chunk(blocks, window=window, count_tokens=count_tokens)

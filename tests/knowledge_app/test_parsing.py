@@ -103,7 +103,7 @@ def test_a_file_that_takes_too_much_memory_is_too_large(upload):
 
 
 def test_text_that_multiplies_counts_against_the_cap_on_memory(upload):
-    path = upload(b"a" * 200_000 + b"\n" + b"1\n" * 2_000)
+    path = upload("a📦".encode() + b"a" * 200_000 + b"\n" + b"1\n" * 2_000)
     assert "of memory" in refusal(path, "a.csv", memory_bytes=100 * MB).detail
 
 

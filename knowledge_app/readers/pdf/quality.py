@@ -37,7 +37,7 @@ def better_text(first: str, second: str) -> str:
         return second
     first = _SPACED_OUT.sub(lambda line: regex.sub(r"(?<=\S) (?=\S)", "", line[0]), first)
     # In vertical text, and where each word is placed by itself, pypdf starts a line for each letter or word.
-    if first.count("\n") > 3 * second.count("\n") + 3 or _is_backwards(first, second):
+    if first.count("\n") > 3 * second.count("\n") + 3 or _is_out_of_order(first, second):
         return second
     if _misspaced(first) > 2 * _misspaced(second) + 0.1 * len(ours):
         return second
@@ -64,12 +64,12 @@ def _repeated(text: str) -> int:
     return len(text) - len(_REPEAT.sub(r"\1", text))
 
 
-def _is_backwards(first: str, second: str) -> bool:
-    """Whether many right-to-left words follow each other the other way round than in `second`."""
+def _is_out_of_order(first: str, second: str) -> bool:
+    """Whether many right-to-left words follow each other differently in `first`. The order in `second` is measured."""
     if not RIGHT_TO_LEFT.search(second):
         return False
     ours, theirs = (set(pairwise(filter(RIGHT_TO_LEFT.match, map(letters, text.split())))) for text in (first, second))
-    return len({pair[::-1] for pair in ours - theirs} & theirs) > len(ours & theirs) / 4
+    return len(ours & theirs) < 0.8 * len(theirs)
 
 
 def _misspaced(text: str) -> int:
