@@ -31,8 +31,9 @@ _BREAKS = [
         r"\n(?!\p{Ll})",
         r"[,;:،؛]\s+|[，；：、]\s*",
         r"\s+",
-        r"\X{1,64}",
-        r"\X{1,8}",
+        # Accents stay with their letter. `\X` would do that too, but takes quadratic time on a run of flags.
+        r"(?s).{1,64}\p{M}{0,8}",
+        r"(?s).{1,8}\p{M}{0,8}",
         r"(?s).",
     )
 ]
