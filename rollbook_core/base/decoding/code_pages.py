@@ -12,11 +12,11 @@ import regex
 
 # How much each code page is favoured when statistics are close, by how often files come in it.
 _PRIORS = {
-    "cp1252": 1.5,
-    "gb18030": 1.3,
-    "cp1258": 1.1,
-    "cp950": 1.0,
-    "cp932": 1.0,
+    "cp1252": 2.0,
+    "gb18030": 2.0,
+    "cp1258": 1.5,
+    "cp950": 1.5,
+    "cp932": 1.3,
     "cp949": 1.0,
     "cp1250": 1.0,
     "cp1251": 1.0,
@@ -72,10 +72,12 @@ _KANA = regex.compile(r"[ぁ-んァ-ヶー]")
 _CJK_IN_LATIN_WORD = regex.compile(r"(?<=[A-Za-z])[^\x00-\x7f](?![^\x00-\x7f])|(?<![^\x00-\x7f])[^\x00-\x7f](?=[a-z])")
 _SIGN = r"[^\x00-\x7f\p{L}\p{M}’‘´–—…\xa0\xad·،]"
 _ODD_SIGN = regex.compile(
-    rf"[\x80-\x9f\ufffd\u2500-\u25ff¤¦¨¯¸¬ˆ˜ˇ˘˙˛˝‡‰ƒ]|(?<=\p{{L}}){_SIGN}+(?=\p{{L}})|(?<!\p{{L}}\p{{M}}*)\p{{M}}"
+    rf"[\x80-\x9f\ufffd\u2500-\u25ff¤¦¨¯¸¬ˆ˜ˇ˘˙˛˝‡‰ƒ]|(?<=\p{{L}}){_SIGN}+(?=\p{{L}})|(?<![\p{{L}}\p{{M}}])\p{{M}}"
     rf"|(?<=\p{{L}})[£¥§±¶÷×¼½¾¿¡¢¹³‚„]|[¹²³¼½¾±¶÷®™](?=\p{{L}})|{_SIGN}{{3,}}"
+    rf"|[´·]{_SIGN}|{_SIGN}[´·]"
 )
 _ODD_CASE = regex.compile(r"\p{Ll}(?=[^\x00-\x7f])\p{Lu}|(?=[^\x00-\x7f])\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}")
+_ICELANDIC = regex.compile("[ðþýÐÞÝ]")
 _TONE = regex.compile("[\u0300\u0301\u0303\u0309\u0323]")
 _VIETNAMESE_SYLLABLE = regex.compile(
     r"(ngh?|[cgknpt]h|tr|gi|qu|[bcdđghklmnprstvx])?(o?ă(?=[cmnpt])|[aâeêioôơuưy]{1,3})(ch|n[gh]|[cmnpt])?"
@@ -83,11 +85,14 @@ _VIETNAMESE_SYLLABLE = regex.compile(
 
 
 def guess_code_page(sample: bytes) -> str:
-    """Name the likeliest code page for a sample of a file's non-ASCII words."""
+    """Name the likeliest code page for a sample of a file's non-ASCII passages."""
     oddities = {name: _count_oddities(sample.decode(name, "replace"), name) for name in _PRIORS}
     # A long text may quote a foreign word or two.
-    tolerated = min(oddities.values()) + 0.02 * sum(byte > 0x7F for byte in sample)
+    evidence = sum(byte > 0x7F for byte in sample)
+    tolerated = min(oddities.values()) + 0.02 * evidence
     plausible = [name for name, count in oddities.items() if count <= tolerated]
+    if evidence < 3 and "cp1252" in plausible:  # Statistics on one or two accents are noise.
+        plausible = [name for name in plausible if name == "cp1252" or name not in _ALPHABETS]
     if len(plausible) == 1:
         return plausible[0]
     return max(plausible, key=lambda name: _PRIORS[name] * (_confidence(sample, name) + 0.02))
@@ -108,8 +113,12 @@ def _count_oddities(text: str, code_page: str) -> float:
         rare = sum(_rarity(character, code_page) for character in text if not character.isascii())
         return rare + len(_CJK_IN_LATIN_WORD.findall(text))
     words = [word for word in _WORD.findall(text) if not word.isascii()]
+    if code_page in _SCRIPTS and all(len(word) == 1 for word in words):
+        return sum(not character.isascii() for character in text)  # The Italian "è" is also the Russian "и".
     misspelt = sum(sum(not c.isascii() for c in word) for word in words if not _is_spellable(word, code_page))
-    return misspelt + sum(len(signs) for signs in _ODD_SIGN.findall(text))
+    # Turkish, Baltic and Vietnamese letters read as Icelandic ones, and are far more common.
+    icelandic = len(_ICELANDIC.findall(text)) / 4 if code_page == "cp1252" else 0
+    return misspelt + icelandic + sum(len(signs) for signs in _ODD_SIGN.findall(text))
 
 
 def _rarity(character: str, code_page: str) -> float:

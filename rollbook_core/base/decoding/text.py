@@ -13,6 +13,7 @@ from rollbook_core.base.errors import Problem
 
 _BLOCK_BYTES = 256 * 1024
 _SAMPLE_BYTES = 32 * 1024
+_SHORT_LINE_BYTES = 200
 _STRAY_BYTES = "rollbook.stray_bytes"
 
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
@@ -104,7 +105,7 @@ def detect_encoding(file: BinaryIO, *, declared: str | None = None) -> str:
     if encoding := marked or wide:
         return encoding
     file.seek(0)
-    sample = _non_ascii_words(file)
+    sample = _non_ascii_passages(file)
     label = _codec_of(declared)
     if not sample:
         return label if label and label.startswith("iso2022") else "utf-8"
@@ -146,18 +147,19 @@ def _unmarked_utf16(head: bytes) -> str | None:
     return None
 
 
-def _non_ascii_words(file: BinaryIO) -> bytes:
-    """Collect distinct words that are not ASCII, wherever they stand: only they tell encodings apart."""
-    words: dict[bytes, None] = {}
+def _non_ascii_passages(file: BinaryIO) -> bytes:
+    """Collect what tells encodings apart, wherever it stands: lines that are not ASCII, or such words of long ones."""
+    passages: dict[bytes, None] = {}
     size = 0
     while size < _SAMPLE_BYTES and (block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES)):
         if block.isascii():
             continue
-        for word in _NON_ASCII_WORD.findall(block):
-            if word not in words and size < _SAMPLE_BYTES:
-                words[word[:_SAMPLE_BYTES]] = None
-                size += len(word)
-    return b" ".join(words)
+        for line in (line for line in block.splitlines() if not line.isascii()):
+            for passage in [line] if len(line) < _SHORT_LINE_BYTES else _NON_ASCII_WORD.findall(line):
+                if passage not in passages and size < _SAMPLE_BYTES:
+                    passages[passage[:_SAMPLE_BYTES]] = None
+                    size += len(passage)
+    return b"\n".join(passages)
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:
