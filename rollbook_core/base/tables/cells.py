@@ -23,7 +23,8 @@ class Table:
     """One sheet. Each call of `rows()` streams its `row_count` rows anew, with one cell for each of `columns`.
 
     `sheet` is empty where the format has no sheets. `preamble` holds the lines above the header. Column names are
-    unique and never blank; `has_header` is false when all of them had to be made up.
+    unique and never blank; `has_header` is false when all of them had to be made up. `totals_row` is the number of
+    the last row if that holds only a word such as "Total" and figures: it is among the rows, but is no record.
     """
 
     sheet: str
@@ -33,6 +34,7 @@ class Table:
     rows: Callable[[], Iterator[Row]]
     has_header: bool = True
     hidden: bool = False
+    totals_row: int | None = None
 
 
 def cell_text(cell: Cell) -> str:

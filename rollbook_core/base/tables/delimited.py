@@ -22,13 +22,15 @@ csv.field_size_limit(2**31 - 1)
 
 def read_delimited(path: Path, encoding: str) -> list[Table]:
     def lines() -> Iterator[str]:
-        return read_lines(path, encoding=encoding, keep_line_endings=True)
+        return _without_fences(read_lines(path, encoding=encoding, keep_line_endings=True))
 
     sample = list(islice(lines(), _SAMPLE_LINES))
     stated = _SEPARATOR_LINE.fullmatch(sample[0]) if sample else None
     separator = stated[1].replace("\\t", "\t") if stated else None
     if separator is None or separator == '"':
         separator = _find_separator(sample)
+    if not any(line.strip(f"{_SEPARATORS} \r\n") for line in sample) and len(sample) < _SAMPLE_LINES:
+        return []
     skipped = 1 if stated else 0
 
     def grid() -> Iterator[Row]:
@@ -37,6 +39,14 @@ def read_delimited(path: Path, encoding: str) -> list[Table]:
 
     table = table_from_grid(grid)
     return [table] if table else []
+
+
+def _without_fences(lines: Iterator[str]) -> Iterator[str]:
+    """Blank the Markdown fences around a table that was copied from a chat."""
+    fenced = False
+    for index, line in enumerate(lines):
+        fenced = fenced or (index == 0 and line.startswith("```"))
+        yield "\n" if fenced and line.startswith("```") else line
 
 
 def _records(lines: Iterable[str], separator: str, *, first_number: int) -> Iterator[tuple[int, list[str]]]:
@@ -87,6 +97,8 @@ def _score(sample: list[str], separator: str) -> float:
     if start and not _is_table_below_title(rows[start:], usual, sample, separator):
         return 0
     evenness = (widths[usual] + widths.total()) / len(rows)
+    if widths[usual] == len(rows):
+        evenness += 1
     # The wrong separator leaves the right one, and the quotes around cells, inside its cells.
     stray_quotes = sum(any(cell.count('"') % 2 or cell.endswith('"') for cell in row) for row in rows) / len(rows)
     return evenness * (1 - 0.3 * stray_quotes) * (1 + 0.02 * min(usual, 10))

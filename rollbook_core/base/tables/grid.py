@@ -7,9 +7,11 @@ from itertools import islice
 
 from rollbook_core.base.decoding import UnreadableFile
 from rollbook_core.base.tables.cells import Cell, Row, Table, cell_text
+from rollbook_core.base.tables.numbers import number_readings
 
 MAX_COLUMNS = 16_384  # As many as Excel has.
 _ROWS_SEARCHED_FOR_HEADER = 60
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|tổng( cộng| số)?|cộng|[合总總][计計]) ?[:：]?", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -27,14 +29,16 @@ def table_from_grid(grid: Callable[[], Iterable[Row]], *, sheet: str = "", hidde
     header = top[start].cells if has_header else []
 
     def body() -> Iterator[Row]:
-        # Joined files and paged reports repeat their header.
-        repeat = header if len(header) > 1 else None
+        # Joined files and paged reports repeat their header. Two cells could match it by chance.
+        repeat = header if len(header) > 2 else None
         return (row for row in islice(filled_rows(), start + has_header, None) if row.cells != repeat)
 
     used = set(_filled(header))
     row_count = 0
+    last = None
     for row in body():
         row_count += 1
+        last = row
         used.update(_filled(row.cells))
     check_width(len(used))
     places = sorted(used)
@@ -50,6 +54,7 @@ def table_from_grid(grid: Callable[[], Iterable[Row]], *, sheet: str = "", hidde
         rows=lambda: (Row(row.number, pick(row.cells)) for row in body()),
         has_header=has_header,
         hidden=hidden,
+        totals_row=last.number if last and row_count > 1 and _reads_as_totals(last) else None,
     )
 
 
@@ -97,7 +102,7 @@ def _header_index(top: list[Row]) -> int:
         elif _reads_as_note(row, top[index + 1]):
             is_header = index + 1 == full and not full_is_labels and widths[index] > usual / 2
         else:
-            is_header = widths[index] > usual / 2 or (index + 1 == full and not full_is_labels)
+            is_header = widths[index] > usual / 2 or not any(map(_all_labels, top[index + 1 : full + 1]))
         if is_header and (widths[index] > 1 or _filled(row.cells)[0] > _filled(top[full].cells)[0]):
             return index
     return full
@@ -116,6 +121,11 @@ def _single_column_header_index(top: list[Row]) -> int:
 
 def _all_labels(row: Row) -> bool:
     return all(is_label(cell) for cell in row.cells if cell is not None)
+
+
+def _reads_as_totals(row: Row) -> bool:
+    label, *figures = (cell_text(cell).strip() for cell in row.cells if cell is not None)
+    return bool(_TOTAL.fullmatch(label) and figures and all(map(number_readings, figures)))
 
 
 def _reads_as_note(row: Row, following: Row) -> bool:

@@ -15,7 +15,8 @@ from rollbook_core.base.tables.grid import check_width, table_from_grid, unique_
 
 _BLOCK_CHARACTERS = 64 * 1024
 _MAX_LEVELS = 100
-_BLANK = re.compile(r"[\s\ufeff\x00\x1a\x1e]*")
+# Between records, comment lines and the Markdown fences of a chat's answer count as blank.
+BLANK = re.compile(r"(?:[\s\ufeff\x00\x1a\x1e]+|(?://|#|```).*)*+")
 _DECODER = json.JSONDecoder(strict=False)
 
 _Records = Callable[[], Iterable[tuple[int, Any]]]
@@ -57,9 +58,11 @@ class _Scanner:
     def peek(self) -> str:
         """Return the next character that is not blank, or nothing at the end."""
         while True:
-            blank = _BLANK.match(self._buffer, self._position)
-            self._advance(blank.end() if blank else self._position)
-            if self._position < len(self._buffer) or not self._read_more():
+            blank = BLANK.match(self._buffer, self._position)
+            end = blank.end() if blank else self._position
+            # A comment, or its sign, may go on in the next block.
+            if end < len(self._buffer) - 2 or not self._read_more():
+                self._advance(end)
                 return self._buffer[self._position : self._position + 1]
 
     def _array(self) -> Iterator[Any]:

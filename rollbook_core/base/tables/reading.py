@@ -6,7 +6,7 @@ from pathlib import Path
 from rollbook_core.base.decoding import UnreadableFile, detect_encoding, open_text
 from rollbook_core.base.tables.cells import Table
 from rollbook_core.base.tables.delimited import read_delimited
-from rollbook_core.base.tables.json_records import read_json
+from rollbook_core.base.tables.json_records import BLANK, read_json
 from rollbook_core.base.tables.workbook import read_xls, read_xlsx
 
 _MARKUP = re.compile(r"<(\?xml|!doctype|html|table|head|body|meta)\b|\{\\rtf", re.IGNORECASE)
@@ -39,7 +39,7 @@ def _read_text(path: Path, name: str) -> list[Table]:
     except UnreadableFile:
         raise _not_a_table() from None
     with open_text(path, encoding=encoding) as text:
-        start = text.read(4096).lstrip("\ufeff\x1e \t\r\n")
+        start = BLANK.sub("", text.read(4096), count=1)
     if _MARKUP.match(start):
         raise _not_a_table()
     if start.startswith(("[", "{")):

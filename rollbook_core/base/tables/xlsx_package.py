@@ -13,7 +13,7 @@ from rollbook_core.base.limits import MB, limits
 # The parser lays a sheet out as a full rectangle, at this many bytes a cell.
 _BYTES_PER_CELL = 32
 _MAX_INDEX_BYTES = 20 * MB
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>(?!</)""")
 _STYLE = re.compile(rb"""\ss=["'](\d+)""")
 _ZERO_PADDED = re.compile(r"0[0 -]*0")
 
@@ -32,7 +32,7 @@ def inspect_package(path: Path) -> dict[str, dict[tuple[int, int], str]]:
             # Reading every part also proves its stated size, on which the cap rests.
             found = {part: _scan(package, part, masks) for part in package.namelist()}
             return {sheets.get(_file_name(part), ""): cells for part, cells in found.items() if cells}
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ElementTree.ParseError, ValueError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, ElementTree.ParseError, ValueError):
         raise damaged_workbook() from None
 
 
