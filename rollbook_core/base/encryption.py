@@ -1,0 +1,44 @@
+"""Encrypts stored secrets, such as providers' API keys."""
+
+import base64
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+from rollbook_core.base.errors import Unavailable
+
+
+class CannotDecrypt(Unavailable):
+    code = "cannot_decrypt"
+
+
+def encrypt(text: str) -> str:
+    """Encrypt with the first of `ENCRYPTION_KEYS`."""
+    return _cipher().encrypt(text.encode(errors="surrogatepass")).decode()
+
+
+def decrypt(token: str) -> str:
+    """Decrypt with whichever of `ENCRYPTION_KEYS` fits, so that old keys can stay listed behind a new one."""
+    try:
+        return _cipher().decrypt(token.encode(errors="replace")).decode(errors="surrogatepass")
+    except InvalidToken:
+        raise CannotDecrypt(
+            "A stored secret cannot be decrypted with any of the server's encryption keys. Add the key that it was "
+            "saved with to ENCRYPTION_KEYS, or enter the secret again."
+        ) from None
+
+
+def _cipher() -> MultiFernet:
+    secrets = settings.ENCRYPTION_KEYS
+    if isinstance(secrets, str) or not secrets or not all(secrets):
+        raise ImproperlyConfigured("ENCRYPTION_KEYS must be a list of one or more secrets, none of them empty.")
+    return MultiFernet([_fernet(secret) for secret in secrets])
+
+
+def _fernet(secret: str) -> Fernet:
+    # The label keeps this key apart from any other use of the same secret.
+    key = HKDF(SHA256(), length=32, salt=None, info=b"rollbook.encryption").derive(secret.encode())
+    return Fernet(base64.urlsafe_b64encode(key))
