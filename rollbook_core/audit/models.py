@@ -79,4 +79,5 @@ class ReceiptItem(TenantModel):
     version = models.PositiveIntegerField()
 
     class Meta:
+        ordering = ["position"]
         indexes = [models.Index(fields=["tenant", "item"], name="receipt_item_by_item")]

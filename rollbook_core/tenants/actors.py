@@ -64,7 +64,9 @@ def member_actor(tenant: Tenant, member: Member, request_id: str) -> Actor:
     role = Role(member.role)
     writes = role.includes(Role.EDITOR)
     grants = Grants.everything(WRITE if writes else READ)
-    return Actor(tenant, member.identity, request_id, grants, role.includes(Role.ADMIN), SHARED if writes else None, role)
+    return Actor(
+        tenant, member.identity, request_id, grants, role.includes(Role.ADMIN), SHARED if writes else None, role
+    )
 
 
 def system_actor(tenant: Tenant, request_id: str | None = None) -> Actor:

@@ -122,6 +122,10 @@ class Agent(PublicModel):
     def name(self) -> str:
         return self.identity.name
 
+    @property
+    def disabled(self) -> bool:
+        return self.disabled_at is not None
+
 
 class ApiKey(PublicModel):
     """Only a key's hash is stored. `lookup` is the part of the key that finds its row."""

@@ -2,10 +2,11 @@
 
 import logging
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from celery import current_app
+from celery import Celery
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -31,7 +32,7 @@ def enqueue(
     if key:
         # The lock keeps the waiting job from starting before this transaction's work is visible to it.
         waiting = Job.objects.filter(status=Job.Status.QUEUED, kind=kind, key=key)
-        if found := waiting.select_for_update(skip_locked=True).first():
+        if found := waiting.select_for_update(no_key=True).first():
             return found
     job = Job.objects.create(
         kind=kind, key=key, payload=payload or {}, started_by=actor.identity, request_id=actor.request_id
@@ -45,9 +46,16 @@ def enqueue(
     return job
 
 
+@cache
+def _publisher() -> Celery:
+    """A worker waits for the broker for as long as it takes. A request gives up on it at once."""
+    options = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 1}
+    return Celery(broker=settings.CELERY_BROKER_URL, broker_transport_options=options, set_as_current=False)
+
+
 def _send(ticket: Ticket) -> bool:
     try:
-        current_app.send_task(RUN_TASK, (ticket.tenant_id, ticket.job_id), queue=ticket.queue, retry=False)
+        _publisher().send_task(RUN_TASK, (ticket.tenant_id, ticket.job_id), queue=ticket.queue, retry=False)
     except Exception as error:
         logger.warning("The broker is away (%s); the sweep will send job %s.", type(error).__name__, ticket.job_id)
         return False

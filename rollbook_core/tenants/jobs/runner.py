@@ -16,7 +16,7 @@ from rollbook_core.base.errors import Problem, Unavailable
 from rollbook_core.tenants.actors import Actor, current_actor, system_actor
 from rollbook_core.tenants.jobs.models import Job, Ticket
 from rollbook_core.tenants.jobs.registry import JOB_KINDS
-from rollbook_core.tenants.transactions import tenant_transaction
+from rollbook_core.tenants.transactions import lock_names, tenant_transaction
 
 LEASE = timedelta(seconds=30)
 FIRST_BACK_OFF = timedelta(seconds=5)
@@ -91,7 +91,12 @@ def _claim(tenant_id: int, job_id: int) -> Job | None:
         due = Job.objects.filter(id=job_id, ticket__due_at__lte=now).select_related("tenant")
         job = due.select_for_update(of=["self"], no_key=True).first()
         tickets = Ticket.objects.filter(job_id=job_id, due_at__lte=now)
-        if job is None or not tickets.update(due_at=now + LEASE, sent_at=None):
+        if job is None:
+            return None
+        if _twin_is_running(job):
+            tickets.update(sent_at=None)
+            return None
+        if not tickets.update(due_at=now + LEASE, sent_at=None):
             return None
         if job.status == Job.Status.RUNNING:
             job.failures += 1
@@ -99,6 +104,14 @@ def _claim(tenant_id: int, job_id: int) -> Job | None:
         job.runs += 1
         job.save(update_fields=["status", "runs", "failures"])
     return job
+
+
+def _twin_is_running(job: Job) -> bool:
+    """Jobs with the same kind and key run one after the other."""
+    if not job.key or job.status == Job.Status.RUNNING:
+        return False
+    lock_names("job", [job.kind + job.key])
+    return Job.objects.filter(status=Job.Status.RUNNING, kind=job.kind, key=job.key).exists()
 
 
 def _attempt(run: Run) -> None:

@@ -1,0 +1,63 @@
+"""From an API key to the actor behind it."""
+
+import hmac
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
+
+from rollbook_core.audit.trail import record_refusal
+from rollbook_core.base.errors import Unauthorized
+from rollbook_core.base.request_ids import request_id
+from rollbook_core.tenants.actors import Actor, agent_actor
+from rollbook_core.tenants.models import Agent, ApiKey
+from rollbook_core.tenants.tokens import digest, lookup_part
+from rollbook_core.tenants.transactions import tenant_transaction
+
+LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Caller:
+    actor: Actor
+    api_key: ApiKey
+
+
+def identify(token: str, request_id: str) -> Caller:
+    """The key alone decides tenant and agent. Grants are read on every request, so a change applies at once."""
+    keys = ApiKey.objects.filter(lookup=lookup_part(token)).select_related("tenant")
+    key = next(iter(keys), None) if token.isascii() and token.isprintable() else None
+    if key is None or not hmac.compare_digest(key.digest, digest(token)):
+        raise Unauthorized("This API key is not known. Check that it is whole, or ask an admin for a new one.")
+    with tenant_transaction(key.tenant_id):
+        key.agent = Agent.objects.select_related("identity").get(id=key.agent_id)
+    actor = agent_actor(key.tenant, key.agent, request_id)
+    if cause := _why_dead(key):
+        problem = Unauthorized(f"{cause} Ask an admin for a new key.", target=key.public_id)
+        record_refusal(actor, "key.used", problem)
+        raise problem
+    now = timezone.now()
+    if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
+        ApiKey.objects.filter(id=key.id).update(last_used_at=now)
+    return Caller(actor, key)
+
+
+def _why_dead(key: ApiKey) -> str | None:
+    if key.agent.disabled_at:
+        return "This key's agent is disabled."
+    if key.revoked_at:
+        return "This API key was revoked."
+    if key.expires_at and key.expires_at <= timezone.now():
+        return "This API key has expired."
+    return None
+
+
+class KeyAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Caller]:
+        scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
+        token = bearer if scheme.lower() == "bearer" else request.headers.get("X-Api-Key", "")
+        if not token.strip():
+            raise Unauthorized("Send an API key, as `Authorization: Bearer rb_…` or `X-Api-Key: rb_…`.")
+        return None, identify(token.strip(), request_id(request))

@@ -1,0 +1,145 @@
+"""`@endpoint` turns a method of an `APIView` into a documented, validated and audited route."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase, QueryDict
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from rollbook_core.api.authentication import Caller
+from rollbook_core.api.fields import Input, Output
+from rollbook_core.api.idempotency import answer_once
+from rollbook_core.api.schema import describe
+from rollbook_core.base.errors import Invalid
+from rollbook_core.base.paging import paginate
+from rollbook_core.base.text import UNSTORABLE_MESSAGE, storable
+from rollbook_core.tenants.actors import Actor
+
+Handler = Callable[..., HttpResponseBase]
+
+
+@dataclass
+class Call:
+    """One request, as its handler sees it."""
+
+    request: Request
+    actor: Actor
+    action: str
+    body: dict[str, Any] = field(default_factory=dict)
+    query: dict[str, Any] = field(default_factory=dict)
+    if_match: int | None = None
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        """The query string, without what only steers paging."""
+        return {name: value for name, value in self.query.items() if name not in ("limit", "cursor")}
+
+    def page(
+        self,
+        rows: QuerySet[Any],
+        order: Sequence[str],
+        output: type[Output],
+        prepare: Callable[[list[Any]], Sequence[Any]] = list,
+    ) -> Response:
+        """Answer with one page of a list. `prepare` turns the page's rows into what `output` reads."""
+        page = paginate(rows, order, cursor=self.query.get("cursor"), limit=self.query["limit"])
+        link = page.cursor and replace_query_param(self.request.build_absolute_uri(), "cursor", page.cursor)
+        return Response({"results": output(prepare(page.rows), many=True).data, "next": link})
+
+
+def versioned(data: Mapping[str, Any], status: int = 200) -> Response:
+    return Response(data, status=status, headers={"ETag": f'"{data["version"]}"'})
+
+
+def endpoint(
+    action: str,
+    *,
+    body: type[Input] | None = None,
+    query: type[Input] | None = None,
+    answers: Mapping[int, Any],
+    admin: bool = False,
+    if_match: bool = False,
+    replay: bool = True,
+    transaction: bool = True,
+) -> Callable[[Handler], Handler]:
+    """Declare a route. The handler takes a `Call` and the URL's parts, and its docstring goes into the schema.
+
+    `action` names the attempt in the audit trail if it is refused. `answers` maps each status to its `Output`.
+    A POST honours `Idempotency-Key`; one that only reads, or answers with a secret, sets `replay=False`.
+    A GET runs in one tenant transaction, unless it sets `transaction=False`. Other handlers call services, which open
+    their own.
+    """
+
+    def decorate(handler: Handler) -> Handler:
+        replays = replay and handler.__name__ == "post"
+        wraps_transaction = transaction and handler.__name__ == "get"
+
+        @wraps(handler)
+        def respond(view: APIView, request: Request, **parts: Any) -> HttpResponseBase:
+            caller = cast(Caller, request.auth)
+            call = Call(request, caller.actor, action)
+            vars(view)["attempt"] = call
+            if admin:
+                call.actor.require_admin()
+            parts = {name: _url_part(name, value) for name, value in parts.items()}
+            call.query = _validated(query or Input, request.query_params)
+            call.body = {} if request.method in ("GET", "HEAD") else _validated(body or Input, request.data)
+            call.if_match = _expected_version(request) if if_match else None
+            if replays:
+                return answer_once(request, caller.api_key, lambda: cast(Response, handler(view, call, **parts)))
+            if wraps_transaction:
+                with call.actor.transaction():
+                    return handler(view, call, **parts)
+            return handler(view, call, **parts)
+
+        return describe(respond, body=body, query=query, answers=answers, if_match=if_match, replays=replays)
+
+    return decorate
+
+
+def _url_part(name: str, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not storable(value):
+        raise Invalid.field(name, UNSTORABLE_MESSAGE)
+    return unicodedata.normalize("NFC", value)
+
+
+def _validated(serializer: type[Input], data: Any) -> dict[str, Any]:
+    if isinstance(data, QueryDict):
+        # As a plain dict, a blank value is refused instead of being taken for a missing one.
+        data = {name: _single(name, values) for name, values in data.lists()}
+    if serializer is Input and not data:
+        return {}
+    if not isinstance(data, dict):
+        raise Invalid("The body must be a JSON object.")
+    checked = serializer(data=data)
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)
+
+
+def _single(name: str, values: list[Any]) -> Any:
+    if len(values) > 1:
+        raise Invalid.field(name, "Give this field only once.")
+    if isinstance(values[0], str) and not storable(values[0]):
+        raise Invalid.field(name, UNSTORABLE_MESSAGE)
+    return values[0]
+
+
+def _expected_version(request: Request) -> int | None:
+    header = request.headers.get("If-Match", "*").strip()
+    if header == "*":
+        return None
+    # A proxy that compresses answers marks their ETags as weak.
+    found = re.fullmatch(r'(?:W/)?"?([0-9]{1,9})"?', header)
+    if found is None:
+        raise Invalid('If-Match takes one version, as the ETag gave it: If-Match: "3".')
+    return int(found[1])

@@ -1,0 +1,80 @@
+"""`Idempotency-Key`: a change and its stored answer commit together, so a retry never applies it twice."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import IntegrityError
+from django.http import QueryDict
+from django.utils import timezone
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.encoders import JSONEncoder
+
+from rollbook_core.api.models import Reply
+from rollbook_core.base.errors import Conflict, Invalid, Problem
+from rollbook_core.tenants.models import ApiKey
+from rollbook_core.tenants.tokens import digest
+from rollbook_core.tenants.transactions import held_writes, tenant_transaction
+
+LIFETIME = timedelta(hours=24)
+KEY_CHARACTERS = 255
+
+
+def answer_once(request: Request, api_key: ApiKey, answer: Callable[[], Response]) -> Response:
+    """Answer, or replay the first answer. Refusals are not stored, so a corrected request may reuse its key."""
+    key = request.headers.get("Idempotency-Key")
+    if key is None:
+        return answer()
+    if not 0 < len(key) <= KEY_CHARACTERS:
+        raise Invalid(f"An Idempotency-Key has 1 to {KEY_CHARACTERS} characters.")
+    reply = Reply(
+        tenant_id=api_key.tenant_id, api_key=api_key, key_digest=digest(key), request_digest=_request_digest(request)
+    )
+    if replayed := _replay(reply):
+        return replayed
+    try:
+        with held_writes():
+            response = answer()
+            reply.status, reply.etag = response.status_code, response.get("ETag", "")
+            reply.body = json.dumps(response.data, cls=JSONEncoder, ensure_ascii=False)
+            with tenant_transaction(reply.tenant_id):
+                reply.save()
+    except (IntegrityError, Problem):
+        # A twin request may have committed meanwhile. Ours has rolled back, and the twin's answer stands.
+        if replayed := _replay(reply):
+            return replayed
+        raise
+    return response
+
+
+def _request_digest(request: Request) -> str:
+    body = dict(request.data.lists()) if isinstance(request.data, QueryDict) else request.data
+    return digest(json.dumps([request.get_full_path(), body], sort_keys=True, default=_file_digest))
+
+
+def _file_digest(file: UploadedFile) -> str:
+    content = hashlib.sha256()
+    for chunk in file.chunks():
+        content.update(chunk)
+    file.seek(0)
+    return f"{file.name}:{content.hexdigest()}"
+
+
+def _replay(wanted: Reply) -> Response | None:
+    with tenant_transaction(wanted.tenant_id):
+        first = Reply.objects.filter(api_key=wanted.api_key, key_digest=wanted.key_digest).first()
+        if first is None:
+            return None
+        if first.created_at < timezone.now() - LIFETIME:
+            first.delete()
+            return None
+    if first.request_digest != wanted.request_digest:
+        raise Conflict(
+            "This Idempotency-Key was used for a different request. Send a new key with each new request.",
+            code="idempotency_conflict",
+        )
+    headers = {"Idempotent-Replayed": "true"} | ({"ETag": first.etag} if first.etag else {})
+    return Response(json.loads(first.body), status=first.status, headers=headers)

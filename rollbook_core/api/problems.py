@@ -1,0 +1,86 @@
+"""The one place where a failed API request becomes `application/problem+json`, and a refusal is audited."""
+
+import logging
+from collections.abc import Iterator
+from http import HTTPStatus
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.exceptions import APIException, UnsupportedMediaType, ValidationError
+from rest_framework.settings import api_settings
+
+from rollbook_core.audit.trail import record_refusal
+from rollbook_core.base.errors import Invalid, NotFound, Problem, Unavailable
+from rollbook_core.base.request_ids import request_id
+
+CONTENT_TYPE = "application/problem+json"
+RETRY_AFTER_SECONDS = 5
+
+logger = logging.getLogger(__name__)
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> JsonResponse:
+    problem = _as_problem(error, context["request"])
+    refused = getattr(context["view"], "attempt", None)
+    if refused is not None and problem.status < 500:
+        try:
+            record_refusal(refused.actor, refused.action, problem)
+        except Exception as second:
+            problem = _as_problem(second, context["request"])
+    return problem_response(problem)
+
+
+def problem_response(problem: Problem) -> JsonResponse:
+    body = {
+        "title": HTTPStatus(problem.status).phrase,
+        "status": problem.status,
+        "code": problem.code,
+        "detail": problem.detail,
+        "errors": problem.errors,
+        **problem.extra,
+    }
+    response = JsonResponse(body, status=problem.status, content_type=CONTENT_TYPE)
+    if problem.status == HTTPStatus.UNAUTHORIZED:
+        response["WWW-Authenticate"] = "Bearer"
+    if problem.status == HTTPStatus.SERVICE_UNAVAILABLE:
+        response["Retry-After"] = str(RETRY_AFTER_SECONDS)
+    return response
+
+
+@csrf_exempt
+def unknown_route(request: HttpRequest) -> JsonResponse:
+    return problem_response(NotFound("There is no such route. Routes have no trailing slash; /api/v1/docs lists them."))
+
+
+def _as_problem(error: Exception, request: HttpRequest) -> Problem:
+    if isinstance(error, Problem):
+        return error
+    if isinstance(error, ValidationError):
+        errors = dict(_by_field(error.detail, ()))
+        field, messages = next(iter(errors.items()))
+        return Invalid(f"{field}: {messages[0]}", errors=errors)
+    if isinstance(error, APIException):
+        fix = " Send JSON with `Content-Type: application/json`." if isinstance(error, UnsupportedMediaType) else ""
+        problem = Problem(f"{error.detail}{fix}", code=error.default_code)
+        problem.status = error.status_code
+        return problem
+    if isinstance(error, SuspiciousOperation):
+        return Invalid(str(error))
+    logger.exception("Request %s failed.", request_id(request))
+    if isinstance(error, OperationalError | InterfaceError):
+        return Unavailable("The database is not available at the moment. Try again shortly.")
+    problem = Problem(f"The server met an error. Its log names it under {request_id(request)}.", code="server_error")
+    problem.status = HTTPStatus.INTERNAL_SERVER_ERROR
+    return problem
+
+
+def _by_field(detail: Any, path: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
+    """Flatten DRF's nested errors to paths such as `memories.3.content`."""
+    if isinstance(detail, list) and detail and all(isinstance(message, str) for message in detail):
+        yield ".".join(path) or "body", [str(message) for message in detail]
+        return
+    for key, inner in detail.items() if isinstance(detail, dict) else enumerate(detail):
+        yield from _by_field(inner, path if key == api_settings.NON_FIELD_ERRORS_KEY else (*path, str(key)))

@@ -1,0 +1,74 @@
+"""What the OpenAPI schema says of each route."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+
+from rollbook_core.api.fields import Input, Output
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+IF_MATCH = OpenApiParameter(
+    "If-Match", str, "header", description="The ETag that you last read. If it is stale, the answer is 412."
+)
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key", str, "header", description="Repeating a request with the same key replays its first answer."
+)
+
+
+class ProblemOutput(Output):
+    title = serializers.CharField()
+    status = serializers.IntegerField()
+    code = serializers.CharField(help_text="Stable, for programs.")
+    detail = serializers.CharField(help_text="The cause and the fix, for people and models.")
+    errors = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))  # type: ignore[assignment]
+
+
+class KeyScheme(OpenApiAuthenticationExtension):
+    target_class = "rollbook_core.api.authentication.KeyAuthentication"
+    name = "ApiKey"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, Any]:
+        return {"type": "http", "scheme": "bearer", "description": "An agent's key, rb_…. `X-Api-Key` works too."}
+
+
+class Schema(AutoSchema):
+    def get_operation_id(self) -> str:
+        return f"{self.method.lower()}{type(self.view).__name__}"
+
+    def _is_list_view(self, serializer: Any = None) -> bool:
+        """A list is an object with `results`, never a bare array."""
+        return False
+
+
+@cache
+def page_of(output: type[Output]) -> type[Output]:
+    fields = {"results": output(many=True), "next": serializers.URLField(allow_null=True)}
+    return type(output.__name__.removesuffix("Output") + "Page", (Output,), fields)
+
+
+def describe(
+    respond: Function,
+    *,
+    body: type[Input] | None,
+    query: type[Input] | None,
+    answers: Mapping[int, Any],
+    if_match: bool,
+    replays: bool,
+) -> Function:
+    summary, _, description = (inspect.getdoc(respond) or "").partition("\n\n")
+    parameters: list[Any] = [query] if query else []
+    parameters += [header for header, used in ((IF_MATCH, if_match), (IDEMPOTENCY_KEY, replays)) if used]
+    return extend_schema(
+        summary=summary.removesuffix("."),
+        description=description or summary,
+        request=body,
+        parameters=parameters,
+        responses={**answers, ("default", "application/problem+json"): ProblemOutput},
+    )(respond)

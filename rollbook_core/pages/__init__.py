@@ -1,0 +1,1 @@
+"""What every dashboard page shares: the tenant in its URL, role checks, and how a refusal is shown."""

@@ -1,0 +1,184 @@
+"""Keeping the index in step with an app's rows, in the transaction that changes them.
+
+The app locks its own rows first and calls this last, since each partition stays locked until the commit.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from django.db import connection
+from numpy.typing import NDArray
+
+from rollbook_core.search.models import Entry, Partition
+from rollbook_core.search.names import name_key
+from rollbook_core.search.terms import document_terms
+from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, stored_embeddings, text_digest, write_vectors
+from rollbook_core.search.words import stable_hash
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.models import Job
+from rollbook_core.tenants.jobs.queueing import enqueue
+from rollbook_core.tenants.transactions import current_tenant_id
+
+CATCH_UP = "search.catch_up"
+PACKED_TERM = np.dtype([("term", "<i8"), ("count", "<i2")])
+SMALLINT = 2**15 - 1
+
+TextSource = Callable[[Sequence[int]], Mapping[int, str]]
+TEXT_SOURCES: dict[str, TextSource] = {}
+
+_PartitionKey = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class Record:
+    """One searchable text. In a thread, records follow each other in the order of their `item`."""
+
+    item: int
+    text: str
+    partition: str
+    private_to: int = 0
+    thread: str = ""
+    speaker: str = ""
+    observed_at: datetime | None = None
+    importance: float = 0.5
+
+
+def text_source(kind: str) -> Callable[[TextSource], TextSource]:
+    """Register, from an app's `tasks`, how to read the indexed text of its items again, to embed them later."""
+
+    def register(source: TextSource) -> TextSource:
+        TEXT_SOURCES[kind] = source
+        return source
+
+    return register
+
+
+def update_index(
+    actor: Actor,
+    kind: str,
+    *,
+    put: Sequence[Record] = (),
+    remove: Sequence[int] = (),
+    embeddings: Embeddings = NO_EMBEDDINGS,
+    embedder: str = "",
+) -> None:
+    """Add or replace the records in `put`, and drop the items in `remove`.
+
+    A record takes its vector from `embeddings`, or keeps the one that it has if its text is the same. Otherwise it is
+    found by keywords until a job has embedded it. `embedder` applies to partitions that this call creates.
+    """
+    old = list(Entry.objects.filter(kind=kind, item__in=[*remove, *(record.item for record in put)]))
+    if not old and not put:
+        return
+    if old and put:
+        embeddings = {**stored_embeddings(kind, [entry.item for entry in old]), **embeddings}
+    new = [_entry(kind, record) for record in put]
+    keys = [(record.partition, record.private_to) for record in put]
+    partitions, emptied = _count(kind, embedder, old, list(zip(keys, new, strict=True)))
+    for key, entry in zip(keys, new, strict=True):
+        entry.partition = partitions[key]
+    if old:
+        _delete(kind, old)
+    if emptied:
+        Partition.objects.filter(id__in=emptied).delete()
+    if new:
+        Entry.objects.bulk_create(new)
+        with connection.cursor() as cursor:
+            cursor.execute(_INSERT_POSTINGS, [current_tenant_id(), *_posting_columns(new)])
+        write_vectors([(e.partition, e.item, embeddings[e.digest]) for e in new if e.digest in embeddings])
+        if any(entry.digest not in embeddings for entry in new):
+            catch_up_vectors(actor)
+
+
+def catch_up_vectors(actor: Actor) -> Job:
+    """Have a job embed every record that lacks a vector from its partition's present embedder."""
+    return enqueue(actor=actor, kind=CATCH_UP, key="all")
+
+
+def unpack_terms(packed: bytes | memoryview) -> NDArray[np.void]:
+    return np.frombuffer(packed, PACKED_TERM)
+
+
+def _entry(kind: str, record: Record) -> Entry:
+    terms = document_terms(record.text)
+    packed = np.array([(term, min(count, SMALLINT)) for term, count in terms.counts.items()], PACKED_TERM)
+    return Entry(
+        tenant_id=current_tenant_id(),
+        kind=kind,
+        item=record.item,
+        digest=text_digest(record.text),
+        thread=stable_hash(f"{record.partition}\n{record.thread}") if record.thread else 0,
+        speaker=name_key(record.speaker) if record.speaker else 0,
+        observed_at=record.observed_at,
+        importance=record.importance,
+        length=min(terms.length, SMALLINT),
+        terms=packed.tobytes(),
+    )
+
+
+def _count(
+    kind: str, embedder: str, old: Sequence[Entry], new: Sequence[tuple[_PartitionKey, Entry]]
+) -> tuple[dict[_PartitionKey, int], list[int]]:
+    """Adjust the partitions' totals in one fixed order. Returns their ids, and the ids of those now empty."""
+    left = Partition.objects.filter(id__in={entry.partition for entry in old})
+    key_of = {partition.id: (partition.name, partition.private_to) for partition in left}
+    sizes: dict[_PartitionKey, int] = defaultdict(int)
+    lengths: dict[_PartitionKey, int] = defaultdict(int)
+    for sign, keyed in ((-1, [(key_of[entry.partition], entry) for entry in old]), (1, new)):
+        for key, entry in keyed:
+            sizes[key] += sign
+            lengths[key] += sign * entry.length
+    rows = [(*key, sizes[key], lengths[key]) for key in sorted(sizes)]
+    with connection.cursor() as cursor:
+        cursor.execute(_ADD_TO_PARTITIONS, [current_tenant_id(), kind, embedder, *map(list, zip(*rows, strict=True))])
+        counted = cursor.fetchall()
+    return {(name, owner): id for id, name, owner, _ in counted}, [id for id, _, _, size in counted if size == 0]
+
+
+def _delete(kind: str, entries: Sequence[Entry]) -> None:
+    items = [entry.item for entry in entries]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            _DELETE, [kind, items, [entry.partition for entry in entries], items, *_posting_columns(entries)[:3]]
+        )
+
+
+def _posting_columns(entries: Sequence[Entry]) -> list[str]:
+    """Array literals of term, partition, item, count and length, sorted so that the B-tree is walked once."""
+    terms = [unpack_terms(entry.terms) for entry in entries]
+    joined = np.concatenate(terms)
+    facts = np.repeat([(e.partition, e.item, e.length) for e in entries], [len(each) for each in terms], axis=0)
+    order = np.argsort(joined["term"], kind="stable")
+    columns = (joined["term"], facts[:, 0], facts[:, 1], joined["count"], facts[:, 2])
+    return ["{" + str(column[order].tolist())[1:-1] + "}" for column in columns]
+
+
+_ADD_TO_PARTITIONS = """
+    INSERT INTO search_partition AS p (tenant_id, kind, embedder, name, private_to, size, total_length)
+    SELECT %s, %s, %s, * FROM unnest(%s::text[], %s::bigint[], %s::bigint[], %s::bigint[])
+    ON CONFLICT (tenant_id, kind, name, private_to)
+    DO UPDATE SET size = p.size + excluded.size, total_length = p.total_length + excluded.total_length
+    RETURNING id, name, private_to, size
+"""
+_INSERT_POSTINGS = """
+    INSERT INTO search_posting (tenant_id, term, partition, item, count, length)
+    SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %s::smallint[], %s::smallint[])
+"""
+# OFFSET 0 keeps each look-up on the primary key, whatever the statistics say about a new tenant.
+_DELETE = """
+    DELETE FROM search_entry WHERE kind = %s AND item = ANY(%s::bigint[]);
+    DELETE FROM search_vector WHERE ctid = ANY(ARRAY(
+        SELECT v.ctid FROM unnest(%s::bigint[], %s::bigint[]) gone (partition, item),
+        LATERAL (SELECT ctid FROM search_vector WHERE partition = gone.partition AND item = gone.item OFFSET 0) v
+    ));
+    DELETE FROM search_posting WHERE ctid = ANY(ARRAY(
+        SELECT p.ctid FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[]) gone (term, partition, item),
+        LATERAL (
+            SELECT ctid FROM search_posting
+            WHERE term = gone.term AND partition = gone.partition AND item = gone.item OFFSET 0
+        ) p
+    ))
+"""

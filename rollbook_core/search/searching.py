@@ -1,0 +1,99 @@
+"""The second half of a search: inside the caller's transaction, from a prepared query to ranked items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from rollbook_core.search.candidates import Found, Narrowing, find_candidates
+from rollbook_core.search.indexing import catch_up_vectors, unpack_terms
+from rollbook_core.search.periods import named_periods
+from rollbook_core.search.queries import Query
+from rollbook_core.search.ranking import (
+    NEWER_FIRST_DEPTH,
+    Question,
+    Ranked,
+    Weights,
+    composite,
+    likeness,
+    newer_first,
+    rank,
+)
+from rollbook_core.search.vectors import Embeddings, stored_embeddings
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Tells the caller that an answer is poorer than it could be, and why."""
+
+    code: str
+    detail: str
+
+
+KEYWORDS_ONLY = Notice("keywords_only", "The embedder is not available, so only keywords were searched.")
+VECTORS_PENDING = Notice("vectors_pending", "Some records are still being embedded, and were matched by keywords only.")
+EVERYTHING = Narrowing()
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Ranked]
+    notices: list[Notice]
+
+    @property
+    def items(self) -> list[int]:
+        return [hit.candidate.item for hit in self.hits]
+
+
+def search(
+    query: Query,
+    kind: str,
+    *,
+    limit: int,
+    narrowing: Narrowing = EVERYTHING,
+    min_relevance: float = 0,
+    weights: Weights | None = None,
+) -> Results:
+    """The best items of one kind in the query's partitions."""
+    hits: list[Ranked] = []
+    notices: list[Notice] = []
+    embedders = sorted({partition.embedder for partition in query.partitions if partition.kind == kind})
+    for embedder in embedders:
+        partitions = [p for p in query.partitions if p.kind == kind and p.embedder == embedder]
+        meaning = query.meanings[embedder]
+        found = find_candidates(query, partitions, meaning, narrowing, 2 * limit)
+        question = Question(
+            query.terms, meaning.trust if meaning else 0, named_periods(query.text, query.now), query.now
+        )
+        ranked = [hit for hit in rank(question, found.corpus, found.candidates) if hit.relevance >= min_relevance]
+        ranked = _newer_first(kind, question, found, ranked)
+        hits += composite(question, ranked, weights, limit) if weights else ranked[:limit]
+        if meaning is None:
+            notices.append(KEYWORDS_ONLY)
+        elif any(candidate.cosine is None for candidate in found.candidates):
+            notices.append(VECTORS_PENDING)
+    if VECTORS_PENDING in notices:
+        # Nothing else tells us that the operator has changed the server's embedder.
+        catch_up_vectors(query.actor)
+    if len(embedders) > 1:
+        # A score is relative to the best hit of its own embedder. Relevance can be compared across them.
+        hits.sort(key=lambda hit: -hit.relevance)
+    return Results(hits[:limit], list(dict.fromkeys(notices)))
+
+
+def _newer_first(kind: str, question: Question, found: Found, ranked: Sequence[Ranked]) -> list[Ranked]:
+    embedded = [hit.candidate.item for hit in ranked[:NEWER_FIRST_DEPTH] if hit.candidate.cosine is not None]
+
+    @cache
+    def vectors() -> Embeddings:
+        return stored_embeddings(kind, embedded)
+
+    @cache
+    def terms(item: int) -> frozenset[int]:
+        return frozenset(unpack_terms(found.packed_terms[item])["term"].tolist())
+
+    def alike(one: int, other: int) -> float:
+        first, second = vectors().get(found.digests[one]), vectors().get(found.digests[other])
+        cosine = float(first.vector @ second.vector) if first and second and first.model == second.model else None
+        return likeness(question.trust, cosine, terms(one), terms(other))
+
+    return newer_first(ranked, alike)

@@ -1,0 +1,66 @@
+"""Embedding what was written without a vector, or with one from an earlier embedder."""
+
+import time
+from datetime import timedelta
+from itertools import groupby
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+
+from rollbook_core.providers.embedders import embedder_for
+from rollbook_core.providers.embedding import Embedder, EmbedderUnavailable
+from rollbook_core.search.indexing import CATCH_UP, TEXT_SOURCES
+from rollbook_core.search.models import Entry, Partition, Vector
+from rollbook_core.search.vectors import embed_with, model_id, write_vectors
+from rollbook_core.tenants.jobs.registry import BULK_QUEUE, job
+from rollbook_core.tenants.jobs.runner import Postpone, Run
+
+BATCH = 64
+TURN_SECONDS = 20
+WHILE_AWAY = timedelta(seconds=15)
+
+
+@job(CATCH_UP, queue=BULK_QUEUE)
+def catch_up(run: Run) -> dict[str, Any]:
+    """Work in turns, so that other jobs get theirs. One embedder being away does not hold up the others."""
+    turn_ends = time.monotonic() + TURN_SECONDS
+    with run.transaction():
+        names = list(Partition.objects.values_list("embedder", flat=True).distinct())
+    away = False
+    for name in names:
+        try:
+            _embed_missing(run, name, embedder_for(run.system, name), turn_ends)
+        except EmbedderUnavailable:
+            away = True
+    if away:
+        raise Postpone(WHILE_AWAY)
+    return {"embedded": run.job.checkpoint.get("embedded", 0)}
+
+
+def _embed_missing(run: Run, name: str, embedder: Embedder, turn_ends: float) -> None:
+    current = Vector.objects.filter(partition=OuterRef("partition"), item=OuterRef("item"), model=model_id(embedder))
+    partitions = Partition.objects.filter(embedder=name).values("id")
+    missing = Entry.objects.filter(~Exists(current), partition__in=partitions).order_by("kind", "item")
+    with run.transaction():
+        waiting = list(missing.values_list("kind", "item"))
+    done = run.job.checkpoint.get("embedded", 0)
+    total = done + len(waiting)
+    for kind, pairs in groupby(waiting, key=lambda pair: pair[0]):
+        items = [item for _, item in pairs]
+        for start in range(0, len(items), BATCH):
+            done += _embed(run, embedder, kind, items[start : start + BATCH])
+            run.report(done / total, {"embedded": done})
+            if time.monotonic() > turn_ends:
+                raise Postpone
+
+
+def _embed(run: Run, embedder: Embedder, kind: str, items: list[int]) -> int:
+    with run.transaction():
+        texts = TEXT_SOURCES[kind](items)
+    embeddings = embed_with(embedder, texts.values())
+    with run.transaction():
+        # A record that changed or went meanwhile is passed over: its writer has seen to it.
+        entries = Entry.objects.filter(kind=kind, item__in=items).select_for_update(skip_locked=True)
+        rows = [(e.partition, e.item, embeddings[e.digest]) for e in entries if e.digest in embeddings]
+        write_vectors(rows)
+    return len(rows)

@@ -1,0 +1,98 @@
+"""Vectors on their way from an embedder into the index, and back out."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from django.db import connection
+
+from rollbook_core.providers.embedders import embedder_for
+from rollbook_core.providers.embedding import Embedder, EmbedderUnavailable, Vectors
+from rollbook_core.search.words import stable_hash
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.transactions import current_tenant_id
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Embedding:
+    model: int
+    vector: Vectors
+
+
+Embeddings = Mapping[int, Embedding]
+"""By the `text_digest` of the text that was embedded."""
+
+NO_EMBEDDINGS: Embeddings = {}
+
+
+def text_digest(text: str) -> int:
+    return stable_hash(text)
+
+
+def model_id(embedder: Embedder) -> int:
+    return stable_hash(embedder.key)
+
+
+def embed_with(embedder: Embedder, texts: Iterable[str], known: Embeddings = NO_EMBEDDINGS) -> Embeddings:
+    """Embed each distinct text once, and not at all if `known` has it from the same model."""
+    model = model_id(embedder)
+    wanted = {text_digest(text): text for text in texts}
+    found = {digest: known[digest] for digest in wanted if digest in known and known[digest].model == model}
+    if missing := [digest for digest in wanted if digest not in found]:
+        vectors = embedder.embed([wanted[digest] for digest in missing])
+        found |= {digest: Embedding(model, vector) for digest, vector in zip(missing, vectors, strict=True)}
+    return found
+
+
+def embed_texts(
+    actor: Actor, texts: Iterable[str], *, embedder: str = "", known: Embeddings = NO_EMBEDDINGS
+) -> Embeddings:
+    """Call before the write's transaction. If the embedder is away, the write goes ahead and its vectors follow."""
+    try:
+        return embed_with(embedder_for(actor, embedder), texts, known)
+    except EmbedderUnavailable as error:
+        logger.warning("Request %s writes without vectors: %s", actor.request_id, error)
+        return NO_EMBEDDINGS
+
+
+def stored_embeddings(kind: str, items: Sequence[int]) -> Embeddings:
+    """The vectors that these items have now."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT e.digest, v.model, halfvec_send(v.embedding)
+               FROM search_entry e JOIN search_vector v USING (partition, item)
+               WHERE e.kind = %s AND e.item = ANY(%s::bigint[])""",
+            [kind, list(items)],
+        )
+        return {
+            digest: Embedding(model, np.frombuffer(packed, ">f2", offset=4).astype(np.float32))
+            for digest, model, packed in cursor.fetchall()
+        }
+
+
+def write_vectors(rows: Sequence[tuple[int, int, Embedding]]) -> None:
+    """Store or replace the vector of each `(partition, item, embedding)`."""
+    if not rows:
+        return
+    partitions, items, embeddings = zip(*rows, strict=True)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """INSERT INTO search_vector (tenant_id, partition, item, model, embedding)
+               SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], string_to_array(%s, ';')::halfvec[])
+               ON CONFLICT (partition, item) DO UPDATE SET model = excluded.model, embedding = excluded.embedding""",
+            [
+                current_tenant_id(),
+                list(partitions),
+                list(items),
+                [embedding.model for embedding in embeddings],
+                ";".join(vector_literal(embedding.vector) for embedding in embeddings),
+            ],
+        )
+
+
+def vector_literal(vector: Vectors) -> str:
+    """Five digits are more than a half-precision number keeps."""
+    return "[" + ("%.5g," * len(vector) % tuple(vector.tolist()))[:-1] + "]"
