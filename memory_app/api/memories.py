@@ -1,0 +1,126 @@
+from typing import Any, cast
+
+from rest_framework import serializers
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from memory_app.api.shapes import DraftInput, FieldsInput, FieldsOutput, MemoryOutput, as_draft
+from memory_app.models import Memory, MemoryVersion
+from memory_app.selectors.memories import NEWEST_FIRST, access_memory, history, list_memories
+from memory_app.services.edit import restore_memory, update_memory
+from memory_app.services.fields import Fields
+from memory_app.services.forget import Selection, forget_memories, forget_memory
+from memory_app.services.remember import remember, remember_many
+from memory_app.services.saving import fields_of
+from rollbook_core.api.endpoints import Call, endpoint, versioned
+from rollbook_core.api.fields import Filter, Flag, Input, Integer, Items, Label, Output, PageQuery, Scope, Text, Time
+from rollbook_core.api.schema import page_of
+from rollbook_core.api.versions import VersionOutput, version_facts
+
+
+class MemoryQuery(PageQuery):
+    scope = Scope(required=False, help_text="This scope and all below it.")
+    category = Label(required=False)
+    author = Label(required=False)
+    status = serializers.ChoiceField(Memory.Status.choices, default=Memory.Status.ACTIVE.value)
+
+
+class BatchInput(Input):
+    memories = Items(child=DraftInput(), allow_empty=False)
+
+
+class BatchOutput(Output):
+    results = MemoryOutput(many=True)
+
+
+class RestoreInput(Input):
+    version = Integer(required=False, min_value=1, help_text="Without it, the memory comes back as it last was.")
+
+
+class ForgetInput(Input):
+    ids = Items(child=Text(), required=False, allow_empty=False)
+    scope = Scope(required=False)
+    categories = Items(child=Label(), required=False, allow_empty=False, help_text="Any one of these.")
+    filter = Filter(required=False, allow_empty=False)
+    older_than = Time(required=False)
+    dry_run = Flag(default=False)
+
+
+class ForgetOutput(Output):
+    forgotten = serializers.IntegerField()
+
+
+class MemoryVersionOutput(VersionOutput, FieldsOutput):
+    superseded_by = Text(allow_null=True)
+
+
+class MemoryList(APIView):
+    @endpoint("memory.read", query=MemoryQuery, answers={200: page_of(MemoryOutput)})
+    def get(self, call: Call) -> Response:
+        """List memories, newest first by `observed_at`."""
+        return call.page(list_memories(call.actor, **call.filters), NEWEST_FIRST, MemoryOutput)
+
+    @endpoint("memory.created", body=DraftInput, answers={201: MemoryOutput, 200: MemoryOutput})
+    def post(self, call: Call) -> Response:
+        """Remember something.
+
+        Repeating an active memory confirms it, and answers 200 with that one.
+        """
+        stored = remember(actor=call.actor, draft=as_draft(call.body))
+        return versioned(MemoryOutput(stored.memory).data, 201 if stored.created else 200)
+
+
+class MemoryBatch(APIView):
+    @endpoint("memory.created", body=BatchInput, answers={201: BatchOutput})
+    def post(self, call: Call) -> Response:
+        """Remember many things, all or nothing."""
+        stored = remember_many(actor=call.actor, drafts=[as_draft(body) for body in call.body["memories"]])
+        return Response(BatchOutput({"results": [each.memory for each in stored]}).data, status=201)
+
+
+class MemoryForget(APIView):
+    @endpoint("memory.forgotten", body=ForgetInput, answers={200: ForgetOutput})
+    def post(self, call: Call) -> Response:
+        """Forget the memories that meet every criterion given."""
+        dry_run = call.body.pop("dry_run")
+        count = forget_memories(actor=call.actor, selection=Selection(**call.body), dry_run=dry_run)
+        return Response({"forgotten": count})
+
+
+class MemoryDetail(APIView):
+    @endpoint("memory.read", answers={200: MemoryOutput})
+    def get(self, call: Call, id: str) -> Response:
+        """Read a memory."""
+        return versioned(MemoryOutput(access_memory(call.actor, id)).data)
+
+    @endpoint("memory.updated", body=FieldsInput, answers={200: MemoryOutput}, if_match=True)
+    def patch(self, call: Call, id: str) -> Response:
+        """Change a memory. Each field given replaces the old value, in a new version."""
+        memory = update_memory(actor=call.actor, memory_id=id, fields=cast(Fields, call.body), if_match=call.if_match)
+        return versioned(MemoryOutput(memory).data)
+
+    @endpoint("memory.forgotten", answers={204: None}, if_match=True)
+    def delete(self, call: Call, id: str) -> Response:
+        """Forget a memory. Its scope's writers can restore it."""
+        forget_memory(actor=call.actor, memory_id=id, if_match=call.if_match)
+        return Response(status=204)
+
+
+class MemoryHistory(APIView):
+    @endpoint("memory.read", query=PageQuery, answers={200: page_of(MemoryVersionOutput)})
+    def get(self, call: Call, id: str) -> Response:
+        """List a memory's versions, oldest first."""
+        versions = history(call.actor, access_memory(call.actor, id, forgotten=True))
+        return call.page(versions, ["version"], MemoryVersionOutput, _flattened)
+
+
+def _flattened(versions: list[MemoryVersion]) -> list[dict[str, Any]]:
+    return [{**version.state, **fields_of(version), **version_facts(version)} for version in versions]
+
+
+class MemoryRestore(APIView):
+    @endpoint("memory.restored", body=RestoreInput, answers={200: MemoryOutput}, if_match=True)
+    def post(self, call: Call, id: str) -> Response:
+        """Bring back a forgotten memory, or an earlier version of one."""
+        memory = restore_memory(actor=call.actor, memory_id=id, if_match=call.if_match, **call.body)
+        return versioned(MemoryOutput(memory).data)

@@ -1,0 +1,58 @@
+"""A memory as the API takes it and gives it."""
+
+from typing import Any, cast
+
+from rest_framework import serializers
+
+from memory_app.models import Memory
+from memory_app.services.fields import Fields
+from memory_app.services.remember import Draft
+from rollbook_core.api.fields import Flag, Input, Items, JsonObject, Number, OptionalText, Output, Scope, Text, Time
+
+
+class FieldsInput(Input):
+    content = Text(required=False)
+    scope = Scope(required=False)
+    categories = Items(child=Text(), required=False)
+    importance = Number(required=False, min_value=0, max_value=1)
+    metadata = JsonObject(required=False)
+    source = OptionalText(help_text="Where it came from, such as a ticket or a URL.")
+    private = Flag(required=False, help_text="Only its author reads it, and tenant admins in the dashboard.")
+    observed_at = Time(required=False, help_text="When it was said or true. The default is now.")
+    expires_at = Time(required=False, allow_null=True)
+    thread = OptionalText(help_text="Groups the turns of one conversation within a scope, in the order written.")
+    speaker = OptionalText()
+
+
+class DraftInput(FieldsInput):
+    content = Text()
+    root = Scope(required=False, help_text="Where it lands without a `scope`. The default is your home scope.")
+
+
+def as_draft(body: dict[str, Any]) -> Draft:
+    return Draft(cast(Fields, {name: value for name, value in body.items() if name != "root"}), body.get("root"))
+
+
+class FieldsOutput(Output):
+    content = Text()
+    scope = Text()
+    categories = serializers.ListField(child=Text())
+    importance = Number()
+    metadata = JsonObject()
+    source = OptionalText()
+    private = Flag()
+    observed_at = Time()
+    expires_at = Time(allow_null=True)
+    thread = OptionalText()
+    speaker = OptionalText()
+    status = serializers.ChoiceField(Memory.Status.choices)
+    version = serializers.IntegerField()
+
+
+class MemoryOutput(FieldsOutput):
+    id = Text(source="public_id")
+    author = Text(source="author.name")
+    superseded_by = Text(source="superseded_by.public_id", allow_null=True)
+    analysis = serializers.ChoiceField(Memory.Analysis.choices)
+    created_at = Time()
+    updated_at = Time()

@@ -1,0 +1,75 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from rollbook_core.audit.models import Version
+from rollbook_core.tenants.models import Identity, PublicModel
+
+DEFAULT_IMPORTANCE = 0.5
+
+
+class Memory(PublicModel):
+    """A memory as it is now. Each earlier state is a `MemoryVersion`."""
+
+    class Status(models.TextChoices):
+        ACTIVE = "active"
+        SUPERSEDED = "superseded"
+        ARCHIVED = "archived"
+        FORGOTTEN = "forgotten"
+
+    class Analysis(models.TextChoices):
+        NONE = "none"
+        PENDING = "pending"
+        DONE = "done"
+        FAILED = "failed"
+
+    id_prefix = "mem"
+    KIND = "memory"
+    """Its name in the search index and on receipts."""
+
+    scope = models.TextField(db_collation="C")
+    content = models.TextField()
+    categories = ArrayField(models.TextField(), default=list)
+    importance = models.FloatField(default=DEFAULT_IMPORTANCE)
+    metadata = models.JSONField(default=dict)
+    source = models.TextField(blank=True)
+    private = models.BooleanField(default=False)
+    observed_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    thread = models.TextField(blank=True)
+    speaker = models.TextField(blank=True)
+    author = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
+    status = models.TextField(choices=Status, default=Status.ACTIVE)
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    analysis = models.TextField(choices=Analysis, default=Analysis.NONE)
+    fingerprint = models.UUIDField(null=True)
+    """Equal for memories that repeat each other. Only an active one outside a thread has it."""
+    version = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta(PublicModel.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["fingerprint", "tenant"], condition=models.Q(fingerprint__isnull=False), name="memory_no_repeat"
+            ),
+            models.CheckConstraint(condition=models.Q(importance__range=(0, 1)), name="memory_importance_range"),
+        ]
+        indexes = [
+            models.Index(fields=["tenant", "scope"], name="memory_by_scope"),
+            models.Index(fields=["tenant", "observed_at", "id"], name="memory_by_time"),
+            models.Index(
+                fields=["tenant", "expires_at"], condition=models.Q(expires_at__isnull=False), name="memory_by_expiry"
+            ),
+        ]
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class MemoryVersion(Version):
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="versions", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory", "version"], name="memory_version_unique")]

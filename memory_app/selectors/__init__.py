@@ -1,0 +1,1 @@
+"""Reading memories. Call these inside the actor's transaction."""

@@ -1,0 +1,1 @@
+"""Every change to a memory is one of these functions."""

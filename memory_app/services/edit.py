@@ -1,0 +1,85 @@
+"""Changing one memory, and bringing back what it was."""
+
+from dataclasses import replace
+
+from memory_app.models import Memory
+from memory_app.selectors.memories import access_memory, history
+from memory_app.services.fields import Fields, clean_fields, fingerprint
+from memory_app.services.saving import Write, fields_of, lock_scopes, repeats_of, save
+from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
+from rollbook_core.base.errors import Conflict, Forbidden, NotFound
+from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, embed_texts
+from rollbook_core.tenants.actors import Actor
+
+
+def update_memory(
+    *, actor: Actor, memory_id: str, fields: Fields, if_match: int | None = None, cause: Cause = NO_CAUSE
+) -> Memory:
+    """Replace the given fields. A change that changes nothing adds no version."""
+    fields = clean_fields(fields)
+    embeddings = embed_texts(actor, [fields["content"]]) if "content" in fields else NO_EMBEDDINGS
+    with actor.transaction():
+        memory = lock_memory(actor, memory_id, if_match, moving_to=fields.get("scope"))
+        write = Write(memory, "memory.updated", replace(cause, source=cause.source or fields.get("source", "")))
+        return _apply(actor, write, fields, embeddings)
+
+
+def restore_memory(
+    *, actor: Actor, memory_id: str, version: int | None = None, if_match: int | None = None, cause: Cause = NO_CAUSE
+) -> Memory:
+    """Make a memory active again, as it is or as it was at `version`. This too is a new version."""
+    with actor.transaction():
+        memory = access_memory(actor, memory_id, forgotten=True)
+        fields = Fields() if version is None else _earlier_fields(actor, memory, version)
+    embeddings = embed_texts(actor, [fields.get("content", memory.content)])
+    with actor.transaction():
+        memory = lock_memory(actor, memory_id, if_match, moving_to=fields.get("scope"), forgotten=True)
+        write = Write(memory, "memory.restored", cause)
+        memory.status, memory.superseded_by = Memory.Status.ACTIVE, None
+        return _apply(actor, write, fields, embeddings)
+
+
+def lock_memory(
+    actor: Actor, memory_id: str, if_match: int | None, *, moving_to: str | None = None, forgotten: bool = False
+) -> Memory:
+    """A memory that the actor may change, and that nobody else can until the commit."""
+    locked: set[str] = set()
+    while (memory := access_memory(actor, memory_id, forgotten=forgotten)).scope not in locked:
+        locked = {memory.scope, moving_to or memory.scope}
+        for scope in locked:
+            actor.grants.require_write(scope, target=memory.public_id)
+        lock_scopes(locked)
+    require_version(memory.version, if_match, target=memory.public_id)
+    return memory
+
+
+def _earlier_fields(actor: Actor, memory: Memory, number: int) -> Fields:
+    version = history(actor, memory).filter(version=number).first()
+    if version is None:
+        raise NotFound(f"This memory has no version {number}. Its history lists them.", target=memory.public_id)
+    fields = fields_of(version)
+    if Memory(expires_at=fields["expires_at"]).expired:
+        # Bringing back a lifetime that has run out would delete the memory, history and all.
+        del fields["expires_at"]
+    return fields
+
+
+def _apply(actor: Actor, write: Write, fields: Fields, embeddings: Embeddings) -> Memory:
+    memory = write.memory
+    for name, value in fields.items():
+        setattr(memory, name, value)
+    changed = write.changed()
+    if "private" in changed and memory.author_id != actor.identity.id:
+        raise Forbidden("Only its author decides whether a memory is private.", target=memory.public_id)
+    if not changed:
+        return memory
+    same = fingerprint(memory)
+    if same != memory.fingerprint and (twin := repeats_of(actor, [same]).get(same)):
+        raise Conflict(
+            f"The memory {twin.public_id} says the same in this scope. Change or forget one of the two.",
+            code="duplicate",
+            extra={"existing": twin.public_id},
+            target=memory.public_id,
+        )
+    save(actor, [write], embeddings)
+    return memory

@@ -1,0 +1,81 @@
+"""Storing new memories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from memory_app.models import Memory
+from memory_app.services.fields import Fields, clean_categories, clean_fields, fingerprint
+from memory_app.services.saving import Write, lock_scopes, repeats_of, save
+from rollbook_core.audit.trail import NO_CAUSE, Cause
+from rollbook_core.base.errors import Invalid
+from rollbook_core.base.limits import limits
+from rollbook_core.search.vectors import embed_texts
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.scopes import clean_scope
+
+
+@dataclass(frozen=True)
+class Draft:
+    fields: Fields
+    root: str | None = None
+    """Where it lands if `fields` name no scope. The default is the actor's home scope."""
+
+
+@dataclass(frozen=True)
+class Remembered:
+    memory: Memory
+    created: bool
+    """False if it repeated a memory that was there already."""
+
+
+def remember(*, actor: Actor, draft: Draft, cause: Cause = NO_CAUSE) -> Remembered:
+    """Store a memory. It can be recalled as soon as this returns."""
+    return _store(actor, [_unsaved(actor, draft)], cause)[0]
+
+
+def remember_many(*, actor: Actor, drafts: Sequence[Draft], cause: Cause = NO_CAUSE) -> list[Remembered]:
+    """Store all of them, in order, or none."""
+    if not 0 < len(drafts) <= limits().batch_items:
+        raise Invalid.field("memories", f"A batch has 1 to {limits().batch_items:,} memories.")
+    memories = []
+    for position, draft in enumerate(drafts):
+        try:
+            memories.append(_unsaved(actor, draft))
+        except Invalid as problem:
+            field, messages = next(iter(problem.errors.items()))
+            raise Invalid.field(f"memories.{position}.{field}", messages[0]) from None
+    return _store(actor, memories, cause)
+
+
+def _unsaved(actor: Actor, draft: Draft) -> Memory:
+    fields = clean_fields(draft.fields)
+    root = None if draft.root is None else clean_scope(draft.root, field="root")
+    fields["scope"] = actor.scope_or_home(fields.get("scope") or root)
+    actor.grants.require_write(fields["scope"])
+    return Memory(tenant=actor.tenant, author=actor.identity, **fields)
+
+
+def _store(actor: Actor, memories: Sequence[Memory], cause: Cause) -> list[Remembered]:
+    embeddings = embed_texts(actor, [memory.content for memory in memories])
+    fingerprints = [fingerprint(memory) for memory in memories]
+    results, writes = [], {}
+    with actor.transaction():
+        lock_scopes(memory.scope for memory in memories)
+        known = repeats_of(actor, fingerprints)
+        for memory, same in zip(memories, fingerprints, strict=True):
+            kept = known.setdefault(same, memory) if same else memory
+            if id(kept) not in writes:
+                action = "memory.created" if kept is memory else "memory.confirmed"
+                writes[id(kept)] = Write(kept, action, replace(cause, source=cause.source or memory.source))
+            if kept is not memory:
+                _confirm(kept, memory)
+            results.append(Remembered(kept, kept is memory))
+        save(actor, list(writes.values()), embeddings)
+    return results
+
+
+def _confirm(kept: Memory, repeat: Memory) -> None:
+    kept.observed_at = max(kept.observed_at, repeat.observed_at)
+    kept.expires_at = kept.expires_at and repeat.expires_at and max(kept.expires_at, repeat.expires_at)
+    kept.importance = max(kept.importance, repeat.importance)
+    kept.categories = clean_categories([*kept.categories, *repeat.categories])

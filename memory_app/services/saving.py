@@ -1,0 +1,125 @@
+"""The one place that writes memories: the row, its version, its audit event and its index entry together."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, cast
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from memory_app.models import Memory, MemoryVersion
+from memory_app.selectors.memories import with_links
+from memory_app.services.fields import Fields, fingerprint
+from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
+from rollbook_core.search.indexing import Record, update_index
+from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.transactions import lock_names
+
+TIMES = ("observed_at", "expires_at")
+_CHANGING = [*Fields.__annotations__, "status", "superseded_by", "analysis", "fingerprint", "version", "updated_at"]
+
+
+@dataclass
+class Write:
+    """Make one before you change its memory; it notes the state to compare with."""
+
+    memory: Memory
+    action: str
+    cause: Cause = NO_CAUSE
+    before: dict[str, Any] | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.before = state_of(self.memory) if self.memory.pk else None
+
+    def changed(self) -> list[str]:
+        if self.before is None:
+            return []
+        return [name for name, value in state_of(self.memory).items() if value != self.before[name]]
+
+
+def lock_scopes(scopes: Iterable[str]) -> None:
+    """Writers of one scope take turns, which settles repeats and the order of a thread. Lock before reading."""
+    lock_names(Memory.KIND, scopes)
+
+
+def state_of(memory: Memory) -> dict[str, Any]:
+    """What a version keeps."""
+    state = {name: getattr(memory, name) for name in Fields.__annotations__}
+    times = {name: state[name] and state[name].astimezone(UTC).isoformat() for name in TIMES}
+    successor = memory.superseded_by.public_id if memory.superseded_by else None
+    return state | times | {"status": str(memory.status), "superseded_by": successor}
+
+
+def fields_of(version: MemoryVersion) -> Fields:
+    state = {name: version.state[name] for name in Fields.__annotations__}
+    return cast(Fields, state | {name: state[name] and datetime.fromisoformat(state[name]) for name in TIMES})
+
+
+def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBEDDINGS) -> None:
+    """The caller has checked access and locked the scopes. Each memory appears once."""
+    now = timezone.now()
+    memories = [write.memory for write in writes]
+    for memory in memories:
+        memory.version += 1
+        memory.updated_at = now
+        memory.fingerprint = fingerprint(memory)
+        if not memory.pk:
+            memory.created_at = now
+    Memory.objects.bulk_create(memories, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
+    versions = MemoryVersion.objects.bulk_create(
+        new_version(
+            MemoryVersion,
+            actor,
+            write.cause,
+            memory=write.memory,
+            version=write.memory.version,
+            action=write.action,
+            state=state_of(write.memory),
+            fields=write.changed(),
+            at=now,
+        )
+        for write in writes
+    )
+    record(actor, *(Change(v.action, v.memory.public_id, v.version, v.fields) for v in versions))
+    update_index(
+        actor,
+        Memory.KIND,
+        put=[_record(memory) for memory in memories if memory.status == Memory.Status.ACTIVE],
+        remove=[memory.id for memory in memories if memory.status != Memory.Status.ACTIVE],
+        embeddings=embeddings,
+    )
+
+
+def remove(actor: Actor, memories: QuerySet[Memory], action: str) -> int:
+    """Delete memories with their history, for good. The caller has locked their scopes."""
+    gone = dict(memories.values_list("id", "public_id"))
+    if gone:
+        Memory.objects.filter(id__in=gone).only("id").delete()
+        record(actor, *(Change(action, public_id) for public_id in gone.values()))
+        update_index(actor, Memory.KIND, remove=list(gone))
+    return len(gone)
+
+
+def repeats_of(actor: Actor, fingerprints: Iterable[UUID | None]) -> dict[UUID | None, Memory]:
+    """The active memories with these fingerprints. One that has expired, and is not swept yet, makes way."""
+    found = list(with_links(Memory.objects.filter(fingerprint__in=[each for each in fingerprints if each])))
+    expired = {memory.id for memory in found if memory.expired}
+    if expired:
+        remove(actor, Memory.objects.filter(id__in=expired), "memory.expired")
+    return {memory.fingerprint: memory for memory in found if memory.id not in expired}
+
+
+def _record(memory: Memory) -> Record:
+    return Record(
+        item=memory.id,
+        text=memory.content,
+        partition=memory.scope,
+        private_to=memory.author_id if memory.private else 0,
+        thread=memory.thread,
+        speaker=memory.speaker,
+        observed_at=memory.observed_at,
+        importance=memory.importance,
+    )

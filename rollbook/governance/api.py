@@ -1,0 +1,74 @@
+from rest_framework import serializers
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from rollbook_core.api.endpoints import Call, endpoint
+from rollbook_core.api.fields import Label, OptionalText, Output, PageQuery, Text, Time
+from rollbook_core.api.schema import page_of
+from rollbook_core.audit import selectors
+from rollbook_core.audit.models import Event
+
+
+class EventQuery(PageQuery):
+    actor = Label(required=False, help_text="An agent's name, a member's email address, or `system`.")
+    action = Text(required=False, help_text="Such as `memory.created`.")
+    target = Text(required=False, help_text="An item's id.")
+    outcome = serializers.ChoiceField(Event.Outcome.choices, required=False)
+    request_id = Text(required=False)
+    since = Time(required=False)
+    until = Time(required=False)
+
+
+class EventOutput(Output):
+    id = Text(source="public_id")
+    at = Time()
+    actor = Text(source="actor.name")
+    action = Text()
+    target = OptionalText()
+    version = serializers.IntegerField(allow_null=True)
+    changed = serializers.ListField(source="fields", child=Text(), help_text="The names of the fields that changed.")
+    outcome = serializers.ChoiceField(Event.Outcome.choices)
+    code = OptionalText(help_text="Why it was refused.")
+    request_id = Text()
+
+
+class ReceiptQuery(PageQuery):
+    item = Text(required=False, help_text="Only the reads that served the item with this id.")
+
+
+class ServedOutput(Output):
+    kind = Text()
+    id = Text(source="item")
+    version = serializers.IntegerField()
+
+
+class ReceiptOutput(Output):
+    id = Text(source="public_id")
+    at = Time()
+    actor = Text(source="actor.name")
+    action = Text()
+    query = Text(allow_blank=True)
+    session = OptionalText()
+    request_id = Text()
+    items = ServedOutput(many=True)
+
+
+class EventList(APIView):
+    @endpoint("audit.read", query=EventQuery, answers={200: page_of(EventOutput)}, admin=True)
+    def get(self, call: Call) -> Response:
+        """List changes and refusals, newest first."""
+        return call.page(selectors.events(call.actor, **call.filters), selectors.NEWEST_FIRST, EventOutput)
+
+
+class ReceiptList(APIView):
+    @endpoint("receipt.read", query=ReceiptQuery, answers={200: page_of(ReceiptOutput)}, admin=True)
+    def get(self, call: Call) -> Response:
+        """List reads and what each one served, newest first."""
+        return call.page(selectors.receipts(call.actor, **call.filters), selectors.NEWEST_FIRST, ReceiptOutput)
+
+
+class ReceiptDetail(APIView):
+    @endpoint("receipt.read", answers={200: ReceiptOutput}, admin=True)
+    def get(self, call: Call, id: str) -> Response:
+        """Read what one read served."""
+        return Response(ReceiptOutput(selectors.access_receipt(call.actor, id)).data)

@@ -1,0 +1,1 @@
+"""The routes and pages where admins set up their models and see what those cost."""

@@ -1,0 +1,6 @@
+import environ
+
+from rollbook.home import Home
+
+env = environ.Env()
+home = Home.from_environment()

@@ -1,0 +1,19 @@
+"""Celery only delivers the ids of jobs, so it needs no results, acknowledgements or patience."""
+
+from rollbook.settings.environment import env, home
+
+REDIS_URL = env.str("REDIS_URL", "") or home.redis_url
+JOB_RETENTION_DAYS = env.int("ROLLBOOK_JOB_RETENTION_DAYS", 30)
+
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "rollbook.sweep", "schedule": 2, "options": {"expires": 10}},
+    "chores": {"task": "rollbook.chores", "schedule": 60, "options": {"expires": 60}},
+}

@@ -1,0 +1,16 @@
+from rollbook.team.services.agents import create_agent, create_key, disable_agent, revoke_key, update_agent
+from rollbook.team.services.members import add_member, create_login_link, use_login_link
+from rollbook.team.services.tenants import NewTenant, create_tenant
+
+__all__ = [
+    "NewTenant",
+    "add_member",
+    "create_agent",
+    "create_key",
+    "create_login_link",
+    "create_tenant",
+    "disable_agent",
+    "revoke_key",
+    "update_agent",
+    "use_login_link",
+]

@@ -1,0 +1,11 @@
+from django.urls import path
+
+from rollbook.team import api
+
+api_routes = [
+    path("me", api.Me.as_view()),
+    path("agents", api.AgentList.as_view()),
+    path("agents/<name>", api.AgentDetail.as_view()),
+    path("agents/<name>/keys", api.AgentKeys.as_view()),
+    path("agents/<name>/keys/<id>", api.AgentKey.as_view()),
+]

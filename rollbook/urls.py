@@ -1,0 +1,44 @@
+"""Each package lists its own `api_routes`, below /api/v1/, and its `page_routes`, below /t/<tenant>/."""
+
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from entities_app import urls as entities
+from knowledge_app import urls as knowledge
+from memory_app.api import urls as memory_api
+from memory_app.views import urls as memory_pages
+from rollbook import health
+from rollbook.dashboard import urls as dashboard
+from rollbook.governance import urls as governance
+from rollbook.providers import urls as providers
+from rollbook.team import urls as team
+from rollbook_core.api.jobs import JobDetail
+from rollbook_core.api.problems import unknown_route
+
+api_routes = [
+    *team.api_routes,
+    *memory_api.api_routes,
+    *entities.api_routes,
+    *knowledge.api_routes,
+    *providers.api_routes,
+    *governance.api_routes,
+    path("jobs/<id>", JobDetail.as_view()),
+    path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
+]
+
+page_routes = [
+    *dashboard.page_routes,
+    *memory_pages.page_routes,
+    *entities.page_routes,
+    *knowledge.page_routes,
+    *providers.page_routes,
+]
+
+urlpatterns = [
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("api/v1/", include(api_routes)),
+    path("t/<tenant>/", include(page_routes)),
+    *dashboard.site_routes,
+    re_path("^api/", unknown_route),
+]

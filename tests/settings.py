@@ -1,0 +1,19 @@
+"""The product's settings, on a throwaway home. `conftest.py` starts its PostgreSQL."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("ROLLBOOK_") and name != "ROLLBOOK_CACHE"]:
+    del os.environ[name]
+os.environ.pop("DATABASE_URL", None)
+os.environ.pop("REDIS_URL", None)
+os.environ["ROLLBOOK_HOME"] = tempfile.mkdtemp(prefix="rollbook-test-")
+atexit.register(shutil.rmtree, os.environ["ROLLBOOK_HOME"], ignore_errors=True)
+
+from rollbook.settings import *  # noqa: E402, F403
+
+# No broker runs here, so tests run their jobs with `team.run_jobs()`. Delivery is tested against a real server.
+ALLOWED_HOSTS = ["*"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
