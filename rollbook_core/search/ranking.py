@@ -93,7 +93,7 @@ def idf(size: int, frequency: int) -> float:
 def rank(question: Question, corpus: Corpus, candidates: Sequence[Candidate]) -> list[Ranked]:
     """Score every candidate, best first."""
     rarity = {term.hash: idf(corpus.size, corpus.frequencies.get(term.hash, 0)) for term in question.terms}
-    words = {term.hash: rarity[term.hash] for term in question.terms if not term.is_pair}
+    words = {term.hash: rarity[term.hash] for term in question.terms if term.covers == (term.hash,)}
     bm25 = {candidate.item: _bm25(candidate, rarity, corpus.average_length) for candidate in candidates}
     matches = _matches(question.trust, candidates, bm25)
     best_in_thread: dict[int, float] = {}

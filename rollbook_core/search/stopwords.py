@@ -1,36 +1,55 @@
-"""Words that hold a sentence together and say nothing of its subject."""
+"""Words that hold a sentence together and say nothing of its subject.
+
+The English list shapes what is indexed. The other lists are read only for queries, so they can change freely.
+"""
 
 from collections.abc import Sequence
+from importlib.resources import files
 
 import regex
 
-from rollbook_core.search.words import fold
+from rollbook_core.search.words import fold, normalise
 
-ENGLISH = frozenset(
-    """
-    a about above after again against all also am an and any are aren as at be because been before being below between
-    both but by can could couldn did didn do does doesn doing don down during each few for from further had hadn has
-    hasn have haven having he her here hers herself him himself his how i if in into is isn it its itself just many me
-    might more most much must my myself no nor not now of off on once only or other our ours ourselves out over own same
-    shall she should shouldn so some such than that the their theirs them themselves then there these they this those
-    through to too under until up very was wasn we were weren what when where which while who whom whose why will with
-    would wouldn you your yours yourself yourselves
-    """.split()  # noqa: SIM905
-)
+_LISTS = {
+    path.name.removesuffix(".txt"): frozenset(normalise(path.read_text(encoding="utf-8")).split())
+    for path in sorted((files(__package__) / "function_words").iterdir(), key=str)
+}
+ENGLISH = _LISTS.pop("english")
+# Where no space shows where a word ends, the longest that fits is taken.
+UNSPACED = regex.compile(r"\L<words>", words=_LISTS.pop("unspaced"))
+_WITH_AND_WITHOUT_ACCENTS = [words | {fold(word) for word in words} for words in _LISTS.values()]
 
 _VIETNAMESE_SYLLABLE = regex.compile(
-    r"(?:ngh?|[cgknpt]h|tr|[bcdghklmnqrstvx])?[aeiouy]{1,3}(?<!ee|oo|ea)(?:ng|nh|ch|[cmnpt])?"
+    r"(?:ngh?|[cgknpt]h|tr|gi|[bcdghklmnqrstvx])?[aeiouy]{1,3}(?<!ee|oo|ea|ou)(?:ng|nh|ch|[cmnpt])?"
 )
-_ONLY_ENGLISH = frozenset(word for word in ENGLISH if not _VIETNAMESE_SYLLABLE.fullmatch(word))
+_NOT_VIETNAMESE = frozenset(word for word in ENGLISH if not _VIETNAMESE_SYLLABLE.fullmatch(word))
+# Stop words make up about half of English prose, and a few hundredths of other languages by chance.
+_ENGLISH_SHARE = 0.2
 
 
 def english_stop_words(words: Sequence[str]) -> frozenset[str]:
     """The stop words that apply among these normalised words.
 
-    None do in Vietnamese typed without accents, where "me", "an" and "so" are mother, eat and number.
+    None do in Vietnamese, where "me", "an" and "so", typed without accents, are mother, eat and number.
     """
-    if not _ONLY_ENGLISH.isdisjoint(words):
+    if sum(word in _NOT_VIETNAMESE for word in words) > len(words) // 20:
         return ENGLISH
     others = [word for word in words if word not in ENGLISH and word.isalpha()]
     syllables = sum(_VIETNAMESE_SYLLABLE.fullmatch(fold(word)) is not None for word in others)
     return frozenset() if 2 * syllables > len(others) else ENGLISH
+
+
+def is_english(words: Sequence[str]) -> bool:
+    """Whether the words are plainly English prose. A few keywords are not plainly anything."""
+    hits = sum(word in ENGLISH for word in words)
+    return hits >= _ENGLISH_SHARE * len(words) and hits > len(_foreign_hits(words))
+
+
+def function_words(words: Sequence[str]) -> frozenset[str]:
+    """Those of the words that are function words in the language that they seem to be in."""
+    return frozenset() if is_english(words) else frozenset(_foreign_hits(words))
+
+
+def _foreign_hits(words: Sequence[str]) -> list[str]:
+    lists = _WITH_AND_WITHOUT_ACCENTS if all(word == fold(word) for word in words) else _LISTS.values()
+    return max(([word for word in words if word in known] for known in lists), key=len)
