@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from rollbook_core.search.periods import Period
-from rollbook_core.search.relevance import relevance
-from rollbook_core.search.terms import QueryTerm
+from rollbook_core.search.relevance import Relevance
+from rollbook_core.search.terms import Kind, QueryTerm
 
 K1 = 0.9
 B = 0.4
@@ -93,8 +93,9 @@ def idf(size: int, frequency: int) -> float:
 def rank(question: Question, corpus: Corpus, candidates: Sequence[Candidate]) -> list[Ranked]:
     """Score every candidate, best first."""
     rarity = {term.hash: idf(corpus.size, corpus.frequencies.get(term.hash, 0)) for term in question.terms}
-    words = {term.hash: rarity[term.hash] for term in question.terms if term.covers == (term.hash,)}
-    bm25 = {candidate.item: _bm25(candidate, rarity, corpus.average_length) for candidate in candidates}
+    forms = {term.hash: term.covers[0] if term.kind is Kind.ROOT else term.hash for term in question.terms}
+    relevance = Relevance(question.terms, question.trust, corpus.size, corpus.frequencies)
+    bm25 = {candidate.item: _bm25(candidate, rarity, forms, corpus.average_length) for candidate in candidates}
     matches = _matches(question.trust, candidates, bm25)
     best_in_thread: dict[int, float] = {}
     for candidate in candidates:
@@ -119,7 +120,7 @@ def rank(question: Question, corpus: Corpus, candidates: Sequence[Candidate]) ->
             "in_context": in_context,
             **boosts,
         }
-        fit = relevance(question.trust, candidate.cosine, words, candidate.counts)
+        fit = relevance.of(candidate.cosine, candidate.counts)
         ranked.append(Ranked(candidate, in_context * math.prod(boosts.values()), fit, parts))
     return sorted(ranked, key=_best_first)
 
@@ -172,9 +173,15 @@ def composite(question: Question, ranked: Sequence[Ranked], weights: Weights, li
     return sorted(rescored, key=lambda hit: -hit.score)[:limit]
 
 
-def _bm25(candidate: Candidate, rarity: Mapping[int, float], average_length: float) -> float:
+def _bm25(candidate: Candidate, rarity: Mapping[int, float], forms: Mapping[int, int], average_length: float) -> float:
+    """A word counts once, by the best of its forms. `forms` leads from each term to its word."""
     damping = K1 * (1 - B + B * candidate.length / (average_length or 1))
-    return sum(rarity.get(term, 0.0) * count * (K1 + 1) / (count + damping) for term, count in candidate.counts.items())
+    scores: dict[int, float] = {}
+    for term, count in candidate.counts.items():
+        if term in forms:
+            score = rarity[term] * count * (K1 + 1) / (count + damping)
+            scores[forms[term]] = max(score, scores.get(forms[term], 0.0))
+    return math.fsum(scores.values())
 
 
 def _matches(trust: float, candidates: Sequence[Candidate], bm25: Mapping[int, float]) -> dict[int, float]:

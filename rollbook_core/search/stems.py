@@ -20,7 +20,9 @@ _SCRIPT = regex.compile("|".join(rf"(?P<{language}>\p{{{script}}})" for script, 
 
 # Arabic and Hebrew attach particles to the front of a word, and inflect it by its vowels.
 _SEMITIC = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
-_SEMITIC_STEM = regex.compile(r"(?:[وف]?(?:[بك]?ال|لل)(?=..)|[وה](?=...))?(...+?|..?)(?:ها|هم|ان|ات|ون|ين|يه|ه|ي|ا|ים|ות|ה)?")
+_SEMITIC_STEM = regex.compile(
+    r"(?:[وف]?(?:[بك]?ال|لل)(?=..)|[وה](?=...))?(...+?|..?)(?:ها|هم|ان|ات|ون|ين|يه|ه|ي|ا|ים|ות|ה)?"
+)
 _SEMITIC_PREFIXES = regex.compile(r"^[وفبلستمنובלמשכה]+?(?=.{3}$)|^[وفبلستمنובלמשכה]{1,2}(?=.{3})")
 _SEMITIC_VOWELS = regex.compile("[اويءוי]")
 

@@ -27,16 +27,21 @@ _NOT_VIETNAMESE = frozenset(word for word in ENGLISH if not _VIETNAMESE_SYLLABLE
 _ENGLISH_SHARE = 0.2
 
 
-def english_stop_words(words: Sequence[str]) -> frozenset[str]:
-    """The stop words that apply among these normalised words.
+def is_vietnamese_syllable(word: str) -> bool:
+    return _VIETNAMESE_SYLLABLE.fullmatch(fold(word)) is not None
 
-    None do in Vietnamese, where "me", "an" and "so", typed without accents, are mother, eat and number.
-    """
-    if sum(word in _NOT_VIETNAMESE for word in words) > len(words) // 20:
-        return ENGLISH
+
+def is_vietnamese(words: Sequence[str]) -> bool:
+    """Whether these normalised words could be Vietnamese, with accents or without."""
+    if sum(word in _NOT_VIETNAMESE for word in words) >= _ENGLISH_SHARE * len(words):
+        return False
     others = [word for word in words if word not in ENGLISH and word.isalpha()]
-    syllables = sum(_VIETNAMESE_SYLLABLE.fullmatch(fold(word)) is not None for word in others)
-    return frozenset() if 2 * syllables > len(others) else ENGLISH
+    return 2 * sum(map(is_vietnamese_syllable, others)) > len(others)
+
+
+def english_stop_words(words: Sequence[str]) -> frozenset[str]:
+    """None apply in Vietnamese, where "me", "an" and "so", typed without accents, are mother, eat and number."""
+    return frozenset() if is_vietnamese(words) else ENGLISH
 
 
 def is_english(words: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """The terms under which a text is indexed, and those that a query looks up."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,17 +18,19 @@ _TOKEN = regex.compile(
     rf"|(?P<syllables>[{SYLLABIC}]+)|(?P<clusters>{CLUSTERED}+)|(?P<symbol>\p{{Extended_Pictographic}})",
     regex.V1,
 )
-_UNITS = {"syllables": regex.compile("."), "clusters": regex.compile(CLUSTER, regex.V1)}
-_ID_JOINERS = frozenset("-_@./")
+_SYLLABLE = regex.compile(".")
+_CLUSTER = regex.compile(CLUSTER, regex.V1)
+# What makes the "IT" of IT-2041 and of it@example.com no pronoun.
+_REST_OF_ID = regex.compile(r"[@_]|-\d")
 
 
 class Kind(Enum):
     WORD = auto()
-    SYLLABLE = auto()  # A character of Chinese, Japanese or Korean.
+    SYLLABLE = auto()  # A syllable of Vietnamese, or a character of Chinese, Japanese or Korean.
     CLUSTER = auto()  # A consonant with its vowels, in Thai, Lao, Khmer or Burmese.
-    ACCENTED = auto()
-    ROOT = auto()  # The start of a word.
-    PHRASE = auto()  # Two words or syllables in a row, or two or three clusters.
+    ROOT = auto()  # A rougher form of a word or a syllable.
+    PHRASE = auto()  # Two words or syllables in a row, or three clusters.
+    CLUSTER_PAIR = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,83 +43,102 @@ class DocumentTerms:
 class QueryTerm:
     hash: int
     kind: Kind
-    # The hashes of the words, syllables or clusters that it stands for, function words left out.
-    covers: tuple[int, ...]
-    letters: int = 0
-    size: int = 1
+    covers: tuple[int, ...]  # The words, syllables or clusters that it stands for. Function words are left out.
 
 
 class _Unit(NamedTuple):
+    """A word, a syllable or a cluster."""
+
     text: str
     kind: Kind
-    stop: bool  # An English stop word: it is part of no phrase.
-    function: bool  # It says nothing of the subject, in whichever language.
-    follows: bool  # It may form a phrase with the unit before it.
-    accented: str = ''
+    plain: str  # Without accents, as phrases hold it.
+    roots: Sequence[str] = ()
+    stop: bool = False  # An English stop word.
+    function: bool = False  # A function word of another language.
+    follows: bool = False  # It forms a phrase with the unit before it.
 
 
 def document_terms(text: str) -> DocumentTerms:
     """Stop words are indexed too, for the query that has nothing else, but add nothing to the length."""
-    units, english = _read(text)
-    counts = Counter(term for term, _, _ in _terms(units, english))
+    units = _units(text)
+    counts = Counter(term for term, _, _ in _terms(units))
     return DocumentTerms({stable_hash(term): n for term, n in counts.items()}, sum(not unit.stop for unit in units))
 
 
 def query_terms(text: str) -> tuple[QueryTerm, ...]:
-    units, english = _read(text)
+    units = _units(text)
     if all(unit.stop or unit.function for unit in units):
-        units = [unit._replace(function=False) for unit in units]
-    only_stop_words = all(unit.stop for unit in units)
+        units = [unit._replace(stop=False, function=False) for unit in units]
     terms: dict[str, QueryTerm] = {}
-    for term, kind, parts in _terms(units, english):
-        covers = tuple(stable_hash(unit.text) for unit in parts if not unit.function)
-        if (only_stop_words or not parts[0].stop or len(parts) > 1) and (covers or term not in terms):
-            terms[term] = QueryTerm(stable_hash(term), kind, covers, len(term), len(parts))
+    for term, kind, parts in _terms(units):
+        if covers := tuple(stable_hash(unit.text) for unit in parts if not (unit.stop or unit.function)):
+            # Where one word is the root of another, it stands for itself.
+            if term not in terms or terms[term].kind is Kind.ROOT:
+                terms[term] = QueryTerm(stable_hash(term), kind, covers)
     return tuple(terms.values())
 
 
-def _read(text: str) -> tuple[list[_Unit], bool]:
-    """The text's units, and whether it is English."""
-    text = normalise(text)
-    tokens = list(_TOKEN.finditer(text))
-    words = [token["word"] for token in tokens if token.lastgroup == "word"]
-    stop_words = stopwords.english_stop_words(words)
-    function_words = stopwords.function_words(words)
-    units: list[_Unit] = []
-    for token in tokens:
-        if word := token["word"]:
-            # The "IT" of IT-2041 and of it@example.com is no pronoun.
-            stop = word in stop_words and not _starts_id(text, token.end())
-            follows = bool(units) and units[-1].kind is Kind.WORD and not units[-1].stop and not stop
-            units.append(_Unit(stem(word), Kind.WORD, stop, word in function_words, follows, word if not word.isascii() and stopwords._VIETNAMESE_SYLLABLE.fullmatch(stem(word)) else ''))
-        elif token.lastgroup == "symbol":
-            units.append(_Unit(token[0], Kind.SYLLABLE, False, False, False))
-        else:
-            kind = Kind.CLUSTER if token.lastgroup == "clusters" else Kind.SYLLABLE
-            function = {at for found in stopwords.UNSPACED.finditer(token[0]) for at in range(*found.span())}
-            units += [
-                _Unit(unit[0], kind, False, unit.start() in function, unit.start() > 0)
-                for unit in _UNITS[str(token.lastgroup)].finditer(token[0])
-            ]
-    return units, stopwords.is_english(words)
-
-
-def _starts_id(text: str, end: int) -> bool:
-    joiner = text[end : end + 1]
-    return joiner in ("@", "_") or (joiner == "-" and text[end + 1 : end + 2].isdigit())
-
-
-def _terms(units: Sequence[_Unit], english: bool) -> Iterator[tuple[str, Kind, Sequence[_Unit]]]:
+def _terms(units: Sequence[_Unit]) -> Iterator[tuple[str, Kind, Sequence[_Unit]]]:
     """Each term, with the units that it is made of."""
     for at, unit in enumerate(units):
         yield unit.text, unit.kind, (unit,)
-        if unit.kind is Kind.WORD and not english and not unit.stop:
-            for root in roots(unit.text):
-                yield f"{root}*", Kind.ROOT, (unit,)
-        if unit.accented:
-            yield unit.accented, Kind.ACCENTED, (unit,)
+        for root in unit.roots:
+            yield root, Kind.ROOT, (unit,)
         if unit.follows:
             before = units[at - 1]
-            yield f"{before.text} {unit.text}", Kind.PHRASE, (before, unit)
+            pair = f"{before.plain} {unit.plain}"
+            yield pair, Kind.CLUSTER_PAIR if unit.kind is Kind.CLUSTER else Kind.PHRASE, (before, unit)
             if unit.kind is Kind.CLUSTER and before.follows:
-                yield f"{units[at - 2].text} {before.text} {unit.text}", Kind.PHRASE, units[at - 2 : at + 1]
+                yield f"{units[at - 2].plain} {pair}", Kind.PHRASE, units[at - 2 : at + 1]
+
+
+def _units(text: str) -> list[_Unit]:
+    tokens = list(_TOKEN.finditer(normalise(text)))
+    words = _words([token for token in tokens if token.lastgroup == "word"])
+    units: list[_Unit] = []
+    open_phrase = False
+    for token in tokens:
+        if token.lastgroup == "word":
+            word = next(words)
+            units.append(word._replace(follows=True) if open_phrase and not word.stop else word)
+        elif token.lastgroup == "symbol":
+            units.append(_Unit(token[0], Kind.WORD, token[0]))
+        else:
+            units += _unspaced(token[0], Kind.CLUSTER if token.lastgroup == "clusters" else Kind.SYLLABLE)
+        open_phrase = token.lastgroup == "word" and not units[-1].stop
+    return units
+
+
+def _words(tokens: Sequence[regex.Match[str]]) -> Iterator[_Unit]:
+    words = [token["word"] for token in tokens]
+    stop_words = stopwords.english_stop_words(words)
+    function_words = stopwords.function_words(words)
+    english = stopwords.is_english(words)
+    # "My cat" could be Vietnamese too. It takes an accent or a few more words to tell.
+    vietnamese = not stop_words and (len(words) > 3 or not all(map(str.isascii, words)))
+    for token, word in zip(tokens, words, strict=True):
+        plain, function = stem(word), word in function_words
+        if word in stop_words and not _REST_OF_ID.match(token.string, token.end()):
+            yield _Unit(plain, Kind.WORD, plain, stop=True)
+        elif (vietnamese or not word.isascii()) and stopwords.is_vietnamese_syllable(word):
+            # Accents tell a dozen syllables apart, so they count where they are typed.
+            kind = Kind.SYLLABLE if vietnamese else Kind.WORD
+            text, rough = (plain, ()) if word.isascii() else (_accented(word), (plain,))
+            yield _Unit(text, kind, plain, rough, function=function)
+        else:
+            rough_forms = [] if english else [f"{root}*" for root in roots(plain)]
+            yield _Unit(plain, Kind.WORD, plain, rough_forms, function=function)
+
+
+def _accented(syllable: str) -> str:
+    """The same for "hòa" and "hoà", which are two conventions for one word."""
+    letters = unicodedata.normalize("NFD", syllable)
+    return "".join(sorted(letters, key=lambda letter: unicodedata.combining(letter) and ord(letter)))
+
+
+def _unspaced(run: str, kind: Kind) -> list[_Unit]:
+    function = {at for found in stopwords.UNSPACED.finditer(run) for at in range(*found.span())}
+    return [
+        _Unit(unit[0], kind, unit[0], function=unit.start() in function, follows=unit.start() > 0)
+        for unit in (_CLUSTER if kind is Kind.CLUSTER else _SYLLABLE).finditer(run)
+    ]
