@@ -1,9 +1,11 @@
 """How well a record answers a query, on a scale that means the same for every query and so can be thresholded.
 
-The words of the query that a record holds speak for it, and those that it lacks speak against it, each by its rarity.
+A query is made of units: words, syllables or clusters. Those that a record holds speak for it, and those that it
+lacks speak against it, each by its rarity.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from rollbook_core.search.terms import Kind, QueryTerm
@@ -12,20 +14,20 @@ MEANING_SHARE = 0.7
 # The cosine of a right answer stays well under 1.
 STRETCH = 1.15
 
-# A word says more than a syllable, of which most words have two.
-UNIT_WEIGHTS = {Kind.WORD: 1.6, Kind.SYLLABLE: 1.0, Kind.CLUSTER: 1.0}
-# How much of a unit's weight a record earns by holding a term of this kind. Out of its phrase, a syllable is
-# usually part of some other word.
-CREDITS = {Kind.WORD: 1.0, Kind.PHRASE: 1.0, Kind.CLUSTER_PAIR: 0.5, Kind.SYLLABLE: 0.25, Kind.CLUSTER: 0.0}
+# A word has about two syllables, and a syllable about two clusters.
+UNIT_WEIGHTS = {Kind.WORD: 2.2, Kind.SYLLABLE: 1.0, Kind.CLUSTER: 0.55}
+# How much of a unit's weight a record earns by holding a term of each kind. Out of its phrase, a syllable is usually
+# part of some other word.
+CREDITS = {Kind.WORD: 1.0, Kind.PHRASE: 1.0, Kind.CLUSTER_PAIR: 0.5, Kind.SYLLABLE: 0.25, Kind.CLUSTER: 0.01}
 ROOT_CREDIT = 0.8
 # How much of what a partial match does not earn counts against the record.
 DOUBT = 0.5
 
 # Rarity is judged as if this many unrelated records were there too, so that it holds in a collection of one.
 UNSEEN_RECORDS = 100
-# Over 1, so that one rare word outweighs several common ones, and much evidence outweighs a little in like proportion.
+# Over 1, so that one rare word outweighs several common ones, and six words of twelve say more than one of two.
 EMPHASIS = 1.5
-# What a missing word costs: more in a large collection, where some record matches the rest by chance.
+# What a missing unit costs: more in a large collection, where some record matches the rest by chance.
 MISSING_COST = 0.7
 CHANCE_COST = 2.0
 
@@ -38,24 +40,18 @@ class Relevance:
         self._meaning_share = MEANING_SHARE * trust**2
         self._missing_cost = MISSING_COST + CHANCE_COST * math.log(size + 1) / math.log(size + UNSEEN_RECORDS)
         rarity = {term.hash: _rarity(size, frequencies.get(term.hash, 0)) for term in terms}
-        units = {term.hash: UNIT_WEIGHTS[term.kind] for term in terms if term.kind in UNIT_WEIGHTS}
-        self._weights = {unit: weight * rarity[unit] for unit, weight in units.items()}
-        # A unit's best term earns all of it, even where the query is too short to hold a phrase.
-        best = dict.fromkeys(units, 0.0)
+        covering: dict[int, list[QueryTerm]] = defaultdict(list)
         for term in terms:
-            for unit in term.covers if term.kind is not Kind.ROOT else ():
-                best[unit] = max(best[unit], CREDITS[term.kind])
-        own = {term.hash: _share(term.kind, best[term.hash]) for term in terms if term.hash in units}
-        self._credits = {
-            term.hash: [
-                # A root that many other words share says little of this one.
-                (unit, own[unit] * ROOT_CREDIT * min(1.0, rarity[term.hash] / rarity[unit]))
-                if term.kind is Kind.ROOT
-                else (unit, _share(term.kind, best[unit]))
-                for unit in term.covers
-            ]
-            for term in terms
-        }
+            for unit in term.covers:
+                covering[unit].append(term)
+        self._weights: dict[int, float] = {}
+        self._credits: dict[int, dict[int, float]] = defaultdict(dict)
+        for term in terms:
+            if term.kind in UNIT_WEIGHTS:
+                self._weights[term.hash] = _weight(term, covering[term.hash], rarity)
+                for other, credit in _credits(term, covering[term.hash], rarity).items():
+                    self._credits[other][term.hash] = credit
+        self._total = math.fsum(self._weights.values())
 
     def of(self, cosine: float | None, counts: Mapping[int, int]) -> float:
         """From 0 to 1, for a record with this cosine that holds these of the query's terms."""
@@ -65,20 +61,33 @@ class Relevance:
     def _coverage(self, counts: Mapping[int, int]) -> float:
         earned: dict[int, float] = {}
         for term in counts:
-            for unit, credit in self._credits.get(term, ()):
-                if credit > earned.get(unit, 0.0):
-                    earned[unit] = credit
-        if not earned:
+            for unit, credit in self._credits.get(term, {}).items():
+                earned[unit] = max(credit, earned.get(unit, 0.0))
+        found = math.fsum(self._weights[unit] * credit for unit, credit in earned.items())
+        if not found:
             return 0.0
-        found = math.pow(sum(self._weights[unit] * credit for unit, credit in earned.items()), EMPHASIS)
-        missing = sum(
-            weight * (DOUBT * (1 - earned[unit]) if unit in earned else 1) for unit, weight in self._weights.items()
-        )
-        return found / (found + self._missing_cost * missing)
+        touched = math.fsum(self._weights[unit] for unit in earned)
+        missing = self._total - touched + DOUBT * (touched - found)
+        evidence = math.pow(found, EMPHASIS)
+        return evidence / (evidence + self._missing_cost * missing)
 
 
-def _share(kind: Kind, best: float) -> float:
-    return CREDITS[kind] / best if best else 1.0
+def _weight(unit: QueryTerm, covering: Sequence[QueryTerm], rarity: Mapping[int, float]) -> float:
+    """Every cluster is common, so one takes the rarity of its commonest pair, which is the one inside its word."""
+    pairs = [rarity[term.hash] for term in covering if term.kind is Kind.CLUSTER_PAIR and len(term.covers) > 1]
+    return UNIT_WEIGHTS[unit.kind] * min(pairs, default=rarity[unit.hash])
+
+
+def _credits(unit: QueryTerm, covering: Sequence[QueryTerm], rarity: Mapping[int, float]) -> dict[int, float]:
+    """What each term earns of a unit. The best earns it all, even if the query is too short to hold a phrase."""
+    best = max(CREDITS.get(term.kind, 0.0) for term in covering)
+    return {
+        # A root that many other words share says little of this one.
+        term.hash: CREDITS[unit.kind] / best * ROOT_CREDIT * min(1.0, rarity[term.hash] / rarity[unit.hash])
+        if term.kind is Kind.ROOT
+        else CREDITS[term.kind] / best
+        for term in covering
+    }
 
 
 def _rarity(size: int, frequency: int) -> float:

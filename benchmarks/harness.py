@@ -1,0 +1,100 @@
+"""What the benchmarks share: a server to measure, a client for it, and a summary of timings."""
+
+import argparse
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import httpx2
+import numpy as np
+
+ROLLBOOK = [sys.executable, "-m", "rollbook"]
+# A first start downloads PostgreSQL and the embedder.
+PATIENCE_SECONDS = 600
+
+
+class Api:
+    """One agent's connection. `seconds` is how long its last request took."""
+
+    def __init__(self, client: httpx2.Client) -> None:
+        self._client = client
+        self.seconds = 0.0
+
+    def request(self, method: str, path: str, body: Any = None) -> Any:
+        start = time.perf_counter()
+        response = self._client.request(method, path, json=body)
+        self.seconds = time.perf_counter() - start
+        if response.is_error:
+            sys.exit(f"{method} {path} answered {response.status_code}: {response.text[:500]}")
+        return response.json() if response.content else None
+
+    def get(self, path: str) -> Any:
+        return self.request("GET", path)
+
+    def post(self, path: str, body: Any) -> Any:
+        return self.request("POST", path, body)
+
+
+def add_server_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--url", help="a running server; by default a throwaway one is started")
+    parser.add_argument("--api-key", help="a key for that server, of an agent that may keep test data there")
+
+
+@contextmanager
+def connected(arguments: argparse.Namespace) -> Iterator[Api]:
+    """A client of the server that the arguments name, or of a throwaway one."""
+    if bool(arguments.url) != bool(arguments.api_key):
+        sys.exit("Give both --url and --api-key, or neither.")
+    with ExitStack() as stack:
+        url, key = (arguments.url, arguments.api_key) if arguments.url else stack.enter_context(throwaway_server())
+        base_url = url.rstrip("/").removesuffix("/api/v1") + "/api/v1"
+        client = httpx2.Client(base_url=base_url, headers={"Authorization": f"Bearer {key}"}, timeout=PATIENCE_SECONDS)
+        try:
+            yield Api(stack.enter_context(client))
+        except httpx2.TransportError as error:
+            sys.exit(f"{url} does not answer: {error}")
+
+
+@contextmanager
+def throwaway_server() -> Iterator[tuple[str, str]]:
+    """Run `rollbook serve` on a temporary home. Gives its URL and an admin's API key."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    with tempfile.TemporaryDirectory(prefix="rollbook-benchmark-") as home, tempfile.TemporaryFile("w+") as log:
+        environment = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
+        environment["ROLLBOOK_HOME"] = home
+        command = [*ROLLBOOK, "serve", "--port", str(port)]
+        with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as server:
+            try:
+                if not _becomes_ready(url, server):
+                    log.seek(0)
+                    sys.exit(f"The server did not start:\n{log.read()}")
+                tenant = subprocess.check_output(
+                    [*ROLLBOOK, "tenant", "create", "benchmark", "--json"], env=environment
+                )
+                yield url, json.loads(tenant)["api_key"]
+            finally:
+                server.terminate()
+
+
+def percentiles(seconds: Sequence[float]) -> str:
+    median, slow = np.percentile(seconds, [50, 95]) * 1000
+    return f"p50 {median:.1f} ms, p95 {slow:.1f} ms"
+
+
+def _becomes_ready(url: str, server: subprocess.Popen[bytes]) -> bool:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(httpx2.TransportError):
+            if httpx2.get(f"{url}/readyz", trust_env=False).is_success:
+                return True
+        time.sleep(0.25)
+    return False

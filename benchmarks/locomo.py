@@ -1,0 +1,133 @@
+"""Evidence recall on LoCoMo (Maharana et al., 2024), through the REST API.
+
+    python -m benchmarks.locomo locomo10.json [--bare] [--url URL --api-key KEY]
+
+Each conversation gets a scope, and each turn becomes a memory. The questions of categories 1 to 4 are asked as they
+stand. Recall is the mean share of a question's evidence turns among the results.
+"""
+
+import argparse
+import json
+import re
+import sys
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import token_hex
+from statistics import fmean
+from typing import Any
+
+from benchmarks.harness import PATIENCE_SECONDS, Api, add_server_arguments, connected, percentiles
+
+# The fifth category is of questions that have no answer.
+CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+LIMIT = 10
+BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    category: int
+    evidence: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    scope: str
+    memories: dict[str, dict[str, str]]  # By the id of their turn.
+    questions: list[Question]
+
+
+def read_conversation(sample: dict[str, Any], scope: str, *, bare: bool) -> Conversation:
+    parts = sample["conversation"]
+    memories = {}
+    for thread in filter(re.compile(r"session_\d+").fullmatch, parts):
+        said_at = datetime.strptime(parts[f"{thread}_date_time"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
+        for turn in parts[thread]:
+            photo = f" [shares a photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+            memory = {"scope": scope, "content": f"{turn['speaker']}: {turn['text']}{photo}"}
+            context = {"thread": thread, "speaker": turn["speaker"], "observed_at": said_at.isoformat()}
+            memories[turn["dia_id"]] = memory if bare else memory | context
+    questions = [
+        Question(asked["question"], asked["category"], evidence)
+        for asked in sample["qa"]
+        if asked["category"] in CATEGORIES
+        and (evidence := frozenset(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))).intersection(memories))
+    ]
+    return Conversation(scope, memories, questions)
+
+
+def store(api: Api, conversation: Conversation) -> dict[str, str]:
+    """Gives each turn's memory id. Turns of equal text and no thread share one."""
+    memories = list(conversation.memories.values())
+    ids = [
+        stored["id"]
+        for start in range(0, len(memories), BATCH)
+        for stored in api.post("/memories/batch", {"memories": memories[start : start + BATCH]})["results"]
+    ]
+    return dict(zip(conversation.memories, ids, strict=True))
+
+
+def wait_for_vectors(api: Api, conversation: Conversation) -> None:
+    """A large batch is searchable by keywords at once, and by meaning when the worker has embedded it."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    # A limit as large as the conversation makes a candidate of nearly every turn.
+    speakers = " ".join({memory["content"].partition(":")[0] for memory in conversation.memories.values()})
+    probe = {"query": speakers, "scopes": [conversation.scope], "limit": 100}
+    while notices := api.post("/memories/recall", probe).get("notices"):
+        if time.monotonic() > deadline:
+            sys.exit(notices[0]["detail"])
+        time.sleep(1)
+
+
+def measure(api: Api, samples: list[dict[str, Any]], *, bare: bool) -> None:
+    root = f"/shared/locomo-{token_hex(4)}"
+    conversations = [read_conversation(sample, f"{root}/{n}", bare=bare) for n, sample in enumerate(samples)]
+    start = time.perf_counter()
+    ids = [store(api, conversation) for conversation in conversations]
+    stored = time.perf_counter() - start
+    for conversation in conversations:
+        wait_for_vectors(api, conversation)
+    embedded = time.perf_counter() - start
+
+    recalls: dict[int, list[float]] = defaultdict(list)
+    seconds = []
+    for conversation, id_of_turn in zip(conversations, ids, strict=True):
+        for question in conversation.questions:
+            answer = api.post(
+                "/memories/recall", {"query": question.text, "scopes": [conversation.scope], "limit": LIMIT}
+            )
+            seconds.append(api.seconds)
+            found = {result["id"] for result in answer["results"]}
+            recalls[question.category].append(fmean(id_of_turn[turn] in found for turn in question.evidence))
+
+    turns = sum(map(len, ids))
+    print(
+        f"{len(conversations)} conversations, {turns} turns{' as bare text' if bare else ''}, {len(seconds)} questions"
+    )
+    print(f"evidence recall@{LIMIT}: {fmean(share for shares in recalls.values() for share in shares):.3f}")
+    for category, shares in sorted(recalls.items()):
+        print(f"  {CATEGORIES[category]}: {fmean(shares):.3f} of {len(shares)} questions")
+    print(f"recall latency: {percentiles(seconds)}")
+    print(f"ingest: {turns / stored:.0f} turns a second stored, {turns / embedded:.0f} with their vectors")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="a JSON file of LoCoMo conversations")
+    parser.add_argument("--bare", action="store_true", help="store text alone, with no thread, speaker or date")
+    add_server_arguments(parser)
+    arguments = parser.parse_args()
+    try:
+        samples = json.loads(arguments.data.read_bytes())
+    except (OSError, ValueError) as error:
+        parser.error(f"{arguments.data} cannot be read: {error}")
+    with connected(arguments) as api:
+        measure(api, samples, bare=arguments.bare)
+
+
+if __name__ == "__main__":
+    main()
