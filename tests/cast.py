@@ -34,7 +34,7 @@ class Api:
         url = path if path.startswith("http") else f"/api/v1{path}"
         return Client().generic(method, url, data, "application/json", headers=headers, query_params=query)
 
-    def get(self, path, expect=200, **query):
+    def get(self, path, expect=200, /, **query):
         return checked(self.send("GET", path, query=query), expect)
 
     def post(self, path, body=None, expect=(200, 201, 202), **options):
@@ -53,7 +53,7 @@ class Api:
         response = Client().post(f"/api/v1{path}", form, headers={"X-Api-Key": self.key, **(headers or {})})
         return checked(response, expect)
 
-    def all(self, path, **query):
+    def all(self, path, /, **query):
         """Every result of a list, following `next`."""
         page = self.get(path, **query)
         return page["results"] + (self.all(page["next"]) if page["next"] else [])

@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from rollbook_core.search.indexing import unpack_terms
-from rollbook_core.search.models import Partition
+from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.queries import Meaning, Query
 from rollbook_core.search.ranking import K1, B, Candidate, Corpus
 from rollbook_core.search.vectors import vector_literal
@@ -34,6 +34,7 @@ class Found:
     candidates: list[Candidate]
     packed_terms: dict[int, bytes]
     digests: dict[int, int]
+    vectors_missing: bool
 
 
 _LEGS = """
@@ -118,7 +119,19 @@ def find_candidates(
         for item, _, thread, speaker, observed_at, importance, length, _, cosine in rows
     ]
     corpus = Corpus(size, average, {int(term): frequency for term, frequency in (frequencies or {}).items()})
-    return Found(corpus, candidates, packed, {row[0]: row[1] for row in rows})
+    missing = any(candidate.cosine is None for candidate in candidates) or (
+        not candidates and _holds_any(partitions, narrowing)
+    )
+    return Found(corpus, candidates, packed, {row[0]: row[1] for row in rows}, missing)
+
+
+def _holds_any(partitions: Sequence[Partition], narrowing: Narrowing) -> bool:
+    entries = Entry.objects.filter(partition__in=[partition.id for partition in partitions])
+    if narrowing.only is not None:
+        entries = entries.filter(item__in=narrowing.only.values("pk"))
+    if narrowing.without is not None:
+        entries = entries.exclude(item__in=narrowing.without.values("pk"))
+    return entries.exists()
 
 
 def _legs_sql(narrowing: Narrowing) -> str:

@@ -50,7 +50,7 @@ def prepare_query(actor: Actor, text: str, granted: Q) -> Query:
         partitions = list(Partition.objects.filter(granted))
         speakers = _known_speakers(partitions, list(names))
     subject = without_spans(text, [span for speaker in speakers for span in names[speaker]])
-    meanings = {name: _meaning(actor, name, subject) for name in {partition.embedder for partition in partitions}}
+    meanings = {name: _meaning(actor, name, text, subject) for name in {partition.embedder for partition in partitions}}
     return Query(actor, text, timezone.now(), partitions, query_terms(text), names, speakers, meanings)
 
 
@@ -66,9 +66,9 @@ def _known_speakers(partitions: Sequence[Partition], names: list[int]) -> set[in
         return {speaker for (speaker,) in cursor.fetchall()}
 
 
-def _meaning(actor: Actor, embedder_name: str, text: str) -> Meaning | None:
+def _meaning(actor: Actor, embedder_name: str, text: str, subject: str) -> Meaning | None:
     try:
         embedder = embedder_for(actor, embedder_name)
-        return Meaning(Embedding(model_id(embedder), embedder.embed([text])[0]), embedder.trust(text))
+        return Meaning(Embedding(model_id(embedder), embedder.embed([subject])[0]), embedder.trust(text))
     except EmbedderUnavailable:
         return None

@@ -69,7 +69,7 @@ def search(
         hits += composite(question, ranked, weights, limit) if weights else ranked[:limit]
         if meaning is None:
             notices.append(KEYWORDS_ONLY)
-        elif any(candidate.cosine is None for candidate in found.candidates):
+        elif found.vectors_missing:
             notices.append(VECTORS_PENDING)
     if VECTORS_PENDING in notices:
         # Nothing else tells us that the operator has changed the server's embedder.
