@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import click
+from django.conf import settings
 from django.core.management import execute_from_command_line
 
 from rollbook.cli import startup
@@ -28,8 +29,8 @@ def manage(arguments: tuple[str, ...]) -> None:
         return
     startup.interrupt_on_signals(ctrl_c=False)
     with startup.running_django(Home.from_environment()) as servers:
-        if servers and arguments[0] == "dbshell":
-            os.environ["PATH"] = os.pathsep.join([str(Path(program("psql")).parent), *os.get_exec_path()])
+        if arguments[0] == "dbshell":
+            _point_psql_at_the_database(embedded=bool(servers))
         execute_from_command_line(argv)
 
 
@@ -37,3 +38,11 @@ def _needs_database(arguments: tuple[str, ...]) -> bool:
     if not arguments or {"-h", "--help"} & set(arguments):
         return False
     return arguments[0] not in NEED_NO_DATABASE or any(word.startswith("--database") for word in arguments)
+
+
+def _point_psql_at_the_database(*, embedded: bool) -> None:
+    # Django does not pass on a socket folder given as `?host=`, and psql would try its own default server.
+    if host := settings.DATABASES["default"]["OPTIONS"].get("host"):
+        os.environ["PGHOST"] = host
+    if embedded:
+        os.environ["PATH"] = os.pathsep.join([str(Path(program("psql")).parent), *os.get_exec_path()])

@@ -1,6 +1,9 @@
 """`rollbook serve`: everything, in the foreground."""
 
 import os
+import shlex
+import shutil
+import sys
 from contextlib import ExitStack, suppress
 
 import click
@@ -40,7 +43,7 @@ def serve(host: str, port: int) -> None:
         from rollbook_core.tenants.models import Tenant
 
         _prepare(home)
-        first_run = not Tenant.objects.exists()
+        oldest = Tenant.objects.order_by("id").first()
 
         web = Role(home, "web", "--host", address.host, "--port", str(address.port))
         roles = [web, Role(home, "worker"), Role(home, "scheduler")]
@@ -49,8 +52,10 @@ def serve(host: str, port: int) -> None:
 
         click.echo(f"\nRollbook is running at {home.base_url}, with its data in {home.path}. Ctrl-C stops it.\n")
         # Made last, so that a start that fails cannot swallow the only showing of the key.
-        if first_run:
+        if oldest is None:
             show_new_tenant(create_tenant(name=FIRST_TENANT))
+        else:
+            click.echo(f"For a new sign-in link: {_own_command()} tenant login {shlex.quote(oldest.name)}\n")
         startup.close_connections()
         supervise([*servers, *roles], notice)
 
@@ -79,3 +84,11 @@ def _stop(roles: list[Role]) -> None:
         notice("Stopping...")
     finally:  # A closed terminal cannot be written to.
         stop_together(roles)
+
+
+def _own_command() -> str:
+    """How to run this program again. After `make run` it is not on PATH."""
+    script = sys.argv[0]
+    if script.endswith("__main__.py"):
+        return f"{shlex.quote(sys.executable)} -m rollbook"
+    return "rollbook" if shutil.which("rollbook") == script else shlex.quote(script)

@@ -1,6 +1,8 @@
 """`rollbook tenant`."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +10,7 @@ from django.conf import settings
 
 from rollbook.cli import startup
 from rollbook.home import Home
+from rollbook_core.base.errors import NotFound
 
 if TYPE_CHECKING:
     from rollbook.team.services import NewTenant
@@ -24,21 +27,59 @@ def tenant() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON, for a script.")
 def create(name: str, email: str | None, as_json: bool) -> None:
     """Make a tenant with an owner and an agent `admin`."""
+    with _database():
+        from rollbook.team.services import create_tenant
+
+        show_new_tenant(create_tenant(name=name, email=email), as_json=as_json)
+
+
+@tenant.command("list")
+def list_names() -> None:
+    """Print the name of each tenant."""
+    with _database():
+        from rollbook_core.tenants.models import Tenant
+
+        for name in Tenant.objects.order_by("name").values_list("name", flat=True):
+            click.echo(name)
+
+
+@tenant.command()
+@click.argument("name")
+@click.option("--email", help="The member to sign in, instead of the first owner.")
+def login(name: str, email: str | None) -> None:
+    """Print a link that signs a member in, once, within a day."""
+    with _database():
+        from rollbook.team.services import create_login_link
+        from rollbook_core.base.text import clean_name
+        from rollbook_core.tenants.actors import system_actor
+        from rollbook_core.tenants.models import Member, Role, Tenant
+
+        found = Tenant.objects.filter(name=clean_name(name)).first()
+        if found is None:
+            raise NotFound(f"No tenant is named {name}: `rollbook tenant list` shows the names.")
+        members = Member.objects.filter(tenant=found).order_by("id")
+        chosen = members.filter(user__email=email.strip().lower()) if email else members.filter(role=Role.OWNER)
+        member = chosen.first()
+        if member is None:
+            raise NotFound(f"The tenant {name} has no {f'member {email}' if email else 'owner'}.")
+        click.echo(create_login_link(actor=system_actor(found), member=member))
+
+
+@contextmanager
+def _database() -> Iterator[None]:
     home = Home.from_environment()
     startup.interrupt_on_signals()
     with startup.running_django(home):
-        from rollbook.team.services import create_tenant
-
         startup.migrate(home, only_if_behind=True)
-        show_new_tenant(create_tenant(name=name, email=email), as_json=as_json)
+        yield
 
 
 def show_new_tenant(new: "NewTenant", *, as_json: bool = False) -> None:
     if as_json:
-        click.echo(json.dumps({"tenant": new.tenant.name, "api_key": new.api_key, "login_url": new.login_url}))
+        click.echo(json.dumps({"tenant": new.tenant, "api_key": new.api_key, "login_url": new.login_url}))
         return
     click.echo(
-        f"Created the tenant {new.tenant.name}.\n\n"
+        f"Created the tenant {new.tenant}.\n\n"
         f"  Sign in (works once, within a day):\n    {new.login_url}\n\n"
         f"  API key (shown only now):\n    {new.api_key}\n\n"
         "  Store a memory, then recall it:\n"

@@ -56,6 +56,9 @@ def test_copies_of_a_waiting_job_are_dropped_and_one_sent_after_it_began_is_not(
     send("bulk", "last")
     with redis.Redis.from_url(Home(tmp_path / "home").redis_url) as client:
         assert wait_until(lambda: not client.llen("bulk"), 60)
+    # Messages are handled in order, so once this has run the worker has seen all the others.
+    send("default", "marker")
+    assert wait_until((tmp_path / "marker").exists, 60)
     (tmp_path / "release").touch()
     assert wait_until((tmp_path / "last").exists, 60)
     assert (tmp_path / "copied").read_text() == "ran"

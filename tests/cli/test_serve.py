@@ -1,0 +1,108 @@
+"""These tests share one server, which the last of them stops."""
+
+import os
+import signal
+import subprocess
+from urllib.parse import quote
+
+import pytest
+import redis
+
+from rollbook.embedded.child import wait_until
+from tests.served import CHILDREN, serving
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("served")) as server:
+        server.first_output = server.output
+        yield server
+
+
+def is_ready(server):
+    try:
+        return server.request("GET", "/readyz").status == 200
+    except OSError:
+        return False
+
+
+def key_works(server, key=None):
+    return server.request("GET", "/api/v1/me", key=key).status == 200
+
+
+def test_the_first_run_prints_curl_lines_that_store_and_recall(server):
+    store, recall = (line for line in server.first_output.splitlines() if line.lstrip().startswith("curl "))
+    for line in (store, recall):
+        result = subprocess.run(f"{line} --fail --noproxy '*'", shell=True, capture_output=True, text=True, check=True)
+        assert "We deploy on Tuesdays." in result.stdout
+
+
+def test_the_first_run_prints_a_sign_in_link_and_no_warning(server):
+    assert server.login_url.startswith(server.url)
+    assert "warn" not in server.first_output.lower()
+    assert "Traceback" not in server.first_output
+
+
+def test_a_tenant_is_created_beside_the_server_with_links_to_its_port(server):
+    created = server.create_tenant("acme")
+    assert created["tenant"] == "acme"
+    assert created["login_url"].startswith(server.url)
+    assert key_works(server, created["api_key"])
+    assert server.living_children() == set(CHILDREN)
+
+
+def test_the_operator_can_list_tenants_and_get_a_new_sign_in_link(server):
+    assert "default" in server.run("tenant", "list").stdout.splitlines()
+    link = server.run("tenant", "login", "default").stdout.strip()
+    assert link != server.login_url
+    assert link.startswith(f"{server.url}/login/")
+    assert "No tenant is named other" in server.run("tenant", "login", "other").stderr
+
+
+def test_a_second_server_on_the_same_home_is_refused_and_harms_nothing(server):
+    result = server.run("serve", "--port", "0")
+    assert result.returncode == 1
+    (sentence,) = result.stderr.splitlines()
+    assert f"already running on {server.home.path}, at {server.url}" in sentence
+    assert is_ready(server)
+
+
+def test_a_url_has_room_for_the_longest_scope_twice(server):
+    scope = quote("/" + "语" * 341, safe="")
+    assert server.request("GET", f"/healthz?scope={scope}&below={scope}").status == 200
+
+
+def test_every_crashed_child_is_restarted(server):
+    before = {child: server.pid(child) for child in CHILDREN}
+    for pid in before.values():
+        os.kill(pid, signal.SIGKILL)
+    assert wait_until(lambda: all(server.pid(child) not in (0, before[child]) for child in CHILDREN), 60)
+    assert wait_until(lambda: is_ready(server), 60), server.output
+    assert key_works(server)
+    with redis.Redis.from_url(server.home.redis_url) as client:
+        assert wait_until(lambda: any(each["cmd"] == "brpop" for each in client.client_list()), 60), server.output
+
+
+def test_a_start_after_the_supervisor_was_killed_takes_over_its_servers(server):
+    database = server.pid("postgres")
+    server.stop(signal.SIGKILL)
+    server.serve()
+    assert server.pid("postgres") == database
+    assert key_works(server)
+
+
+def test_a_start_after_everything_was_killed_needs_no_network_and_makes_no_second_tenant(server, empty_mirror):
+    server.process.send_signal(signal.SIGSTOP)
+    for child in CHILDREN:
+        os.killpg(server.pid(child), signal.SIGKILL)
+    server.stop(signal.SIGKILL)
+    server.serve(**empty_mirror.variables)
+    assert empty_mirror.requests == []
+    assert key_works(server)
+    assert "API key" not in server.output
+
+
+def test_ctrl_c_stops_every_child(server):
+    assert server.stop(signal.SIGINT) == 0
+    assert server.living_children() == set()
+    assert "Traceback" not in server.output
