@@ -6,8 +6,11 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from entities_app import urls as entities
 from knowledge_app import urls as knowledge
 from memory_app.api import urls as memory_api
+from memory_app.views import analysis as analysis_pages
+from memory_app.views import sessions as session_pages
 from memory_app.views import urls as memory_pages
 from rollbook import health
+from rollbook.context import urls as context
 from rollbook.dashboard import urls as dashboard
 from rollbook.governance import urls as governance
 from rollbook.providers import urls as providers
@@ -20,6 +23,7 @@ api_routes = [
     *memory_api.api_routes,
     *entities.api_routes,
     *knowledge.api_routes,
+    *context.api_routes,
     *providers.api_routes,
     *governance.api_routes,
     path("jobs/<id>", JobDetail.as_view()),
@@ -28,9 +32,12 @@ api_routes = [
 
 page_routes = [
     *dashboard.page_routes,
+    *analysis_pages.page_routes,
     *memory_pages.page_routes,
+    *session_pages.page_routes,
     *entities.page_routes,
     *knowledge.page_routes,
+    *context.page_routes,
     *providers.page_routes,
 ]
 

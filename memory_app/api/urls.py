@@ -1,8 +1,10 @@
 from django.urls import path
 
-from memory_app.api import memories, recall, scopes
+from memory_app.api import analysis, memories, recall, scopes, sessions
 
 api_routes = [
+    *analysis.routes,
+    *sessions.routes,
     path("memories", memories.MemoryList.as_view()),
     path("memories/batch", memories.MemoryBatch.as_view()),
     path("memories/recall", recall.MemoryRecall.as_view()),

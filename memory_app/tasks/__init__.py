@@ -1,5 +1,5 @@
 """Importing these modules registers the app's jobs and chores."""
 
-from memory_app.tasks import memories
+from memory_app.tasks import analysis, memories, sessions
 
-__all__ = ["memories"]
+__all__ = ["analysis", "memories", "sessions"]

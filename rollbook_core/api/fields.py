@@ -16,7 +16,13 @@ from rollbook_core.base.paging import DEFAULT_LIMIT
 from rollbook_core.tenants.scopes import clean_scope
 
 
-class Input(serializers.Serializer[Any]):
+class _Shape(serializers.Serializer[Any]):
+    # A field may take one of these names, since DRF moves declared fields off the class.
+    source: Any
+    root: Any
+
+
+class Input(_Shape):
     """A request's body or query string."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -26,7 +32,7 @@ class Input(serializers.Serializer[Any]):
         return super().to_internal_value(data)
 
 
-class Output(serializers.Serializer[Any]):
+class Output(_Shape):
     """An answer."""
 
 

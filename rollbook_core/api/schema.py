@@ -1,6 +1,7 @@
 """What the OpenAPI schema says of each route."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, TypeVar
@@ -41,6 +42,9 @@ class KeyScheme(OpenApiAuthenticationExtension):
 class Schema(AutoSchema):
     def get_operation_id(self) -> str:
         return f"{self.method.lower()}{type(self.view).__name__}"
+
+    def get_override_parameters(self) -> list[Any]:
+        return [OpenApiParameter(name, str, "path") for name in re.findall(r"{(\w+)}", self.path)]
 
     def _is_list_view(self, serializer: Any = None) -> bool:
         """A list is an object with `results`, never a bare array."""

@@ -79,7 +79,7 @@ def find_candidates(
     """Search partitions of one kind and one embedder. The narrowing applies before any limit."""
     size = sum(partition.size for partition in partitions)
     average = sum(partition.total_length for partition in partitions) / size or 1.0
-    values = {
+    values: dict[str, Any] = {
         "kind": partitions[0].kind,
         "partitions": [partition.id for partition in partitions],
         "terms": [term.hash for term in query.terms],

@@ -23,8 +23,9 @@ _tenant: ContextVar[int | None] = ContextVar("tenant", default=None)
 _hold: ContextVar[_Hold | None] = ContextVar("hold", default=None)
 
 
-def current_tenant_id() -> int | None:
-    return _tenant.get()
+def current_tenant_id() -> int:
+    """0 outside a tenant's transaction. No tenant has that id."""
+    return _tenant.get() or 0
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from rollbook_core.tenants.isolation import OWNER, prepare_database, secure_sche
 class Command(migrate.Command):
     help = "Update the database's schema as the owner role, then put every tenant table under row-level security."
 
-    def get_check_kwargs(self, options: dict[str, Any]) -> dict[str, Any]:
+    def get_check_kwargs(self, options: Any) -> Any:
         return {"databases": [OWNER]}
 
     def handle(self, *args: Any, **options: Any) -> None:
