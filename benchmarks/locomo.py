@@ -74,9 +74,9 @@ def store(api: Api, conversation: Conversation) -> dict[str, str]:
 def wait_for_vectors(api: Api, conversation: Conversation) -> None:
     """A large batch is searchable by keywords at once, and by meaning when the worker has embedded it."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    # A limit as large as the conversation makes a candidate of nearly every turn.
-    speakers = " ".join({memory["content"].partition(":")[0] for memory in conversation.memories.values()})
-    probe = {"query": speakers, "scopes": [conversation.scope], "limit": 100}
+    # The answer tells if a candidate lacks its vector. These words make candidates of both ends and much between.
+    first, *_, last = (memory["content"] for memory in conversation.memories.values())
+    probe = {"query": f"{first} {last}", "scopes": [conversation.scope], "limit": 100}
     while notices := api.post("/memories/recall", probe).get("notices"):
         if time.monotonic() > deadline:
             sys.exit(notices[0]["detail"])

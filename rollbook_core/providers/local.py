@@ -53,13 +53,13 @@ class LocalEmbedder:
 
     def __init__(self, name: str, cache: Path | None = None) -> None:
         self.key = name
-        self._folder = Path(name) if Path(name).is_dir() else _fetch(name, cache)
-        weights = _weights_in(self._folder)
+        self.folder = Path(name) if Path(name).is_dir() else _fetch(name, cache)
+        weights = _weights_in(self.folder)
         if weights is None:
-            raise EmbedderUnavailable(f"The folder {self._folder} needs a tokenizer.json and an ONNX model in it.")
+            raise EmbedderUnavailable(f"The folder {self.folder} needs a tokenizer.json and an ONNX model in it.")
         self._weights = weights
         try:
-            self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+            self._tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
             self._pooling = self._read_settings("1_Pooling/config.json")
             self._positions = self._read_positions()
         except Exception as error:  # The tokenizers library raises nothing narrower.
@@ -164,11 +164,11 @@ class LocalEmbedder:
         return min([UNSTATED_WINDOW, *(int(limit) for limit in limits if limit)])
 
     def _read_settings(self, name: str) -> dict[str, Any]:
-        path = self._folder / name
+        path = self.folder / name
         return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
     def _damaged(self) -> EmbedderUnavailable:
-        return EmbedderUnavailable(f"The model files in {self._folder} cannot be read; delete or replace them.")
+        return EmbedderUnavailable(f"The model files in {self.folder} cannot be read; delete or replace them.")
 
 
 def _encodable(text: str) -> str:

@@ -73,8 +73,8 @@ _DATES = [
 _RELATIVE = {
     phrase: (unit, back)
     for unit, by_distance in {
-        "day": ("today|this morning|tonight|hom nay|sang nay|今天|今日", "yesterday|last night|hom qua|toi qua|昨天|昨日|昨晚",
-                "day before yesterday|hom kia|前天"),
+        "day": ("today|this morning|tonight|hom nay|sang nay|今天|今日",
+                "yesterday|last night|hom qua|toi qua|昨天|昨日|昨晚", "day before yesterday|hom kia|前天"),
         "week": ("this week|tuan nay|本周|这周|本週|這週", "last week|tuan truoc|tuan roi|上周|上週|上星期|上个星期"),
         "month": ("this month|thang nay|本月|这个月|這個月", "last month|thang truoc|thang roi|上个月|上個月|上月"),
         "year": ("this year|nam nay|今年", "last year|nam ngoai|去年", "前年"),
@@ -93,12 +93,12 @@ _HINT = regex.compile(
     r"[\d年月天日周週晚期]|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|to(?:day|night)|yesterday|last|this"
     r"|thang|tuan|hom|nay|qua|ngoai)"
 )
-# Without accents, "tháng sau" (next month) and "tháng sáu" (June) read alike.
-_NEXT_MONTH = "tháng sau"
+# Without their accents, these would read as June, as a month and as last night.
+_LOOK_ALIKES = regex.compile("tháng sau|th[ăắằẳặ]ng|tôi qua")
 
 
 def named_periods(query: str, now: datetime) -> list[Period]:
-    text = fold(normalise(query).replace(_NEXT_MONTH, ""))
+    text = fold(_LOOK_ALIKES.sub("|", normalise(query)))
     if not _HINT.search(text):
         return []
     text = " ".join(text.split())

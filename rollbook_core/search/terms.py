@@ -71,10 +71,10 @@ def query_terms(text: str) -> tuple[QueryTerm, ...]:
         units = [unit._replace(stop=False, function=False) for unit in units]
     terms: dict[str, QueryTerm] = {}
     for term, kind, parts in _terms(units):
-        if covers := tuple(stable_hash(unit.text) for unit in parts if not (unit.stop or unit.function)):
-            # Where one word is the root of another, it stands for itself.
-            if term not in terms or terms[term].kind is Kind.ROOT:
-                terms[term] = QueryTerm(stable_hash(term), kind, covers)
+        covers = tuple(stable_hash(unit.text) for unit in parts if not (unit.stop or unit.function))
+        # Where one word is the root of another, it stands for itself.
+        if covers and (term not in terms or terms[term].kind is Kind.ROOT):
+            terms[term] = QueryTerm(stable_hash(term), kind, covers)
     return tuple(terms.values())
 
 

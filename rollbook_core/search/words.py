@@ -9,7 +9,14 @@ import regex
 SYLLABIC = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
 # Alphabets written without spaces. Their unit is a consonant with the vowels and marks that cling to it.
 CLUSTERED = r"[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{M}]]"
-CLUSTER = rf"[เ-ไເ-ໄ]?{CLUSTERED}(?:[្္]\p{{L}}|[\p{{M}}ะาำະາຳ])*"
+_CLINGING = (
+    r"[្္]\p{L}"  # A stacked consonant.
+    r"|[ั็ืັ]\p{M}?[ก-ฮກ-ຮ]"  # A vowel that a consonant always follows.
+    r"|(?<=เ.)ี\p{M}?ย"  # A vowel written on three sides.
+    r"|\p{L}\p{M}?[์်]"  # A silent or final consonant.
+    r"|[\p{M}ะาำະາຳ]"
+)
+CLUSTER = rf"[เ-ไເ-ໄ]?{CLUSTERED}(?:{_CLINGING})*"
 SPACED = rf"[[\p{{L}}\p{{N}}]--[{SYLLABIC}{CLUSTERED}]]"
 WORD = rf"{SPACED}[{SPACED}\p{{M}}]*(?:(?<=\b[a-zA-Z])(?:\+\+|#)(?!\w))?"
 
