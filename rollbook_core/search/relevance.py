@@ -14,11 +14,11 @@ MEANING_SHARE = 0.7
 # The cosine of a right answer stays well under 1.
 STRETCH = 1.15
 
-# A word has about two syllables, and a syllable about two clusters.
-UNIT_WEIGHTS = {Kind.WORD: 2.2, Kind.SYLLABLE: 1.0, Kind.CLUSTER: 0.7}
+# A word has about two syllables. A cluster is most of one.
+UNIT_WEIGHTS = {Kind.WORD: 2.2, Kind.SYLLABLE: 1.0, Kind.CLUSTER: 0.85}
 # How much of a unit's weight a record earns by holding a term of each kind. Out of its phrase, a syllable is usually
 # part of some other word.
-CREDITS = {Kind.WORD: 1.0, Kind.PHRASE: 1.0, Kind.CLUSTER_PAIR: 0.25, Kind.SYLLABLE: 0.25, Kind.CLUSTER: 0.01}
+CREDITS = {Kind.WORD: 1.0, Kind.PHRASE: 1.0, Kind.CLUSTER_PAIR: 0.5, Kind.SYLLABLE: 0.25, Kind.CLUSTER: 0.01}
 ROOT_CREDIT = 0.8
 # How much of what a partial match does not earn counts against the record.
 DOUBT = 0.5

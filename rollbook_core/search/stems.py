@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import regex
-from Stemmer import Stemmer
+from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from rollbook_core.search.words import fold
 
