@@ -1,7 +1,35 @@
 """Embedding and chat models."""
 
+from django.core.exceptions import ImproperlyConfigured
+
 from rollbook.home import cache_folder
 from rollbook.settings.environment import env
 
+
+def _server_provider(prefix: str) -> dict[str, str] | None:
+    """A provider for the tenants that have none of their own."""
+    base_url, model, api_key = (env.str(f"{prefix}_{part}", "").strip() for part in ("BASE_URL", "MODEL", "API_KEY"))
+    if not (base_url or model or api_key):
+        return None
+    if not model or not base_url.startswith(("http://", "https://")):
+        raise ImproperlyConfigured(
+            f"Set both {prefix}_MODEL and {prefix}_BASE_URL (such as https://api.openai.com/v1), or neither."
+        )
+    return {"base_url": base_url.rstrip("/"), "model": model, "api_key": api_key}
+
+
+def _optional_number(name: str) -> int | None:
+    return env.int(name) if env.str(name, "") else None
+
+
 EMBEDDER = env.str("ROLLBOOK_EMBEDDER", "Xenova/all-MiniLM-L6-v2")
 MODEL_CACHE = cache_folder() / "models"
+
+SERVER_PROVIDERS = {"chat": _server_provider("ROLLBOOK_CHAT"), "embedding": _server_provider("ROLLBOOK_EMBEDDING")}
+SERVER_EMBEDDING_DIMENSIONS = _optional_number("ROLLBOOK_EMBEDDING_DIMENSIONS")
+SERVER_CHAT_MONTHLY_TOKENS = _optional_number("ROLLBOOK_CHAT_MONTHLY_TOKENS")
+
+CHAT_SECONDS = env.float("ROLLBOOK_CHAT_SECONDS", 90)
+EMBEDDING_SECONDS = env.float("ROLLBOOK_EMBEDDING_SECONDS", 3)
+EMBEDDING_JOB_SECONDS = env.float("ROLLBOOK_EMBEDDING_JOB_SECONDS", 60)
+EMBEDDING_REST_SECONDS = env.float("ROLLBOOK_EMBEDDING_REST_SECONDS", 15)

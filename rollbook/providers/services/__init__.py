@@ -1,0 +1,1 @@
+"""Changes to a tenant's models."""

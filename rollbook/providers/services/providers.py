@@ -1,0 +1,122 @@
+"""Adding, changing and deleting providers."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db.models import F
+from django.utils import timezone
+
+from rollbook.providers.selectors import access_provider
+from rollbook.providers.services.vectors import reembedding_if_needed
+from rollbook_core.audit.trail import Change, record, require_version
+from rollbook_core.base.encryption import encrypt
+from rollbook_core.base.errors import Invalid
+from rollbook_core.base.outbound import OutboundError, check_url
+from rollbook_core.base.text import clean_name
+from rollbook_core.providers.models import Kind, Provider
+from rollbook_core.providers.remote import MAX_DIMENSIONS
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.transactions import lock_names
+
+URL_CHARACTERS = 500
+KEY_CHARACTERS = 4_000
+FIELDS = ("kind", "base_url", "model", "encrypted_key", "dimensions", "default")
+
+
+@dataclass(frozen=True)
+class ProviderSettings:
+    kind: str
+    base_url: str
+    model: str
+    api_key: str | None = field(default=None, repr=False)
+    """None keeps the stored key, and '' removes it."""
+    dimensions: int | None = None
+    default: bool | None = None
+    """None leaves it as it is. A tenant's first chat model then becomes the default, since it has no other use."""
+
+
+def save_provider(*, actor: Actor, name: str, given: ProviderSettings, if_match: int | None = None) -> Provider:
+    """Add or replace a provider. Nothing is sent to it here, so it can be set up while it is down."""
+    actor.require_admin()
+    name = clean_name(name)
+    with actor.transaction():
+        lock_names("providers", [""])
+        provider = Provider.objects.filter(name=name).first() or Provider(name=name, version=0)
+        require_version(provider.version, if_match, target=provider.public_id)
+        before = {each: getattr(provider, each) for each in FIELDS}
+        _apply(provider, given)
+        changed = [each.replace("encrypted", "api") for each in FIELDS if getattr(provider, each) != before[each]]
+        if not changed:
+            return provider
+        action = "provider.updated" if provider.version else "provider.created"
+        provider.version, provider.updated_at, provider.failure = provider.version + 1, timezone.now(), None
+        with reembedding_if_needed(actor):
+            if provider.default:
+                _step_down(actor, provider)
+            provider.save()
+        record(actor, Change(action, provider.public_id, provider.version, changed))
+    return provider
+
+
+def delete_provider(*, actor: Actor, name: str, if_match: int | None = None) -> None:
+    """What it embedded is embedded again by the model that is next in line."""
+    with actor.transaction():
+        lock_names("providers", [""])
+        provider = access_provider(actor, name)
+        require_version(provider.version, if_match, target=provider.public_id)
+        with reembedding_if_needed(actor):
+            provider.delete()
+        record(actor, Change("provider.deleted", provider.public_id))
+
+
+def _apply(provider: Provider, given: ProviderSettings) -> None:
+    if given.kind not in Kind.values:
+        raise Invalid.field("kind", "Give 'chat' or 'embedding'.")
+    if given.dimensions is not None and given.kind != Kind.EMBEDDING:
+        raise Invalid.field("dimensions", "Only an embedding model has dimensions. Leave this out.")
+    if given.dimensions is not None and not 1 <= given.dimensions <= MAX_DIMENSIONS:
+        raise Invalid.field("dimensions", f"Give a number from 1 to {MAX_DIMENSIONS:,}.")
+    base_url = _clean_url(given.base_url)
+    if given.api_key is not None:
+        provider.encrypted_key = _encrypted(given.api_key)
+    elif provider.has_key and base_url != provider.base_url:
+        raise Invalid.field("api_key", "The stored key is never sent to a new address. Give it again, or remove it.")
+    if given.default is not None:
+        provider.default = given.default
+    elif given.kind != provider.kind:
+        provider.default = (
+            given.kind == Kind.CHAT and not Provider.objects.filter(kind=Kind.CHAT, default=True).exists()
+        )
+    provider.kind, provider.base_url, provider.dimensions = given.kind, base_url, given.dimensions
+    provider.model = clean_name(given.model.strip(), field="model", without="")
+
+
+def _clean_url(url: str) -> str:
+    try:
+        url = check_url(url, allowed_hosts=settings.ALLOWED_PRIVATE_HOSTS).rstrip("/")
+    except OutboundError as error:
+        raise Invalid(f"base_url: {error.detail}", code=error.code, errors={"base_url": [error.detail]}) from None
+    if len(url) > URL_CHARACTERS:
+        raise Invalid.field("base_url", f"A base URL has at most {URL_CHARACTERS} characters.")
+    if "?" in url or "#" in url:
+        raise Invalid.field("base_url", "A base URL has no ? or # part. A key belongs in its own field.")
+    if route := re.search(r"/(chat/completions|embeddings)$", urlsplit(url).path):
+        raise Invalid.field("base_url", f"Leave out {route[0]}, which is added to each request.")
+    return url
+
+
+def _encrypted(key: str) -> str:
+    key = key.strip()
+    if len(key) > KEY_CHARACTERS or not re.fullmatch(r"[!-~]*", key):
+        raise Invalid.field(
+            "api_key", "A key holds only ASCII letters, digits and signs, with no space. Copy it again."
+        )
+    return key and encrypt(key)
+
+
+def _step_down(actor: Actor, successor: Provider) -> None:
+    for former in Provider.objects.filter(kind=successor.kind, default=True).exclude(name=successor.name):
+        Provider.objects.filter(id=former.id).update(default=False, version=F("version") + 1, updated_at=timezone.now())
+        record(actor, Change("provider.updated", former.public_id, former.version + 1, ["default"]))

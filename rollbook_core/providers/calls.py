@@ -1,0 +1,76 @@
+"""What calls to chat and embedding models share: the way out, and what this process has learnt of each model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
+
+from rollbook_core.providers.endpoints import Endpoint
+from rollbook_core.providers.errors import BadAnswer, ProviderError
+from rollbook_core.providers.models import Provider
+from rollbook_core.providers.vendors import Vendor, vendor_at
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.transactions import require_no_transaction
+
+BYTES_PER_TOKEN = 3
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class Counted(BaseModel):
+    """An answer with the provider's count of tokens, as far as that is believable."""
+
+    usage: dict[str, OnErrorOmit[Annotated[int, Field(ge=0, lt=10**8)]]] | None = None
+
+    def tokens(self, name: str, text: str) -> int:
+        return (self.usage or {}).get(name) or estimate_tokens(text)
+
+
+@dataclass
+class Habits:
+    vendor: Vendor
+    output_cap: str
+    takes_dimensions: bool
+    refused_formats: int = 0
+    """How many forms of answer, from the strictest, the model is known to refuse."""
+    rests: dict[bool, tuple[float, str]] = field(default_factory=dict)
+    """Until when, and why, jobs (True) and requests (False) leave the model alone."""
+
+
+@lru_cache(maxsize=1024)
+def habits_of(endpoint: Endpoint) -> Habits:
+    vendor = vendor_at(endpoint.base_url)
+    return Habits(vendor, vendor.output_cap, vendor.takes_dimensions)
+
+
+def estimate_tokens(text: str) -> int:
+    """For models whose tokenizer we do not have. It errs high for English, and is about right for Chinese."""
+    return -(-len(text.encode(errors="replace")) // BYTES_PER_TOKEN)
+
+
+def call(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float, shape: type[Shape]) -> Shape:
+    # The openai package is slow to import, and a server without providers never needs it.
+    from rollbook_core.providers.client import post
+
+    require_no_transaction()
+    try:
+        return shape.model_validate(post(endpoint, path, {"model": endpoint.model, **body}, seconds))
+    except ValidationError:
+        raise BadAnswer(
+            f"The provider's answer is not that of an OpenAI-compatible {endpoint.kind} model. Check the base URL."
+        ) from None
+
+
+@contextmanager
+def noting_failure(actor: Actor, endpoint: Endpoint) -> Iterator[None]:
+    """Keep the reason with the provider, where admins see it until a call works."""
+    try:
+        yield
+    except ProviderError as error:
+        failure = {"code": error.code, "detail": error.detail}
+        with actor.transaction():
+            Provider.objects.filter(id=endpoint.provider_id or 0, version=endpoint.version).update(failure=failure)
+        raise
