@@ -102,7 +102,8 @@ class Installation:
             return Reply(response.status, response.read().decode())
 
     def pid(self, child):
-        return int(self._pid_file(child).read_text() or 0)
+        file = self._pid_file(child)
+        return int((file.exists() and file.read_text()) or 0)
 
     def living_children(self):
         return {child for child in CHILDREN if is_locked(self._pid_file(child))}

@@ -27,7 +27,7 @@ def manage(arguments: tuple[str, ...]) -> None:
         startup.set_up_django()
         execute_from_command_line(argv)
         return
-    startup.interrupt_on_signals(ctrl_c=False)
+    startup.interrupt_on_signals()
     with startup.running_django(Home.from_environment()) as servers:
         if arguments[0] == "dbshell":
             _point_psql_at_the_database(embedded=bool(servers))

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -33,10 +33,13 @@ def announce_address(address: Address) -> None:
 def _serving() -> Iterator[Home]:
     home = Home.from_environment()
     startup.interrupt_on_signals()
-    with suppress(KeyboardInterrupt), startup.running_django(home, broker=True):
-        startup.require_fit_database()
-        startup.close_connections()
-        yield home
+    try:
+        with startup.running_django(home, broker=True):
+            startup.require_fit_database()
+            startup.close_connections()
+            yield home
+    except KeyboardInterrupt:
+        sys.exit(0)
 
 
 @click.command()

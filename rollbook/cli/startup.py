@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
@@ -19,22 +20,20 @@ from rollbook.embedded.server import Server
 from rollbook.home import Home, StartError
 
 
-def interrupt_on_signals(*, ctrl_c: bool = True) -> None:
-    """Make SIGTERM and SIGHUP unwind as Ctrl-C does. Only the first signal counts, so that cleaning up can finish.
-
-    Without `ctrl_c`, Ctrl-C itself is left as it is, for a shell that carries on after one.
-    """
-    numbers = [signal.SIGTERM, signal.SIGINT] if ctrl_c else [signal.SIGTERM]
+def interrupt_on_signals() -> None:
+    """Make SIGTERM and SIGHUP unwind as Ctrl-C does, and let no further signal cut the cleaning up short."""
+    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
-        numbers.append(signal.SIGHUP)
+        signal.signal(signal.SIGHUP, _interrupt)
 
-    def interrupt(_number: int, _frame: FrameType | None) -> None:
-        for number in numbers:
-            signal.signal(number, signal.SIG_IGN)
+
+def _interrupt(_number: int, _frame: FrameType | None) -> None:
+    unwinding = sys.exception()
+    while unwinding and not isinstance(unwinding, KeyboardInterrupt):
+        unwinding = unwinding.__context__
+    if not unwinding:
         raise KeyboardInterrupt
-
-    for number in numbers:
-        signal.signal(number, interrupt)
 
 
 def download_servers() -> None:
@@ -112,6 +111,8 @@ def download_model() -> None:
     from rollbook_core.providers.embedding import EmbedderUnavailable
     from rollbook_core.providers.local import default_embedder
 
+    # The hub's own bars would tear the spinner, and clutter a log.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         default_embedder()
     except EmbedderUnavailable as error:

@@ -3,7 +3,8 @@ import sys
 
 from rollbook.cli.roles import announce_address
 from rollbook.embedded.address import Address
-from tests.served import CHECKOUT
+from rollbook.embedded.child import wait_until
+from tests.served import CHECKOUT, COMMAND
 
 
 def test_tenant_create_works_on_a_new_home_and_leaves_nothing_running(installation):
@@ -26,6 +27,15 @@ def test_manage_py_starts_the_database_for_a_command_that_needs_one(installation
 def test_manage_starts_no_database_for_a_command_that_needs_none(installation):
     assert "makemigrations" in installation.run("manage", "--help").stdout
     assert not (installation.home.path / "postgres").exists()
+
+
+def test_a_role_that_is_stopped_while_it_starts_ends_quietly_and_stops_its_servers(installation):
+    with subprocess.Popen([*COMMAND, "worker"], env=installation.environment, stderr=subprocess.PIPE) as worker:
+        assert wait_until(lambda: installation.pid("postgres"), 60)
+        worker.terminate()
+        assert worker.stderr.read() == b""
+    assert worker.returncode == 0
+    assert installation.living_children() == set()
 
 
 def test_listening_everywhere_accepts_any_name_until_the_site_has_one(monkeypatch):
