@@ -21,7 +21,7 @@ from rollbook.embedded.locks import is_locked
 from rollbook.home import Home
 
 CHECKOUT = Path(__file__).parents[1]
-COMMAND = [sys.executable, "-m", "rollbook"]
+COMMAND = [sys.executable, "-P", "-m", "rollbook"]
 CHILDREN = ("web", "worker", "scheduler", "valkey", "postgres")
 _SHARED_WITH_THE_SUITE = {"ROLLBOOK_CACHE", "ROLLBOOK_CONDA_CHANNEL"}
 
@@ -49,6 +49,8 @@ class Installation:
             for name, value in os.environ.items()
             if name in _SHARED_WITH_THE_SUITE or not name.startswith(("ROLLBOOK_", "DATABASE_URL", "REDIS_URL"))
         }
+        # Each process would otherwise compile every module again.
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)
         self.environment = inherited | {"ROLLBOOK_HOME": str(self.home.path), "PYTHONPATH": str(CHECKOUT), **variables}
 
     def run(self, *arguments, **variables):

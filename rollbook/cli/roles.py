@@ -66,17 +66,15 @@ def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
     """Run background jobs."""
     counts = {"default": threads, "bulk": bulk_threads}
     with _serving():
-        from rollbook.celery import app
-        from rollbook.embedded.worker import run_worker
+        from rollbook.embedded.worker import celery_app, run_worker
 
-        sys.exit(run_worker(app, {queue: counts[queue]} if queue else counts))
+        sys.exit(run_worker(celery_app(), {queue: counts[queue]} if queue else counts))
 
 
 @click.command()
 def scheduler() -> None:
     """Send periodic jobs to the workers. Run only one."""
     with _serving() as home:
-        from rollbook.celery import app
-        from rollbook.embedded.worker import run_scheduler
+        from rollbook.embedded.worker import celery_app, run_scheduler
 
-        run_scheduler(app, home.folder("scheduler"))
+        run_scheduler(celery_app(), home.folder("scheduler"))

@@ -1,6 +1,7 @@
 """The Celery worker and its scheduler."""
 
 import os
+import sys
 import warnings
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -48,6 +49,16 @@ class QueuePool(BasePool):
             executor.shutdown(wait=False, cancel_futures=True)
         for executor in self._executors.values():
             executor.shutdown()
+
+
+def celery_app() -> Any:
+    """Celery puts the current folder first on the import path, where a stray `redis.py` would replace the library."""
+    path = list(sys.path)
+    from rollbook.celery import app
+
+    # While the folder is anywhere on the path, Celery leaves the path alone.
+    sys.path[:] = [*path, str(Path.cwd())]
+    return app
 
 
 def run_worker(app: Any, threads: Mapping[str, int]) -> int:

@@ -52,3 +52,8 @@ def test_an_unreachable_database_is_named_without_its_password(installation):
     line = sentence(installation.run("tenant", "create", "acme", DATABASE_URL=url))
     assert "Cannot connect to the database" in line
     assert "hunter2" not in line
+
+
+@pytest.mark.parametrize(("variable", "url"), [("DATABASE_URL", "sqlite:///rollbook.db"), ("REDIS_URL", "localhost")])
+def test_a_url_of_another_kind_is_named(installation, variable, url):
+    assert f"{variable} must" in sentence(installation.run("manage", "check", **{variable: url}))

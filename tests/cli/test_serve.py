@@ -14,7 +14,9 @@ from tests.served import CHILDREN, serving
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("served")) as server:
+    folder = tmp_path_factory.mktemp("served")
+    (folder / "redis.py").write_text("raise SystemExit('A file in the current folder replaced a library.')")
+    with serving(folder) as server:
         server.first_output = server.output
         yield server
 
@@ -57,6 +59,23 @@ def test_the_operator_can_list_tenants_and_get_a_new_sign_in_link(server):
     assert link != server.login_url
     assert link.startswith(f"{server.url}/login/")
     assert "No tenant is named other" in server.run("tenant", "login", "other").stderr
+
+
+def test_the_scheduler_and_the_worker_run_a_job_that_comes_due(server):
+    script = """
+from datetime import timedelta
+from rollbook_core.search.tasks import CATCH_UP
+from rollbook_core.tenants.actors import system_actor
+from rollbook_core.tenants.jobs.queueing import enqueue
+
+actor = system_actor(Tenant.objects.get(name="default"))
+with actor.transaction():
+    print(enqueue(actor=actor, kind=CATCH_UP, delay=timedelta(milliseconds=1)).public_id)
+"""
+    result = server.run("manage", "shell", "-c", script)
+    assert result.returncode == 0, result.stderr
+    path = f"/api/v1/jobs/{result.stdout.split()[-1]}"
+    assert wait_until(lambda: server.request("GET", path).json()["status"] == "done", 60), server.output
 
 
 def test_a_second_server_on_the_same_home_is_refused_and_harms_nothing(server):
