@@ -13,6 +13,8 @@ from rollbook_core.tenants.models import TenantModel
 from rollbook_core.tenants.transactions import current_tenant_id
 from tests.cast import Team
 
+pytest_plugins = ["tests.scripted"]
+
 TENANT_TABLES = {m._meta.db_table for m in apps.get_models() if issubclass(m, TenantModel)}
 QUERIES_TENANT_TABLE = re.compile(
     "|".join(f'"{name}"' for name in TENANT_TABLES - set(READ_BEFORE_THE_TENANT_IS_KNOWN))

@@ -17,3 +17,4 @@ from rollbook.settings import *  # noqa: E402, F403
 # No broker runs here, so tests run their jobs with `team.run_jobs()`. Delivery is tested against a real server.
 ALLOWED_HOSTS = ["*"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True

@@ -50,7 +50,7 @@ def enqueue(
 def _publisher() -> Celery:
     """A worker waits for the broker for as long as it takes. A request gives up on it at once."""
     options = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 1}
-    return Celery(broker=settings.CELERY_BROKER_URL, broker_transport_options=options, set_as_current=False)
+    return Celery(broker=settings.CELERY_BROKER_URL, broker_transport_options=options, set_as_current=False, fixups=[])
 
 
 def _send(ticket: Ticket) -> bool:

@@ -162,7 +162,8 @@ def _retry(run: Run, problem: Problem) -> None:
         _fail(run, problem)
     else:
         job.error = {"code": problem.code, "detail": problem.detail}
-        _requeue(run, min(FIRST_BACK_OFF * 2 ** (job.failures - 1), LONGEST_BACK_OFF))
+        back_off = min(FIRST_BACK_OFF * 2 ** (job.failures - 1), LONGEST_BACK_OFF)
+        _requeue(run, max(back_off, getattr(problem, "retry_after", None) or back_off))
 
 
 def _requeue(run: Run, delay: timedelta) -> None:
