@@ -1,0 +1,72 @@
+"""What people type on the memory pages."""
+
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+
+from rollbook_core.base.errors import Invalid
+from rollbook_core.pages.forms import CommaList, JsonObject, LongText
+
+LAST_VERSION = 2**31 - 1
+
+
+def _time(label: str, **options: Any) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
+    return forms.DateTimeField(label=label, required=False, widget=widget, **options)
+
+
+def _version(*, required: bool = True) -> forms.IntegerField:
+    return forms.IntegerField(min_value=1, max_value=LAST_VERSION, required=required, widget=forms.HiddenInput)
+
+
+class MemoryForm(forms.Form):
+    content = LongText(rows=5, placeholder="One fact that makes sense on its own.")
+    scope = forms.CharField(strip=False, help_text="A path such as /project/alpha.")
+    categories = CommaList(required=False, help_text="With commas between them.")
+    importance = forms.FloatField(min_value=0, max_value=1, help_text="From 0 to 1.")
+    source = forms.CharField(required=False, strip=False, help_text="Such as a ticket or a URL.")
+    observed_at = _time("Observed", help_text="When it was said or true, in UTC. Blank means now.")
+    expires_at = _time("Expires", help_text="In UTC. It is then removed for good, with its history.")
+    thread = forms.CharField(required=False, strip=False)
+    speaker = forms.CharField(required=False, strip=False)
+    metadata = JsonObject(required=False, help_text="A JSON object.")
+    private = forms.BooleanField(required=False, help_text="Only you and this tenant's admins can read it.")
+
+    def clean_observed_at(self) -> datetime:
+        return self.cleaned_data["observed_at"] or timezone.now()
+
+    def clean_expires_at(self) -> datetime | None:
+        moment: datetime | None = self.cleaned_data["expires_at"]
+        if moment and moment <= timezone.now():
+            raise forms.ValidationError("This time has passed, so the memory would be removed at once.")
+        return moment
+
+
+class ChangeForm(forms.Form):
+    """What goes with any change to one memory."""
+
+    version = _version()
+    """The version that the person has seen."""
+    reason = forms.CharField(required=False, max_length=500, help_text="Optional. The history shows it.")
+
+
+class EditForm(MemoryForm, ChangeForm):
+    opened = _version()
+    """The version that filled the form. Only fields that differ from it are saved."""
+
+
+class RestoreForm(ChangeForm):
+    to = _version(required=False)
+
+
+class ForgetScopeForm(forms.Form):
+    reason = forms.CharField(max_length=500)
+
+
+def checked(form: forms.Form) -> dict[str, Any]:
+    """The values of a form that has no place to show errors."""
+    for name, errors in form.errors.items():
+        raise Invalid.field(name, str(errors[0]))
+    return form.cleaned_data

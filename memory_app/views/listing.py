@@ -1,0 +1,54 @@
+"""The memory list."""
+
+from django.db.models import F, Func, QuerySet, TextField, Value
+from django.db.models.lookups import Contains
+from django.http import HttpResponse
+
+from memory_app.models import Memory
+from memory_app.selectors.memories import list_memories
+from rollbook_core.base.errors import Invalid
+from rollbook_core.pages.access import PageRequest, page
+from rollbook_core.pages.curl import as_curl
+from rollbook_core.pages.responses import show
+from rollbook_core.pages.tables import table_page
+from rollbook_core.tenants.models import Identity, Role
+from rollbook_core.tenants.scopes import clean_scope
+
+FILTERS = ("scope", "category", "author", "status")
+SORTS = {"observed": ["observed_at", "id"], "scope": ["scope", "id"], "importance": ["importance", "id"]}
+MOST_WORDS = 20
+
+
+class Plain(Func):
+    """Text in lower case and without accents, as people type it in a hurry."""
+
+    template = (
+        r"lower(translate(regexp_replace(normalize(%(expressions)s, NFKD), '[\u0300-\u036f]', '', 'g'), 'Đđ', 'dd'))"
+    )
+    output_field = TextField()
+
+
+@page(Role.VIEWER, "memory.read")
+def memory_list(request: PageRequest) -> HttpResponse:
+    given = {name: value for name in FILTERS if (value := request.GET.get(name, "")).strip()}
+    if "scope" in given:
+        given["scope"] = clean_scope(given["scope"])
+    if given.get("status", Memory.Status.ACTIVE) not in Memory.Status.values:
+        raise Invalid.field("status", f"Choose one of {', '.join(Memory.Status.values)}.")
+    words = request.GET.get("q", "").split()
+    memories = _containing(list_memories(request.actor, **given), words)
+    context = {
+        "table": table_page(request, memories, SORTS, "-observed"),
+        "filtered": bool(words or given),
+        "authors": Identity.objects.order_by("name").values_list("name", flat=True),
+        "statuses": [s for s in Memory.Status if s != Memory.Status.FORGOTTEN or request.actor.grants.writable],
+        "curl": as_curl("memories", {"content": "We deploy on Tuesdays."}),
+    }
+    return show(request, "memory/list.html", context)
+
+
+def _containing(memories: QuerySet[Memory], words: list[str]) -> QuerySet[Memory]:
+    """Unlike a recall, this finds half a word, covers every status, and leaves no receipt for each key pressed."""
+    if len(words) > MOST_WORDS:
+        raise Invalid(f"Search for at most {MOST_WORDS} words here. The playground takes whole questions.")
+    return memories.filter(*(Contains(Plain(F("content")), Plain(Value(word))) for word in words))

@@ -1,0 +1,95 @@
+"""Forms only turn what was typed into values. Services validate those, and their refusals come back as form errors."""
+
+import json
+import re
+from types import TracebackType
+from typing import Any
+
+from django import forms
+
+from rollbook_core.base.errors import Problem
+from rollbook_core.base.strict_json import load_json
+from rollbook_core.pages.access import PageRequest
+
+# Chinese keyboards type the last two of these commas.
+NEEDS_QUOTES = re.compile('[",，、]')
+LIST_ITEM = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*(?=[,，、]|$)|([^,，、]+))')
+
+
+class form_errors:
+    """Show a `Problem` raised inside the block on the form, and carry on after it. `@page` audits the refusal."""
+
+    def __init__(self, request: PageRequest, form: forms.BaseForm) -> None:
+        self.request = request
+        self.form = form
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, problem: BaseException | None, traceback: TracebackType | None) -> bool:
+        if not isinstance(problem, Problem):
+            return False
+        self.request.refusal = problem
+        fields = self.form.fields
+        shown = {name for name in problem.errors if name in fields and not fields[name].widget.is_hidden}
+        for name in shown:
+            self.form.add_error(name, forms.ValidationError(list(problem.errors[name])))
+        if not shown or shown != set(problem.errors):
+            self.form.add_error(None, problem.detail)
+        return True
+
+
+class LongText(forms.CharField):
+    """Several lines, kept as typed. Browsers send line breaks as CR LF, which nobody typed."""
+
+    def __init__(self, *, rows: int = 4, placeholder: str = "", **options: Any) -> None:
+        widget = forms.Textarea({"rows": rows, "placeholder": placeholder or False, "dir": "auto"})
+        super().__init__(strip=False, widget=widget, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n").replace("\r", "\n")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(initial) != self.to_python(data)
+
+
+class CommaList(forms.CharField):
+    """A list of short texts, typed with commas between them. A text that has a comma stands in double quotes."""
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, list | tuple):
+            return value
+        return ", ".join('"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text for text in value)
+
+    def to_python(self, value: Any) -> Any:
+        found = LIST_ITEM.findall(super().to_python(value) or "")
+        return [text for quoted, bare in found if (text := quoted.replace('""', '"') or bare.strip())]
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return bool(list(initial or ()) != self.to_python(data))
+
+
+class JsonObject(LongText):
+    """A JSON object, under the same rules as in the API. Left blank, it is empty."""
+
+    def __init__(self, *, rows: int = 3, **options: Any) -> None:
+        super().__init__(rows=rows, **options)
+        self.widget.attrs |= {"class": "mono", "spellcheck": "false", "dir": "ltr"}
+
+    def prepare_value(self, value: Any) -> Any:
+        return (json.dumps(value, ensure_ascii=False, indent=2) if value else "") if isinstance(value, dict) else value
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            parsed = load_json(super().to_python(value).strip() or "{}")
+        except Problem as problem:
+            raise forms.ValidationError(problem.detail) from None
+        if not isinstance(parsed, dict):
+            raise forms.ValidationError('Give a JSON object, such as {"tier": "gold"}.')
+        return parsed
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        try:
+            return json.dumps(initial or {}, sort_keys=True) != json.dumps(self.to_python(data), sort_keys=True)
+        except forms.ValidationError:
+            return True

@@ -1,0 +1,42 @@
+// What every htmx request does besides swapping.
+
+import { toast } from "./toasts.js";
+
+const FAILURES = {
+  403: "This page has expired. Copy anything that you typed, then reload it.",
+  404: "This is no longer here, or you no longer have access to it.",
+  413: "This is larger than the server accepts.",
+};
+const on = (name, handle) => document.body.addEventListener(name, handle);
+
+on("htmx:configRequest", ({ detail }) => {
+  if (detail.verb !== "get") return;
+  // Filters live in the URL, where blank ones are only noise.
+  for (const name of new Set(detail.formData.keys())) {
+    if (detail.formData.getAll(name).every((value) => value === "")) detail.formData.delete(name);
+  }
+});
+
+on("htmx:beforeSwap", ({ detail }) => {
+  const { status } = detail.xhr;
+  if (status < 400) return;
+  detail.isError = false;
+  detail.shouldSwap = detail.xhr.getResponseHeader("Rollbook-Swap") !== null;
+  if (!detail.shouldSwap) toast(FAILURES[status] ?? `The server could not do this (error ${status}). Try again.`, "error");
+});
+
+on("htmx:sendError", () => toast("The server cannot be reached. Check your connection, then try again.", "error"));
+
+on("htmx:afterSettle", ({ target }) => {
+  const dialog = document.querySelector("#modal > dialog:not([data-shown])");
+  dialog?.toggleAttribute("data-shown");
+  dialog?.showModal();
+  target.querySelector("[aria-invalid=true]")?.focus();
+});
+
+on("htmx:xhr:progress", ({ target, detail }) => {
+  const bar = target.querySelector("progress[data-upload]");
+  if (bar && detail.total) Object.assign(bar, { hidden: false, max: detail.total, value: detail.loaded });
+});
+
+on("htmx:afterRequest", ({ target }) => target.querySelector("progress[data-upload]")?.toggleAttribute("hidden", true));

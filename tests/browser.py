@@ -1,0 +1,87 @@
+"""A real Chromium on a live server inside the test process, so that a test can also use `team` and run its jobs."""
+
+import os
+import re
+import shutil
+import threading
+from urllib.parse import quote
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.conf import settings
+from django.core.servers.basehttp import ThreadedWSGIServer
+from django.core.wsgi import get_wsgi_application
+from django.test.testcases import QuietWSGIRequestHandler
+from playwright.sync_api import sync_playwright
+
+DESKTOP = {"width": 1360, "height": 860}
+PHONE = {"width": 390, "height": 800}
+# Chromium logs every 4xx answer, and a refusal is no fault of the page.
+REFUSAL = re.compile(r"Failed to load resource: .* status of 4\d\d")
+
+
+@pytest.fixture(scope="session")
+def site(database):
+    """The live server's address."""
+    server = ThreadedWSGIServer(("127.0.0.1", 0), QuietWSGIRequestHandler)
+    server.set_app(get_wsgi_application())
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.server_port}"
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """For one module only: while Playwright runs, its event loop keeps other tests from starting their own."""
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        path = path or shutil.which(playwright.chromium.executable_path)
+        if path is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on PATH.")
+        # Django takes that loop for a sign of async code, and would refuse the test's own queries.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def browse(chromium, site, team):
+    """`browse("editor", "memories")` is a Playwright page, signed in as that member, at /t/<tenant>/memories.
+
+    With None for the role, nobody is signed in. Options such as `viewport` go to the browser's context.
+    The test fails if a page logs an error, breaks the content security policy, or loads anything from elsewhere.
+    """
+    contexts, faults = [], []
+
+    def note(message):
+        refused = REFUSAL.match(message.text) and settings.STATIC_URL not in message.location["url"]
+        if message.type == "error" and not refused:
+            faults.append(f"{message.text} ({message.location['url']})")
+
+    def open_page(role, path="", **options):
+        context = chromium.new_context(base_url=f"{site}/t/{quote(team.name)}/", **{"viewport": DESKTOP, **options})
+        contexts.append(context)
+        context.set_default_timeout(15_000)
+        if role:
+            session = team.signed_in(role).cookies[settings.SESSION_COOKIE_NAME]
+            context.add_cookies([{"name": session.key, "value": session.value, "url": site}])
+        page = context.new_page()
+        page.on("console", note)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.goto(path or "./")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def assert_accessible(page):
+    """axe finds nothing serious, and the page is no wider than its window."""
+    violations = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious] == []
+    assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), "The page scrolls sideways."
