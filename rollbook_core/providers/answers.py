@@ -23,10 +23,16 @@ MOST_CANDIDATES = 50
 LONGEST_REPAIR = 50_000
 
 _START = regex.compile(r"""\{(?=\s*(?:["'/]|\w+\s*:))|\[(?=\s*["{\]])""")
+# Models forget to escape quotation marks, so one ends a string only if JSON could go on from there.
+_GOES_ON = r"""\s*(?:[:\]}]|//|\Z|,\s*(?:["'{\[\]}/\d-]|true|false|null|\w+\s*:|\Z))|\s*\n\s*\""""
 _TOKEN = regex.compile(
-    r"""(?P<string>"(?:\\.?|[^"\\])*+(?P<end>")?|(?=')(?<=[\[{,:]\s*)'(?:\\.?|[^'\\])*+(?P<end>')?)|[\[\]{},:]""",
-    regex.DOTALL,
+    rf"""(?P<string>
+            "(?P<inside>(?:\\.?|[^"\\]|"(?!{_GOES_ON}))*+)(?P<end>")?
+          | (?=')(?<=[\[{{,:]\s*)'(?:\\.?|[^'\\])*+(?P<end>')?
+        ) | [\[\]{{}},:]""",
+    regex.DOTALL | regex.VERBOSE,
 )
+_REASONING = regex.compile(r"\A<think>|^</think>$", regex.MULTILINE)
 _EMPTY = regex.compile(r"(```\w*)?\s*\{\s*\}\s*(```)?")
 # Where a value may end without leaving part of an item behind, and what then closes the JSON.
 _CLOSERS = {"{": "}", "[": "]", "{[": "]}"}
@@ -49,6 +55,8 @@ class Answer(Generic[Value]):
 class _Candidate:
     source: str
     cut_off: bool
+    quoted: bool
+    """It begins as JSON does, and not as a name in braces might."""
 
 
 def read_text(text: str, *, cut_off: bool = False) -> Answer[str]:
@@ -58,17 +66,27 @@ def read_text(text: str, *, cut_off: bool = False) -> Answer[str]:
 
 
 def read_json(text: str, schema: type[Schema], *, cut_off: bool = False) -> Answer[Schema]:
-    """Of several pieces of JSON that fit, the longest is the answer; the others are examples in its prose."""
+    """Of several pieces of JSON, the last that says something is the answer; the others are examples in its prose."""
     text = _without_reasoning(text)
     if _EMPTY.fullmatch(text):
         with suppress(ValidationError):
             return Answer(schema.model_validate({}))
-    candidates = list(islice(_candidates(text, cut_off), MOST_CANDIDATES))
-    for candidate in sorted(candidates, key=lambda each: len(each.source), reverse=True):
+    candidates = list(islice(_candidates(text), MOST_CANDIDATES))
+    cut_off = cut_off or any(each.cut_off for each in candidates)
+    empty = None
+    for candidate in sorted(reversed(candidates), key=lambda each: each.source.startswith("[")):
         with suppress(ValueError, RecursionError):
             if data := _as_object(_parse(candidate.source), schema):
-                return _validate(data, schema, candidate.cut_off)
-    raise _unusable(cut_off or any(each.cut_off for each in candidates), "is not the JSON that was asked for")
+                answer = _validate(data, schema, candidate.cut_off)
+                if not _is_empty(answer.value):
+                    return answer
+                empty = answer
+        # What came before an answer that was lost is no answer.
+        if candidate.cut_off and candidate.quoted:
+            break
+    if empty is None or cut_off:
+        raise _unusable(cut_off, "is not the JSON that was asked for")
+    return empty
 
 
 def _unusable(cut_off: bool, fault: str) -> UnusableAnswer:
@@ -77,43 +95,40 @@ def _unusable(cut_off: bool, fault: str) -> UnusableAnswer:
 
 
 def _without_reasoning(text: str) -> str:
+    """Some chat templates open the reasoning themselves, so that the answer holds only its end."""
     text = text.strip()
-    return text.partition("</think>")[2].strip() if text.startswith("<think>") else text
+    return text.partition("</think>")[2].strip() if _REASONING.search(text) else text
 
 
-def _candidates(text: str, cut_off: bool) -> Iterator[_Candidate]:
+def _candidates(text: str) -> Iterator[_Candidate]:
     position = 0
     while start := _START.search(text, position):
-        candidate, end = _scan(text, start.start(), cut_off)
+        candidate, end = _scan(text, start.start())
         yield candidate
         # What only looks like the start of JSON may have the real thing inside it.
-        position = end if regex.match(r"""\[|\{\s*["']""", text, pos=start.start()) else start.end()
+        position = end if candidate.quoted else start.end()
 
 
-def _scan(text: str, start: int, cut_off: bool) -> tuple[_Candidate, int]:
+def _scan(text: str, start: int) -> tuple[_Candidate, int]:
     """The JSON that begins at `start`, and where it ends. If it never ends, it is closed after its last whole item."""
-    opened, whole_until, closer, previous, in_string = "", start, "", "", False
+    quoted = regex.match(r"""\[|\{\s*["']""", text, pos=start) is not None
+    opened, whole_until, closer, previous = "", start, "", ""
     for token in _TOKEN.finditer(text, start):
         mark, end = token[0], None
         if token["string"]:
-            in_string = not token["end"]
-            end = token.end() if not in_string and (previous == ":" or opened.endswith("[")) else None
+            end = token.end() if token["end"] and (previous == ":" or opened.endswith("[")) else None
         elif mark in "[{":
             opened += mark
         elif mark in "]}":
             opened, end = opened[:-1], token.end()
             if not opened:
-                return _Candidate(text[start:end], False), end
+                return _Candidate(text[start:end], False, quoted), end
         elif mark == ",":
             end = token.start()
         if end and opened in _CLOSERS:
             whole_until, closer = end, _CLOSERS[opened]
         previous = mark
-    rest = text[start:].rstrip("` \n")
-    # One stray quotation mark makes a finished answer look as if it stopped inside a string.
-    if in_string and not cut_off and rest.endswith("}"):
-        return _Candidate(rest, False), len(text)
-    return _Candidate(text[start:whole_until] + closer, True), len(text)
+    return _Candidate(text[start:whole_until] + closer, True, quoted), len(text)
 
 
 def _parse(source: str) -> Any:
@@ -122,7 +137,14 @@ def _parse(source: str) -> Any:
     except ValueError:
         if len(source) > LONGEST_REPAIR:
             raise
-        return _clean(json_repair.loads(source, skip_json_loads=True))
+        return _clean(json_repair.loads(_TOKEN.sub(_with_escapes, source)))
+
+
+def _with_escapes(token: regex.Match[str]) -> str:
+    """Left to json-repair, a stray quotation mark would split one fact into two wrong ones."""
+    if not token["inside"]:
+        return token[0]
+    return '"' + regex.sub(r'(\\.)|"', lambda found: found[1] or '\\"', token["inside"]) + '"'
 
 
 def _clean(value: Any) -> Any:
@@ -162,9 +184,13 @@ def _validate(data: dict[str, Any], schema: type[Schema], cut_off: bool) -> Answ
             dropped += _remove(data, error.errors()[0]["loc"])
             faulty = True
         else:
-            if faulty and all(getattr(value, name) in ([], None) for name in value.model_fields_set):
+            if faulty and _is_empty(value):
                 raise ValueError("Nothing of the answer is left.")
             return Answer(value, cut_off, dropped)
+
+
+def _is_empty(value: BaseModel) -> bool:
+    return all(getattr(value, name) in ([], None) for name in value.model_fields_set)
 
 
 def _remove(data: Any, location: tuple[int | str, ...]) -> bool:
