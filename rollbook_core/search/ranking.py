@@ -11,6 +11,8 @@ from rollbook_core.search.terms import Kind, QueryTerm
 
 K1 = 0.9
 B = 0.4
+# A phrase's words have counted already, and a question word is rare in answers without being their subject.
+KEYWORD_SHARES = {Kind.PHRASE: 0.5, Kind.FUNCTION: 0.25}
 MEANING_SHARE = 0.5
 
 OWN_SHARE = 0.5
@@ -92,7 +94,10 @@ def idf(size: int, frequency: int) -> float:
 
 def rank(question: Question, corpus: Corpus, candidates: Sequence[Candidate]) -> list[Ranked]:
     """Score every candidate, best first."""
-    rarity = {term.hash: idf(corpus.size, corpus.frequencies.get(term.hash, 0)) for term in question.terms}
+    rarity = {
+        term.hash: idf(corpus.size, corpus.frequencies.get(term.hash, 0)) * KEYWORD_SHARES.get(term.kind, 1)
+        for term in question.terms
+    }
     forms = {term.hash: term.covers[0] if term.kind is Kind.ROOT else term.hash for term in question.terms}
     relevance = Relevance(question.terms, question.trust, corpus.size, corpus.frequencies)
     bm25 = {candidate.item: _bm25(candidate, rarity, forms, corpus.average_length) for candidate in candidates}

@@ -15,7 +15,7 @@ MEANING_SHARE = 0.7
 STRETCH = 1.15
 
 # A word has about two syllables. A cluster is most of one.
-UNIT_WEIGHTS = {Kind.WORD: 2.2, Kind.SYLLABLE: 1.0, Kind.CLUSTER: 0.85}
+UNIT_WEIGHTS = {Kind.WORD: 2.2, Kind.SYLLABLE: 1.0, Kind.CLUSTER: 0.8}
 # How much of a unit's weight a record earns by holding a term of each kind. Out of its phrase, a syllable is usually
 # part of some other word.
 CREDITS = {Kind.WORD: 1.0, Kind.PHRASE: 1.0, Kind.CLUSTER_PAIR: 0.5, Kind.SYLLABLE: 0.25, Kind.CLUSTER: 0.01}

@@ -1,6 +1,7 @@
 """The forms under which the inflections of one word meet."""
 
 from functools import lru_cache
+from importlib.resources import files
 
 import regex
 from Stemmer import Stemmer  # type: ignore[import-not-found]
@@ -17,6 +18,13 @@ _STEMMERS = {
     "Armenian": "armenian",
 }
 _SCRIPT = regex.compile("|".join(rf"(?P<{language}>\p{{{script}}})" for script, language in _STEMMERS.items()))
+
+# A question says "did she buy" where its answer says "bought", and no stemmer joins the two.
+_BASE_FORMS = {
+    form: base
+    for base, *forms in map(str.split, (files(__package__) / "irregular_english.txt").read_text().splitlines())
+    for form in forms
+}
 
 # Arabic and Hebrew attach particles to the front of a word, and inflect it by its vowels.
 _SEMITIC = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
@@ -43,7 +51,9 @@ def _stem(word: str) -> str:
         return fold(word)
     # A stemmer holds state, so threads cannot share one. Only the English one cannot read accents.
     stemmer = Stemmer(script.lastgroup, 0)
-    return fold(stemmer.stemWord(fold(word) if script["english"] else word))
+    if script["english"]:
+        word = _BASE_FORMS.get(fold(word), fold(word))
+    return fold(stemmer.stemWord(word))
 
 
 def roots(stem: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Words that hold a sentence together and say nothing of its subject.
 
-The English list shapes what is indexed. The other lists are read only for queries, so they can change freely.
+The English list shapes what is indexed. The others mostly tell which of a query's words matter.
 """
 
 from collections.abc import Sequence
@@ -25,6 +25,7 @@ _VIETNAMESE_SYLLABLE = regex.compile(
 _NOT_VIETNAMESE = frozenset(word for word in ENGLISH if not _VIETNAMESE_SYLLABLE.fullmatch(word))
 # Stop words make up about half of English prose, and a few hundredths of other languages by chance.
 _ENGLISH_SHARE = 0.2
+_CHANCE_LENGTH = 4
 
 
 def is_vietnamese_syllable(word: str) -> bool:
@@ -52,7 +53,10 @@ def is_english(words: Sequence[str]) -> bool:
 
 def function_words(words: Sequence[str]) -> frozenset[str]:
     """Those of the words that are function words in the language that they seem to be in."""
-    return frozenset() if is_english(words) else frozenset(_foreign_hits(words))
+    hits = frozenset(() if is_english(words) else _foreign_hits(words))
+    # One short word proves no language: "Kim", "war" and "AI" are all on some list.
+    by_chance = len(hits) == 1 and all(map(str.isascii, words)) and len(min(hits)) <= _CHANCE_LENGTH
+    return frozenset() if by_chance else hits
 
 
 def _foreign_hits(words: Sequence[str]) -> list[str]:

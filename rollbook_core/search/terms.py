@@ -22,6 +22,8 @@ _SYLLABLE = regex.compile(".")
 _CLUSTER = regex.compile(CLUSTER, regex.V1)
 # What makes the "IT" of IT-2041 and of it@example.com no pronoun.
 _REST_OF_ID = regex.compile(r"[@_]|-\d")
+_MOST_KEYWORDS = 3
+_SHORT_WORD = 3
 
 
 class Kind(Enum):
@@ -31,6 +33,7 @@ class Kind(Enum):
     ROOT = auto()  # A rougher form of a word or a syllable.
     PHRASE = auto()  # Two words or syllables in a row, or three clusters.
     CLUSTER_PAIR = auto()
+    FUNCTION = auto()  # Likely a function word. It is still looked up, since the guess may be wrong.
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +78,9 @@ def query_terms(text: str) -> tuple[QueryTerm, ...]:
         # Where one word is the root of another, it stands for itself.
         if covers and (term not in terms or terms[term].kind is Kind.ROOT):
             terms[term] = QueryTerm(stable_hash(term), kind, covers)
+    for unit in units:
+        if unit.function and not unit.stop:
+            terms.setdefault(unit.text, QueryTerm(stable_hash(unit.text), Kind.FUNCTION, ()))
     return tuple(terms.values())
 
 
@@ -114,8 +120,11 @@ def _words(tokens: Sequence[regex.Match[str]]) -> Iterator[_Unit]:
     stop_words = stopwords.english_stop_words(words)
     function_words = stopwords.function_words(words)
     english = stopwords.is_english(words)
+    sentence, foreign = len(words) > _MOST_KEYWORDS, not all(map(str.isascii, words))
     # "My cat" could be Vietnamese too. It takes an accent or a few more words to tell.
-    vietnamese = not stop_words and (len(words) > 3 or not all(map(str.isascii, words)))
+    vietnamese = not stop_words and (sentence or foreign)
+    # In a language that has no list, the shortest words are the likeliest to be function words.
+    unlisted = sentence and foreign and not english and not function_words
     for token, word in zip(tokens, words, strict=True):
         plain, function = stem(word), word in function_words
         if word in stop_words and not _REST_OF_ID.match(token.string, token.end()):
@@ -127,7 +136,8 @@ def _words(tokens: Sequence[regex.Match[str]]) -> Iterator[_Unit]:
             yield _Unit(text, kind, plain, rough, function=function)
         else:
             rough_forms = [] if english else [f"{root}*" for root in roots(plain)]
-            yield _Unit(plain, Kind.WORD, plain, rough_forms, function=function)
+            kind = Kind.SYLLABLE if unlisted and len(word) <= _SHORT_WORD and not word.isdigit() else Kind.WORD
+            yield _Unit(plain, kind, plain, rough_forms, function=function)
 
 
 def _accented(syllable: str) -> str:

@@ -17,6 +17,8 @@ def shared(query, text):
     ("query", "text"),
     [
         ("refunds", "The order was refunded"),
+        ("What did she buy?", "She bought a kite"),
+        ("Kim Dan birthday", "Call Kim"),
         ("Lan", "Lan's cat is ill"),
         ("CAFE", "We met at the café"),
         ("ｒｅｆｕｎｄ", "a refund"),
@@ -81,12 +83,15 @@ def test_stop_words_are_not_looked_up_beside_other_words():
 
 
 @pytest.mark.parametrize("query", ["Wo ist die Kantine?", "Где столовая?", "Yemekhane nerede?", "أين المقصف؟"])
-def test_function_words_of_other_languages_are_not_looked_up(query):
+def test_function_words_of_other_languages_are_not_the_subject(query):
     assert [term.kind for term in query_terms(query)].count(Kind.WORD) == 1
 
 
-def test_a_function_word_elsewhere_is_still_a_word_in_english():
-    assert shared("When did the war end?", "war")
+@pytest.mark.parametrize(
+    ("query", "word"), [("When did the war end?", "war"), ("Kim birthday", "Kim"), ("AI strategy", "AI")]
+)
+def test_a_function_word_elsewhere_is_still_a_word_in_english(query, word):
+    assert [term.kind for term in shared(query, word)] == [Kind.WORD]
 
 
 def test_a_stop_word_breaks_a_phrase():
