@@ -1,3 +1,39 @@
-from django.urls import URLPattern
+from typing import cast
 
-routes: list[URLPattern] = []
+from django.urls import path
+from rest_framework import serializers
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from memory_app.api.shapes import MemoryOutput
+from memory_app.services.extraction import extract_memories
+from memory_app.services.fields import Fields
+from rollbook_core.api.endpoints import Call, endpoint
+from rollbook_core.api.fields import Flag, Input, NoticeOutput, OptionalText, Output, Scope, Text, Time
+
+
+class ExtractInput(Input):
+    text = Text()
+    scope = Scope(required=False, help_text="Where stored facts go. The default is your home scope.")
+    observed_at = Time(required=False, help_text="When it was said. Relative dates count from this.")
+    source = OptionalText()
+    store = Flag(default=False)
+
+
+class ExtractOutput(Output):
+    facts = serializers.ListField(child=Text())
+    method = serializers.ChoiceField(["model", "sentences"])
+    notices = NoticeOutput(many=True)
+    results = MemoryOutput(many=True, required=False, help_text="With `store`: for each fact, the memory that holds it.")
+
+
+class MemoryExtract(APIView):
+    @endpoint("memory.extracted", body=ExtractInput, answers={200: ExtractOutput})
+    def post(self, call: Call) -> Response:
+        """Split a text into standalone facts, and store them if asked to."""
+        text, store = call.body.pop("text"), call.body.pop("store")
+        extracted = extract_memories(actor=call.actor, text=text, fields=cast(Fields, call.body), store=store)
+        return Response(ExtractOutput(vars(extracted) | ({"results": extracted.stored} if store else {})).data)
+
+
+routes = [path("memories/extract", MemoryExtract.as_view())]
