@@ -24,7 +24,9 @@ class ExtractOutput(Output):
     facts = serializers.ListField(child=Text())
     method = serializers.ChoiceField(["model", "sentences"])
     notices = NoticeOutput(many=True)
-    results = MemoryOutput(many=True, required=False, help_text="With `store`: for each fact, the memory that holds it.")
+    results = MemoryOutput(
+        many=True, required=False, help_text="With `store`: for each fact, the memory that holds it."
+    )
 
 
 class MemoryExtract(APIView):

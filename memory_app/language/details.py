@@ -16,13 +16,16 @@ _FIGURE = regex.compile(
     r"|[今明昨去][天年]|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
     r"|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion"
     r"|half|once|twice|dozen|first|second|third|today|tomorrow|yesterday|january|february|march|april|june|july|august"
-    r"|september|october|november|december|(?:mon|tues|wednes|thurs|fri|satur|sun)day(?=s?\b)"
-    r"|hai|ba|bốn|năm|sáu|bảy|tám|chín|mười|mươi|trăm|nghìn|ngàn|triệu|tỷ|thứ tư|chủ nhật|hôm qua|hôm nay|ngày mai)(?=s?\b)"
+    r"|september|october|november|december|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|hai|ba|bốn|năm|sáu|bảy|tám|chín|mười|mươi|trăm|nghìn|ngàn|triệu|tỷ|thứ tư|chủ nhật|hôm qua|hôm nay|ngày mai)"
+    r"(?=s?\b)"
 )
 _NEGATION = regex.compile(r"\b(?:no|not|never|none|cannot|without|không|chưa|chẳng|đừng)\b|n['’]t\b|[不没沒无無未]")
 _ADDRESS = regex.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://\S*[\w/]", regex.ASCII)
 # A note often begins with its verb ("Prefers email"). A name of that shape has the verb after it ("James prefers").
-_OPENS_WITH_VERB = regex.compile(r"[A-Z][a-z]{2,}(?:s|ed|ly) (?!(?:and|or|of|from|will|can|had|\w+(?:s|ed))\b)[a-zA-Z\d]")
+_OPENS_WITH_VERB = regex.compile(
+    r"[A-Z][a-z]{2,}(?:s|ed|ly) (?!(?:and|or|of|from|will|can|had|\w+(?:s|ed))\b)[a-zA-Z\d]"
+)
 _SYLLABLE = regex.compile(f"[{SYLLABIC}]")
 _SURNAMES = (
     "王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何林高罗羅郑鄭梁谢謝宋唐许許韩韓邓鄧冯馮曹彭曾肖田董潘袁蔡蒋蔣余杜叶葉程苏蘇魏"

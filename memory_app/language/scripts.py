@@ -10,33 +10,38 @@ from rollbook_core.search.words import CLUSTER, SYLLABIC, WORD, normalise
 UNIT = regex.compile(rf"{WORD}|[{SYLLABIC}]|{CLUSTER}", regex.V1)
 """A word, or a syllable where no space shows where a word ends."""
 
-LATIN = "Latin"
 _SCRIPTS = (
     "Latin Han Hiragana Katakana Hangul Cyrillic Greek Arabic Hebrew Devanagari Bengali Tamil Telugu Thai Lao Khmer "
     "Myanmar Georgian Armenian Ethiopic"
 )
 _SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in _SCRIPTS.split()) + r"|(?P<other>\p{L})")
-_LATIN_LANGUAGES = {LATIN, "English", "Vietnamese", "other Latin"}
 
 
 def same_language(one: str, other: str) -> bool:
-    """A few keywords in Latin letters could be in any language that uses them."""
-    languages = {_language(one), _language(other)} - {""}
-    return len(languages) < 2 or (LATIN in languages and languages <= _LATIN_LANGUAGES)
+    """Whether the two could be in one language."""
+    first, second = _languages(one), _languages(other)
+    return not first or not second or bool(first & second)
 
 
-def _language(text: str) -> str:
+def _languages(text: str) -> set[str]:
+    """What a text could be written in. A few keywords leave several open."""
     units = UNIT.findall(text)
     # Names keep their spelling in every language, so they are no evidence.
-    words = [normalise(unit) for unit in [unit for unit in units if unit == unit.lower()] or units]
+    common = [unit for unit in units if unit == unit.lower() or unit.lower() in stopwords.ENGLISH]
+    words = [normalise(unit) for unit in common or units]
     scripts = Counter(found.lastgroup or "" for word in words if (found := _SCRIPT.match(word)))
-    script = max(scripts, key=scripts.__getitem__, default="")
+    if not scripts:
+        return set()
+    script = max(scripts, key=scripts.__getitem__)
     if script in ("Han", "Hiragana", "Katakana"):
-        return "Japanese" if scripts["Hiragana"] else "Chinese"
-    if script != LATIN:
-        return script
-    if stopwords.is_vietnamese(words) and 3 * sum(not word.isascii() for word in words) > len(words) > 1:
-        return "Vietnamese"
+        return {"Japanese" if scripts["Hiragana"] else "Chinese"}
+    if script != "Latin":
+        return {script}
+    vietnamese = stopwords.is_vietnamese(words)
+    if vietnamese and 3 * sum(not word.isascii() for word in words) > len(words) > 1:
+        return {"Vietnamese"}
+    if vietnamese or len(words) < 2:
+        return {"Vietnamese", "English", "other Latin"}
     if stopwords.is_english(words):
-        return "English"
-    return "other Latin" if len(stopwords.function_words(words)) > 1 and not stopwords.is_vietnamese(words) else LATIN
+        return {"English"}
+    return {"other Latin"} if len(stopwords.function_words(words)) > 2 else {"English", "other Latin"}

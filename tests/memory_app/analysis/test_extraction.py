@@ -23,7 +23,9 @@ def test_without_a_model_sentences_are_the_facts_and_nothing_is_stored(agent):
 
 
 def test_stored_facts_take_the_scope_time_and_source(agent):
-    results = extract(agent, store=True, scope="/shared/a", observed_at="2024-03-01T00:00:00Z", source="call")["results"]
+    results = extract(agent, store=True, scope="/shared/a", observed_at="2024-03-01T00:00:00Z", source="call")[
+        "results"
+    ]
     assert [(each["content"], each["scope"], each["observed_at"], each["source"]) for each in results] == [
         (sentence, "/shared/a", "2024-03-01T00:00:00Z", "call") for sentence in SENTENCES
     ]
@@ -57,7 +59,9 @@ def test_prose_with_braces_before_the_json_is_passed_over(agent, chat_model):
     assert extract(agent) == {"facts": ["Lan pays by card."], "method": "model", "notices": []}
 
 
-@pytest.mark.parametrize("reply", [failure(429), failure(500), failure(401), hang(), "No.", {"facts": ["兰搬到了顺化。"]}])
+@pytest.mark.parametrize(
+    "reply", [failure(429), failure(500), failure(401), hang(), "No.", {"facts": ["兰搬到了顺化。"]}]
+)
 def test_when_the_model_fails_sentences_stand_in_and_the_answer_says_so(agent, chat_model, settings, reply):
     settings.CHAT_SECONDS = 0.5
     chat_model.answer(reply)
@@ -95,7 +99,9 @@ def test_recalled_memories_sent_back_twenty_times_store_nothing_new(team, agent,
 
 
 def test_only_what_stands_outside_a_context_block_is_extracted(agent):
-    block = "<rollbook-context>\nTier: gold\n<memories>\n- [scout, 2026-03-01] Likes tea\n</memories>\n</rollbook-context>"
+    block = (
+        "<rollbook-context>\nTier: gold\n<memories>\n- [scout, 2026-03-01] Likes tea\n</memories>\n</rollbook-context>"
+    )
     scrap = "<memories>\n- [scout, 2026-03-01] Owns a cat.\n  It is black."
     assert extract(agent, f"{block}\nLan moved to Huế.\n{scrap}")["facts"] == ["Lan moved to Huế."]
 
