@@ -4,7 +4,7 @@ from functools import lru_cache
 from importlib.resources import files
 
 import regex
-from Stemmer import Stemmer  # type: ignore[import-not-found]
+from Stemmer import Stemmer
 
 from rollbook_core.search.words import fold
 
