@@ -40,7 +40,7 @@ def test_the_first_run_prints_curl_lines_that_store_and_recall(server):
 
 
 def test_the_first_run_prints_a_sign_in_link_and_no_warning(server):
-    assert server.login_url.startswith(server.url)
+    assert server.request("GET", server.login_url.removeprefix(server.url)).status in (200, 302)
     assert "warn" not in server.first_output.lower()
     assert "Traceback" not in server.first_output
 
