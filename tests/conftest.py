@@ -13,7 +13,7 @@ from rollbook_core.tenants.models import TenantModel
 from rollbook_core.tenants.transactions import current_tenant_id
 from tests.cast import Team
 
-pytest_plugins = ["tests.scripted"]
+pytest_plugins = ["tests.browser", "tests.scripted"]
 
 TENANT_TABLES = {m._meta.db_table for m in apps.get_models() if issubclass(m, TenantModel)}
 QUERIES_TENANT_TABLE = re.compile(

@@ -15,6 +15,7 @@ class Limits:
     body_bytes: int = 10 * MB
     body_levels: int = 32
     metadata_bytes: int = 16 * KB
+    value_bytes: int = 1 * MB
     categories: int = 100
     scope_segments: int = 16
     scope_bytes: int = 1_024
