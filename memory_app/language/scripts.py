@@ -42,6 +42,7 @@ def _languages(text: str) -> set[str]:
         return {"Vietnamese"}
     if vietnamese or len(words) < 2:
         return {"Vietnamese", "English", "other Latin"}
-    if stopwords.is_english(words):
+    english, foreign = sum(word in stopwords.ENGLISH for word in words), len(stopwords.function_words(words))
+    if 5 * english >= len(words) and english >= foreign:
         return {"English"}
-    return {"other Latin"} if len(stopwords.function_words(words)) > 2 else {"English", "other Latin"}
+    return {"other Latin"} if foreign > 2 else {"English", "other Latin"}
