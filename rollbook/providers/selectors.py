@@ -1,6 +1,7 @@
 """What admins read about their models. Each runs inside the tenant's transaction."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
@@ -100,6 +101,16 @@ def spaces_in_use(actor: Actor) -> dict[str, str]:
     names = {"", *Partition.objects.values_list("embedder", flat=True).distinct()}
     endpoints = {name: find_endpoint(actor, Kind.EMBEDDING, name) for name in names}
     return {name: endpoint.space if endpoint else operators_space() for name, endpoint in endpoints.items()}
+
+
+def records_by_provider(actor: Actor) -> Counter[str | None]:
+    """How many records each provider embeds. None stands for the operator's embedder."""
+    defaults = dict(providers(actor).filter(kind=Kind.EMBEDDING).values_list("name", "default"))
+    fallback = next((name for name, default in defaults.items() if default), None)
+    counts: Counter[str | None] = Counter()
+    for name, size in Partition.objects.values_list("embedder").annotate(records=Sum("size")):
+        counts[name if name in defaults else fallback] += size
+    return counts
 
 
 def embedding_job() -> Job | None:

@@ -1,6 +1,7 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
 from rollbook.providers import api
+from rollbook.providers.views import providers, usage
 
 api_routes = [
     path("providers", api.ProviderList.as_view()),
@@ -9,4 +10,11 @@ api_routes = [
     path("usage", api.UsageDetail.as_view()),
     path("usage/cap", api.UsageCap.as_view()),
 ]
-page_routes: list[URLPattern] = []
+page_routes = [
+    path("providers", providers.provider_list, name="providers"),
+    path("providers/new", providers.new_provider, name="provider-new"),
+    path("providers/<name>/edit", providers.edit_provider, name="provider-edit"),
+    path("providers/<name>/test", providers.run_trial, name="provider-test"),
+    path("providers/<name>/delete", providers.remove_provider, name="provider-delete"),
+    path("usage", usage.usage, name="usage"),
+]

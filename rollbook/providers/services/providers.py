@@ -12,7 +12,7 @@ from rollbook.providers.selectors import access_provider
 from rollbook.providers.services.vectors import reembedding_if_needed
 from rollbook_core.audit.trail import Change, record, require_version
 from rollbook_core.base.encryption import encrypt
-from rollbook_core.base.errors import Invalid
+from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.outbound import OutboundError, check_url
 from rollbook_core.base.text import clean_name
 from rollbook_core.providers.models import Kind, Provider
@@ -22,6 +22,7 @@ from rollbook_core.tenants.transactions import lock_names
 
 URL_CHARACTERS = 500
 KEY_CHARACTERS = 4_000
+NAME_TAKEN = "There is already a provider of this name. Edit that one, or choose another name."
 FIELDS = ("kind", "base_url", "model", "encrypted_key", "dimensions", "default")
 
 
@@ -38,12 +39,17 @@ class ProviderSettings:
 
 
 def save_provider(*, actor: Actor, name: str, given: ProviderSettings, if_match: int | None = None) -> Provider:
-    """Add or replace a provider. Nothing is sent to it here, so it can be set up while it is down."""
+    """Add or replace a provider. Nothing is sent to it here, so it can be set up while it is down.
+
+    With an `if_match` of 0, it only adds.
+    """
     actor.require_admin()
     name = clean_name(name)
     with actor.transaction():
         lock_names("providers", [""])
         provider = Provider.objects.filter(name=name).first() or Provider(name=name, version=0)
+        if if_match == 0 and provider.version:
+            raise Conflict(NAME_TAKEN, errors={"name": [NAME_TAKEN]}, target=provider.public_id)
         require_version(provider.version, if_match, target=provider.public_id)
         before = {each: getattr(provider, each) for each in FIELDS}
         _apply(provider, given)

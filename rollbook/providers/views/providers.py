@@ -1,0 +1,117 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.views.decorators.debug import sensitive_post_parameters
+
+from rollbook.providers import selectors
+from rollbook.providers.services.providers import ProviderSettings, delete_provider, save_provider
+from rollbook.providers.services.trial import try_provider
+from rollbook_core.pages.access import FORM, POST, PageRequest, page
+from rollbook_core.pages.forms import form_errors
+from rollbook_core.pages.responses import go_to, show
+from rollbook_core.providers.models import Kind, Provider
+from rollbook_core.providers.vendors import KNOWN_VENDORS
+from rollbook_core.tenants.models import Role
+
+PLAIN = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
+
+
+class ProviderForm(forms.Form):
+    name = forms.CharField(widget=forms.TextInput(PLAIN), help_text="Your own name for it, such as “main”.")
+    base_url = forms.CharField(
+        label="Base URL",
+        widget=forms.TextInput({**PLAIN, "inputmode": "url", "placeholder": "https://models.example.com/v1"}),
+        help_text="Any OpenAI-compatible API. The server’s operator must first allow a private address.",
+    )
+    model = forms.CharField(widget=forms.TextInput(PLAIN), help_text="As the provider spells it.")
+    api_key = forms.CharField(
+        label="API key",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="Stored encrypted, and never shown again. Leave it blank if the server needs none.",
+    )
+    remove_key = forms.BooleanField(label="Remove the stored key", required=False)
+    dimensions = forms.IntegerField(required=False, help_text="Leave it blank for the model’s own.")
+    default = forms.BooleanField(label="Use it as this tenant’s default", required=False)
+    version = forms.IntegerField(widget=forms.HiddenInput, min_value=0)
+
+    def __init__(self, data: Any, provider: Provider) -> None:
+        shown = ("name", "base_url", "model", "dimensions", "default", "version")
+        super().__init__(data, initial={name: getattr(provider, name) for name in shown})
+        self.kind = provider.kind
+        self.fields["name"].disabled = bool(provider.version)
+        if provider.kind == Kind.CHAT:
+            del self.fields["dimensions"]
+        if provider.has_key:
+            self.fields["api_key"].help_text = "Leave it blank to keep the stored key. A new base URL needs it again."
+        else:
+            del self.fields["remove_key"]
+
+    def provider_settings(self) -> ProviderSettings:
+        typed = self.cleaned_data
+        api_key = typed["api_key"] or ("" if typed.get("remove_key") else None)
+        return ProviderSettings(
+            self.kind, typed["base_url"], typed["model"], api_key, typed.get("dimensions"), typed["default"]
+        )
+
+
+@page(Role.ADMIN, "provider.read")
+def provider_list(request: PageRequest) -> HttpResponse:
+    actor = request.actor
+    records = selectors.records_by_provider(actor)
+    context = {
+        "providers": [(provider, records[provider.name]) for provider in selectors.providers(actor)],
+        "chat": selectors.model_in_use(actor, Kind.CHAT),
+        "embedding": selectors.model_in_use(actor, Kind.EMBEDDING),
+        "job": selectors.embedding_job(),
+        "analysis_paused": selectors.usage_report(actor).analysis_paused,
+    }
+    return show(request, "providers/list.html", context)
+
+
+@sensitive_post_parameters("api_key")
+@page(Role.ADMIN, "provider.created", methods=FORM)
+def new_provider(request: PageRequest) -> HttpResponse:
+    kind = Kind.EMBEDDING if request.GET.get("kind") == Kind.EMBEDDING else Kind.CHAT
+    base_url = next((each.base_url for each in KNOWN_VENDORS if each.name == request.GET.get("vendor")), "")
+    return _edit(request, Provider(kind=kind.value, base_url=base_url, default=True, version=0))
+
+
+@sensitive_post_parameters("api_key")
+@page(Role.ADMIN, "provider.updated", methods=FORM)
+def edit_provider(request: PageRequest, name: str) -> HttpResponse:
+    with request.actor.transaction():
+        provider = selectors.access_provider(request.actor, name)
+    return _edit(request, provider)
+
+
+def _edit(request: PageRequest, provider: Provider) -> HttpResponse:
+    form = ProviderForm(request.POST if request.method == "POST" else None, provider)
+    if form.is_valid():
+        with form_errors(request, form):
+            name, version = form.cleaned_data["name"], form.cleaned_data["version"]
+            save_provider(actor=request.actor, name=name, given=form.provider_settings(), if_match=version)
+            return go_to(request, "providers", toast="Saved. Test it to see that it answers.")
+    with request.actor.transaction():
+        records = selectors.records_by_provider(request.actor)
+        default = selectors.model_in_use(request.actor, Kind.EMBEDDING)
+    context = {
+        "form": form,
+        "provider": provider,
+        "vendors": KNOWN_VENDORS,
+        "own_records": records[provider.name] if provider.version else 0,
+        "default_records": records[default and default.provider],
+    }
+    return show(request, "providers/form.html", context)
+
+
+@page(Role.ADMIN, "provider.tested", methods=POST)
+def run_trial(request: PageRequest, name: str) -> HttpResponse:
+    return show(request, "providers/trial.html", {"trial": try_provider(actor=request.actor, name=name)})
+
+
+@page(Role.ADMIN, "provider.deleted", methods=POST)
+def remove_provider(request: PageRequest, name: str) -> HttpResponse:
+    delete_provider(actor=request.actor, name=name)
+    return go_to(request, "providers", toast="Deleted, with its key.")
