@@ -1,4 +1,4 @@
-from django.urls import URLPattern
+from entities_app.api.urls import api_routes
+from entities_app.views.urls import page_routes
 
-api_routes: list[URLPattern] = []
-page_routes: list[URLPattern] = []
+__all__ = ["api_routes", "page_routes"]

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from entities_app.services.types import add_first_types
 from rollbook.team.services.agents import AgentSettings, create_agent
 from rollbook.team.services.members import add_member, create_login_link
 from rollbook_core.audit.trail import Change, record
@@ -36,4 +37,5 @@ def create_tenant(*, name: str, email: str | None = None) -> NewTenant:
             record(actor, Change("tenant.created", ""))
             owner = add_member(actor=actor, email=email or f"owner@{secrets.token_hex(3)}.invalid", role=Role.OWNER)
             admin = create_agent(actor=actor, name="admin", settings=AgentSettings(admin=True))
+            add_first_types(actor=actor)
             return NewTenant(name, admin.secret, create_login_link(actor=actor, member=owner))

@@ -1,0 +1,129 @@
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from entities_app.api.shapes import (
+    ContentInput,
+    EditInput,
+    EntityOutput,
+    OverrideInput,
+    ReasonInput,
+    SelectionQuery,
+    answer_with,
+    as_cause,
+    as_edit,
+    entity_facts,
+)
+from entities_app.selectors.history import entity_as_of
+from entities_app.selectors.listing import NEWEST_FIRST, Selection, list_records
+from entities_app.selectors.records import access_entity
+from entities_app.services.records import create_entity, update_entity
+from entities_app.services.transfer import transfer_all, transfer_entity
+from rollbook_core.api.endpoints import Call, endpoint
+from rollbook_core.api.fields import Input, Integer, Label, Output, PageQuery, Text, Time
+from rollbook_core.api.schema import page_of
+
+
+class EntityQuery(PageQuery, SelectionQuery):
+    sort = Label(default=NEWEST_FIRST, help_text="name, key, created_at, updated_at or a field; `-` reverses it.")
+
+
+class NewEntityInput(ContentInput):
+    type = Label()
+    name = Text()
+    key = Text(required=False, help_text="The default is made from the name.")
+
+
+class AsOfQuery(Input):
+    as_of = Time(required=False)
+
+
+class UpdateInput(EditInput, OverrideInput):
+    pass
+
+
+class TransferInput(ReasonInput):
+    owner = Label(help_text="An agent's name or a member's email.")
+
+
+class TransferAllInput(ReasonInput):
+    # `from` is a keyword, so it cannot be assigned like the others.
+    vars()["from"] = Label()
+    to = Label()
+    type = Label(required=False)
+
+
+class TransferredOutput(Output):
+    transferred = Integer()
+
+
+class EntityList(APIView):
+    @endpoint("entity.read", query=EntityQuery, answers={200: page_of(EntityOutput)})
+    def get(self, call: Call) -> Response:
+        """List records, newest first unless sorted otherwise."""
+        paging = {name: call.query.pop(name) for name in ("sort", "cursor", "limit") if name in call.query}
+        page = list_records(call.actor, Selection(**call.query), **paging)
+        link = page.cursor and replace_query_param(call.request.build_absolute_uri(), "cursor", page.cursor)
+        return Response({"results": EntityOutput(entity_facts(call.actor, page.rows), many=True).data, "next": link})
+
+    @endpoint("entity.created", body=NewEntityInput, answers={201: EntityOutput})
+    def post(self, call: Call) -> Response:
+        """Create a record.
+
+        Its owner is the type's default owner, or else you.
+        """
+        body = call.body
+        entity = create_entity(
+            actor=call.actor, type_name=body["type"], edit=as_edit(body), key=body.get("key"), cause=as_cause(body)
+        )
+        return answer_with(call, entity, 201)
+
+
+class EntityDetail(APIView):
+    @endpoint("entity.read", query=AsOfQuery, answers={200: EntityOutput})
+    def get(self, call: Call, type: str, key: str) -> Response:
+        """Read a record, now or as it was. A merged record's key leads to its survivor."""
+        if "as_of" in call.query:
+            return answer_with(call, entity_as_of(call.actor, f"{type}/{key}", call.query["as_of"]))
+        return answer_with(call, access_entity(call.actor, f"{type}/{key}"))
+
+    @endpoint("entity.updated", body=UpdateInput, answers={200: EntityOutput}, if_match=True)
+    def patch(self, call: Call, type: str, key: str) -> Response:
+        """Change a record that you own.
+
+        Anyone else gets 403 `not_owner`, and may propose the change instead.
+        """
+        entity = update_entity(
+            actor=call.actor,
+            reference=f"{type}/{key}",
+            edit=as_edit(call.body),
+            override=call.body.get("override", ""),
+            if_match=call.if_match,
+            cause=as_cause(call.body),
+        )
+        return answer_with(call, entity)
+
+
+class EntityTransfer(APIView):
+    @endpoint("entity.transferred", body=TransferInput, answers={200: EntityOutput}, if_match=True)
+    def post(self, call: Call, type: str, key: str) -> Response:
+        """Hand a record to another owner."""
+        entity = transfer_entity(
+            actor=call.actor,
+            reference=f"{type}/{key}",
+            owner=call.body["owner"],
+            if_match=call.if_match,
+            cause=as_cause(call.body),
+        )
+        return answer_with(call, entity)
+
+
+class EntityTransferAll(APIView):
+    @endpoint("entity.transferred", body=TransferAllInput, answers={200: TransferredOutput}, admin=True)
+    def post(self, call: Call) -> Response:
+        """Move all of one owner's records to another."""
+        body = call.body
+        count = transfer_all(
+            actor=call.actor, giver=body["from"], taker=body["to"], type_name=body.get("type"), cause=as_cause(body)
+        )
+        return Response({"transferred": count})

@@ -1,0 +1,1 @@
+"""Reading entities. Each function runs in its caller's transaction."""

@@ -1,0 +1,1 @@
+"""Changing entities. Each function checks access and ownership itself."""

@@ -1,0 +1,136 @@
+"""Making one record of two, and parting them again. Links keep pointing at the merged record, so nothing is lost."""
+
+from dataclasses import replace
+from typing import Any
+
+from entities_app.models import DistinctPair, Entity
+from entities_app.selectors.history import history, state_value
+from entities_app.selectors.links import Links, load_links
+from entities_app.selectors.records import access_entity, require_type_write, resolve_records
+from entities_app.services.editing import check_values, set_values
+from entities_app.services.ownership import WHOLE_RECORD, require_owner, with_override
+from entities_app.services.saving import Write, lock_type, rehearse, save
+from entities_app.values.applying import lacking
+from entities_app.values.edits import path_of
+from entities_app.values.fields import items_of
+from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, record, require_version
+from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.tenants.actors import Actor
+
+ABSORBED = "entity.absorbed"
+_AS_STORED = Links({})
+
+Gains = dict[str, list[Any]]
+"""The values that a merge added, by path."""
+
+
+def merge_entities(
+    *, actor: Actor, reference: str, into: str, override: str = "", if_match: int | None = None, cause: Cause = NO_CAUSE
+) -> Entity:
+    """Merge a record into another of its type, and return the survivor."""
+    cause = with_override(cause, override)
+
+    def plan() -> list[Write]:
+        merged = access_entity(actor, reference, follow=False)
+        survivor = resolve_records(actor, [into], field="into")[into]
+        giving = Write(merged, "entity.merged", cause, require_owner(actor, merged, [WHOLE_RECORD], override))
+        _require_mergeable(merged, survivor)
+        gained = gains_from(actor, survivor, merged.name, merged.aliases, merged.attributes)
+        overrides = require_owner(actor, survivor, [WHOLE_RECORD, *gained], override)
+        require_version(merged.version, if_match, target=merged.public_id)
+        taking = Write(survivor, ABSORBED, replace(cause, derived_from=(merged.public_id,)), overrides)
+        set_values(survivor, gained)
+        merged.merged_into = merged.survivor = survivor
+        return [giving, taking]
+
+    embeddings = rehearse(actor, plan)
+    with actor.transaction():
+        lock_type(reference.partition("/")[0])
+        giving, taking = plan()
+        Entity.objects.filter(survivor=giving.entity).update(survivor=taking.entity)
+        save(actor, [giving, taking], embeddings)
+    return taking.entity
+
+
+def gains_from(
+    actor: Actor, survivor: Entity, name: str, aliases: list[str], attributes: dict[str, Any]
+) -> dict[str, Any]:
+    """The survivor's values at the paths where it lacks something that the other record has."""
+    links = load_links(actor, [*survivor.attributes.values(), *attributes.values()])
+    names = [each for each in dict.fromkeys([name, *aliases]) if each != survivor.name]
+    gained = {}
+    for field, value in {"aliases": names, **attributes}.items():
+        held = survivor.value_at(path_of(field))
+        if held is None:
+            gained[path_of(field)] = value
+        elif isinstance(held, list) and (more := lacking(value, held, links)):
+            gained[path_of(field)] = [*held, *more]
+    check_values(survivor, gained)
+    return gained
+
+
+def part(actor: Actor, entity: Entity, override: str, cause: Cause) -> Write:
+    """Detach a merged record in memory. Its survivor gives back what it gained from it and still holds."""
+    survivor, returning = entity, None
+    while survivor.merged_into:
+        # Along a chain of merges, only what was passed on at every step came from this record.
+        gains = _gains(survivor.merged_into, survivor)
+        if returning is not None:
+            gains = {path: [item for item in items if item in returning.get(path, ())] for path, items in gains.items()}
+        survivor, returning = survivor.merged_into, gains
+    write = Write(survivor, "entity.parted", replace(cause, derived_from=(entity.public_id,)))
+    set_values(survivor, _without(survivor, returning or {}))
+    write.override = require_owner(actor, survivor, [WHOLE_RECORD, *write.changed()], override)
+    entity.merged_into = entity.survivor = None
+    return write
+
+
+def repoint_family(entity: Entity) -> None:
+    """After a parting, the records that had been merged into this one end here again."""
+    ids = [entity.id]
+    while ids := list(Entity.objects.filter(merged_into__in=ids).values_list("id", flat=True)):
+        Entity.objects.filter(id__in=ids).update(survivor=entity)
+
+
+def mark_distinct(*, actor: Actor, reference: str, other: str) -> None:
+    """Stop suggesting two records as duplicates of each other."""
+    with actor.transaction():
+        pair = [access_entity(actor, reference), resolve_records(actor, [other], field="other")[other]]
+        require_type_write(actor, pair[0].type.name, target=pair[0].public_id)
+        first, second = sorted(pair, key=lambda entity: entity.id)
+        if first == second or first.type_id != second.type_id:
+            raise Invalid.field("other", "Name another record of the same type.")
+        if DistinctPair.objects.get_or_create(first=first, second=second)[1]:
+            record(actor, *(Change("entity.marked_distinct", entity.public_id) for entity in pair))
+
+
+def _require_mergeable(merged: Entity, survivor: Entity) -> None:
+    if merged.merged_into_id:
+        raise Conflict("This record is merged already. Revert it first.", code="merged", target=merged.public_id)
+    if merged == survivor:
+        raise Invalid.field("into", "This leads to the same record. Name another.")
+    if merged.type_id != survivor.type_id:
+        raise Invalid.field("into", f"Only records of one type can be merged. Name a {merged.type.name}.")
+
+
+def _gains(taker: Entity, giver: Entity) -> Gains:
+    merged_at = history(giver).filter(action="entity.merged").latest("version").at
+    taking = history(taker).filter(action=ABSORBED, at=merged_at).first()
+    if taking is None:
+        return {}
+    before = history(taker).get(version=taking.version - 1).state
+    return {
+        path: lacking(items_of(state_value(taking.state, path)), items_of(state_value(before, path)), _AS_STORED)
+        for path in taking.fields
+    }
+
+
+def _without(entity: Entity, gains: Gains) -> dict[str, Any]:
+    required = {field.path for field in entity.type.fields.values() if field.required}
+    values: dict[str, Any] = {}
+    for path, items in gains.items():
+        held = items_of(entity.value_at(path))
+        left = lacking(held, items, _AS_STORED)
+        if left != held and (left or path not in required):
+            values[path] = left if left or path == "aliases" else None
+    return values

@@ -1,0 +1,151 @@
+"""Defining types."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from entities_app.models import EntityType, EntityTypeVersion, Proposal
+from entities_app.selectors.owners import access_owner, identity_name
+from entities_app.selectors.types import access_type
+from entities_app.services.ownership import reroute
+from entities_app.services.refitting import refit_records
+from entities_app.services.saving import lock_type
+from entities_app.values.cleaning import clean_record_name
+from entities_app.values.fields import RESERVED_NAMES, Field, FieldType
+from rollbook_core.audit.trail import NO_CAUSE, Change, new_version, record, require_version
+from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.base.text import clean_name
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.grants import EVERY_TYPE
+from rollbook_core.tenants.models import Identity
+from rollbook_core.tenants.transactions import lock_names
+
+MOST_FIELDS = 300
+MOST_CHOICES = 500
+MOST_DAYS = 36_500
+
+
+@dataclass(frozen=True)
+class TypeSettings:
+    fields: Sequence[Field]
+    default_owner: str | None = None
+    archive_after_days: int | None = None
+
+
+_TAGS = Field("tags", many=True)
+FIRST_TYPES = {
+    "customer": [
+        Field("email", FieldType.EMAIL, unique=True),
+        Field("phone", FieldType.PHONE),
+        *map(Field, ("company", "tier", "language", "preferred_style")),
+        _TAGS,
+    ],
+    "topic": [Field("summary"), Field("published_on", FieldType.DATE), _TAGS],
+}
+
+
+def add_first_types(*, actor: Actor) -> None:
+    for name, fields in FIRST_TYPES.items():
+        define_type(actor=actor, name=name, settings=TypeSettings(fields))
+
+
+def settings_of(entity_type: EntityType) -> TypeSettings:
+    owner = entity_type.default_owner.name if entity_type.default_owner else None
+    return TypeSettings(list(entity_type.fields.values()), owner, entity_type.archive_after_days)
+
+
+def define_type(*, actor: Actor, name: str, settings: TypeSettings, if_match: int | None = None) -> EntityType:
+    """Create a type, or replace its definition. A change that stored values stand in the way of is refused."""
+    actor.require_admin()
+    name = clean_name(name, field="type")
+    if name == EVERY_TYPE:
+        raise Invalid.field("type", f"In grants {EVERY_TYPE} stands for every type. Choose another name.")
+    with actor.transaction():
+        # A new type has no row to lock yet.
+        lock_names("entity_type", [name])
+        lock_type(name)
+        entity_type = EntityType.objects.filter(name=name).first() or EntityType(name=name)
+        require_version(entity_type.version, if_match, target=entity_type.public_id)
+        old = settings_of(entity_type)
+        new = clean_settings(name, settings, old)
+        changed = [part for part, value in asdict(new).items() if value != asdict(old)[part]]
+        if changed or not entity_type.pk:
+            entity_type = _save(actor, entity_type, new, changed)
+            refit_records(actor, entity_type, {field.name: field for field in old.fields})
+            reroute(Proposal.objects.filter(entity__type=entity_type))
+        return access_type(actor, name)
+
+
+def delete_type(*, actor: Actor, name: str) -> None:
+    """Only a type that has no records, and that no other refers to."""
+    actor.require_admin()
+    with actor.transaction():
+        lock_type(name)
+        entity_type = access_type(actor, name)
+        if count := entity_type.records.count():
+            detail = f"This type still has records ({count:,}), and deleting it would destroy them."
+            raise Conflict(detail, code="records_in_the_way", extra={"count": count}, target=entity_type.public_id)
+        for other in EntityType.objects.exclude(id=entity_type.id):
+            if any(field.target == name for field in other.fields.values()):
+                detail = f"A field of {other.name} refers to this type. Change that field first."
+                raise Conflict(detail, code="type_in_use", target=entity_type.public_id)
+        record(actor, Change("entity_type.deleted", entity_type.public_id))
+        entity_type.delete()
+
+
+def clean_settings(type_name: str, settings: TypeSettings, old: TypeSettings) -> TypeSettings:
+    if len(settings.fields) > MOST_FIELDS:
+        raise Invalid.field("fields", f"A type has at most {MOST_FIELDS} fields.")
+    if settings.archive_after_days is not None and not 1 <= settings.archive_after_days <= MOST_DAYS:
+        raise Invalid.field("archive_after_days", f"Give a number of days from 1 to {MOST_DAYS:,}.")
+    # An owner who has been disabled may stay, so that the rest of the type can still be edited.
+    present = {old.default_owner, *(field.owner for field in old.fields)}
+
+    def owner(name: str | None, label: str) -> str | None:
+        if name is None:
+            return None
+        return identity_name(name) if identity_name(name) in present else access_owner(name, field=label).name
+
+    fields: dict[str, Field] = {}
+    for place, given in enumerate(settings.fields):
+        field = _clean_field(type_name, given, f"fields.{place}")
+        if field.name.casefold() in fields:
+            raise Invalid.field(f"fields.{place}.name", f"There are two fields named {field.name}, letter case aside.")
+        fields[field.name.casefold()] = replace(field, owner=owner(field.owner, f"fields.{place}.owner"))
+    return replace(settings, fields=list(fields.values()), default_owner=owner(settings.default_owner, "default_owner"))
+
+
+def _clean_field(type_name: str, field: Field, label: str) -> Field:
+    name = " ".join(clean_name(field.name, field=f"{label}.name", without="").split())
+    if name.casefold() in RESERVED_NAMES:
+        raise Invalid.field(f"{label}.name", f"Every record has its own `{name.casefold()}`. Choose another name.")
+    if name.startswith("$"):
+        raise Invalid.field(f"{label}.name", "In a filter, $ begins an operator. Begin the name with something else.")
+    if field.type not in list(FieldType):
+        raise Invalid.field(f"{label}.type", f"Choose one of: {', '.join(FieldType)}.")
+    choices = [clean_record_name(choice, field=f"{label}.choices") for choice in field.choices]
+    if bool(choices) != (field.type == FieldType.CHOICE):
+        raise Invalid.field(f"{label}.choices", "A field of the type choice needs choices, and no other takes them.")
+    if len({choice.casefold() for choice in choices}) < len(choices) or len(choices) > MOST_CHOICES:
+        raise Invalid.field(f"{label}.choices", f"Give at most {MOST_CHOICES} choices, each only once.")
+    if field.target is not None and field.type != FieldType.REFERENCE:
+        raise Invalid.field(f"{label}.target", "Only a field of the type reference takes a target.")
+    if field.target not in (None, type_name) and not EntityType.objects.filter(name=field.target).exists():
+        raise Invalid.field(f"{label}.target", f"There is no type {field.target}. Define it first.")
+    return replace(field, name=name, type=str(field.type), choices=tuple(choices))
+
+
+def _save(actor: Actor, entity_type: EntityType, settings: TypeSettings, changed: list[str]) -> EntityType:
+    action = "entity_type.updated" if entity_type.pk else "entity_type.created"
+    state = asdict(settings)
+    entity_type.definition = state["fields"]
+    entity_type.default_owner = Identity.objects.filter(name=settings.default_owner or "").first()
+    entity_type.archive_after_days = settings.archive_after_days
+    entity_type.version += 1
+    entity_type.save()
+    del entity_type.fields
+    number = entity_type.version
+    new_version(
+        EntityTypeVersion, actor, NO_CAUSE, type=entity_type, version=number, action=action, state=state, fields=changed
+    ).save()
+    record(actor, Change(action, entity_type.public_id, number, changed))
+    return entity_type

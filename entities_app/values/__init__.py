@@ -1,0 +1,1 @@
+"""Fields and their values, as pure functions that need no database."""

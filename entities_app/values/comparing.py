@@ -1,0 +1,83 @@
+"""The forms in which values and names are indexed, so that B-trees can filter, sort and match them."""
+
+import re
+import struct
+import unicodedata
+from datetime import datetime
+from typing import Any
+
+import regex
+
+from entities_app.values.cleaning import PHONE
+from entities_app.values.fields import Field, FieldType
+from rollbook_core.search.words import fold, normalise, stable_hash
+
+RANK_CHARACTERS = 120
+PHONE_TAIL = 7
+"""The digits that stay the same however a number's country and area are written."""
+
+_LEGAL_FORMS = regex.compile(
+    r"\b(?:the|inc|incorporated|ltd|limited|llc|llp|plc|corp|corporation|co|company|gmbh|ag|kg|sa|sas|sarl|srl|spa"
+    r"|bv|nv|ab|oy|pty|pte|jsc|cong ty|cty|tnhh|co phan|cp|mtv)\b|(?:股份)?(?:有限(?:责任|責任)?)?公司|株式会社"
+)
+
+
+def slot(type_id: int, name: str) -> int:
+    """Stands for one field of one type."""
+    return stable_hash(f"{type_id}/{name}")
+
+
+def folded(text: str) -> str:
+    """Text as it sorts: letter case, accents and spacing aside."""
+    return fold(normalise(" ".join(text[: 4 * RANK_CHARACTERS].split())))[:RANK_CHARACTERS]
+
+
+def rank(field: Field, item: Any) -> str:
+    """Text that sorts byte by byte as the values do, so that one column serves every field type."""
+    match field.type:
+        case FieldType.NUMBER | FieldType.BOOLEAN:
+            (bits,) = struct.unpack(">Q", struct.pack(">d", item))
+            return f"{bits ^ (2**64 - 1 if item < 0 else 2**63):016x}"
+        case FieldType.DATETIME:
+            return datetime.fromisoformat(item).isoformat(timespec="microseconds")
+        case FieldType.PHONE:
+            return re.sub(r"\D", "", item)
+        case FieldType.REFERENCE:
+            return str(item["ref"])
+    return folded(item)
+
+
+def value_digest(type_id: int, field: Field, item: Any) -> int:
+    """The same for equal values of one field. A rank alone is too coarse: it is cut short, and drops accents."""
+    exact = rank(field, item) if field.type in (FieldType.PHONE, FieldType.REFERENCE) else str(item)
+    return stable_hash(f"{type_id}/{field.name}/{unicodedata.normalize('NFC', exact)}")
+
+
+def phone_digits(number: str) -> str:
+    """Without an extension, or the zeros that are dialled before an area or a country."""
+    parts = PHONE.fullmatch(number)
+    return re.sub(r"\D", "", parts["number"] if parts else number).lstrip("0")
+
+
+def same_phone(one: str, other: str) -> bool:
+    """Whether both could be one line, written with more or less of its prefix."""
+    shorter, longer = sorted((phone_digits(one), phone_digits(other)), key=len)
+    return longer.endswith(shorter)
+
+
+def contact_digest(field_type: str, item: str) -> int:
+    """Finds an email address or a phone number, whichever field holds it."""
+    return stable_hash(f"tel:{phone_digits(item)[-PHONE_TAIL:]}" if field_type == FieldType.PHONE else f"to:{item}")
+
+
+def bare_name(name: str) -> str:
+    """A name without punctuation and legal forms: `ACME, Ltd.` gives `acme`. Numbers stay."""
+    plain = " ".join(regex.sub(r"[^\p{L}\p{M}\p{N}+#]", " ", folded(name).replace(".", "")).split())
+    return " ".join(_LEGAL_FORMS.sub(" ", plain).split()) or plain or name
+
+
+def likeness_digest(name: str) -> int:
+    """The same for names that differ only in legal form or in the order of their words, but not of their numbers."""
+    words = bare_name(name).split()
+    numbers = [word for word in words if any(map(str.isdecimal, word))]
+    return stable_hash("like:" + " ".join([*sorted(word for word in words if word not in numbers), *numbers]))
