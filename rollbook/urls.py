@@ -39,6 +39,8 @@ page_routes = [
     *knowledge.page_routes,
     *context.page_routes,
     *providers.page_routes,
+    *governance.page_routes,
+    *team.page_routes,
 ]
 
 urlpatterns = [
@@ -46,6 +48,7 @@ urlpatterns = [
     path("readyz", health.ready),
     path("api/v1/", include(api_routes)),
     path("t/<tenant>/", include(page_routes)),
+    *team.site_routes,
     *dashboard.site_routes,
     re_path("^api/", unknown_route),
 ]

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import URLPattern, path
 
 from rollbook.governance import api
 
@@ -7,3 +7,4 @@ api_routes = [
     path("receipts", api.ReceiptList.as_view()),
     path("receipts/<id>", api.ReceiptDetail.as_view()),
 ]
+page_routes: list[URLPattern] = []

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import URLPattern, path
 
 from rollbook.team import api
 
@@ -9,3 +9,5 @@ api_routes = [
     path("agents/<name>/keys", api.AgentKeys.as_view()),
     path("agents/<name>/keys/<id>", api.AgentKey.as_view()),
 ]
+page_routes: list[URLPattern] = []
+site_routes: list[URLPattern] = []
