@@ -12,10 +12,11 @@ from django.conf import settings
 from django.core.servers.basehttp import ThreadedWSGIServer
 from django.core.wsgi import get_wsgi_application
 from django.test.testcases import QuietWSGIRequestHandler
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 DESKTOP = {"width": 1360, "height": 860}
 PHONE = {"width": 390, "height": 800}
+PATIENCE_MS = 15_000
 # Chromium logs every 4xx answer, and a refusal is no fault of the page.
 REFUSAL = re.compile(r"Failed to load resource: .* status of 4\d\d")
 
@@ -41,6 +42,7 @@ def chromium():
             (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on PATH.")
         # Django takes that loop for a sign of async code, and would refuse the test's own queries.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        expect.set_options(timeout=PATIENCE_MS)
         browser = playwright.chromium.launch(executable_path=path)
         yield browser
         browser.close()
@@ -63,7 +65,7 @@ def browse(chromium, site, team):
     def open_page(role, path="", **options):
         context = chromium.new_context(base_url=f"{site}/t/{quote(team.name)}/", **{"viewport": DESKTOP, **options})
         contexts.append(context)
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(PATIENCE_MS)
         if role:
             session = team.signed_in(role).cookies[settings.SESSION_COOKIE_NAME]
             context.add_cookies([{"name": session.key, "value": session.value, "url": site}])

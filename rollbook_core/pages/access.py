@@ -141,7 +141,7 @@ def _to_sign_in(request: PageRequest) -> HttpResponse:
     """After signing in, people come back to the page that they were on, never to a fragment or a form's action."""
     if request.htmx:
         return HttpResponseClientRedirect(redirect_to_login(request.htmx.current_url_abs_path or "/").url)
-    return redirect_to_login(request.get_full_path() if request.method in GET else "/")
+    return redirect_to_login(request.get_full_path() if request.method in GET else request.headers.get("Referer", "/"))
 
 
 def _refusal_response(request: PageRequest, problem: Problem) -> HttpResponse:

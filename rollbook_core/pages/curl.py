@@ -12,7 +12,8 @@ def as_curl(route: str, body: Mapping[str, Any]) -> str:
     """The POST of `body` to a route below /api/v1/. The key comes from the reader's environment."""
     return " \\\n  ".join(
         [
-            f"curl {shlex.quote(f'{settings.BASE_URL}/api/v1/{route}')}",
+            "curl",
+            shlex.quote(f"{settings.BASE_URL}/api/v1/{route}"),
             '-H "Authorization: Bearer $ROLLBOOK_API_KEY"',
             "-H 'Content-Type: application/json'",
             f"-d {shlex.quote(json.dumps(body, ensure_ascii=False))}",

@@ -18,8 +18,8 @@ register = template.Library()
 
 UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 AVATAR_TINTS = 6
-# Scripts without spaces are compared character by character.
-WORD = regex.compile(r"(?V1)[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\s+|\X")
+# A decimal number is one word. Scripts without spaces are compared character by character.
+WORD = regex.compile(r"(?V1)\d+(?:[.,]\d+)+|[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\s+|\X")
 # Matching takes quadratic time, so a longer stretch of changes is shown as replaced whole.
 MOST_WORDS_MATCHED = 600
 
