@@ -9,6 +9,7 @@ from http import HTTPStatus
 from typing import Any, cast
 
 from django.contrib.auth.views import redirect_to_login
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.template.response import SimpleTemplateResponse, TemplateResponse
 from django.utils.cache import add_never_cache_headers
@@ -20,7 +21,7 @@ from rollbook_core.base.errors import Forbidden, Invalid, Problem
 from rollbook_core.base.request_ids import request_id
 from rollbook_core.base.text import UNSTORABLE_MESSAGE, storable
 from rollbook_core.tenants.actors import Actor, member_actor
-from rollbook_core.tenants.models import Member, Role, Tenant
+from rollbook_core.tenants.models import Member, Role, Tenant, User
 from rollbook_core.tenants.transactions import tenant_transaction
 
 View = Callable[..., HttpResponseBase]
@@ -92,8 +93,7 @@ def page(role: Role, action: str, *, methods: Sequence[str] = GET, transaction: 
 
 def tenants_of(request: HttpRequest) -> list[Tenant]:
     """The tenants of whoever is signed in, in the order joined."""
-    memberships = Member.objects.filter(user_id=request.user.pk).select_related("tenant").order_by("id")
-    return [member.tenant for member in memberships]
+    return [member.tenant for member in _memberships(request).order_by("id")]
 
 
 def frame_context(request: HttpRequest) -> dict[str, Any]:
@@ -106,12 +106,15 @@ def frame_context(request: HttpRequest) -> dict[str, Any]:
     return context
 
 
+def _memberships(request: HttpRequest) -> QuerySet[Member]:
+    return Member.objects.filter(user=cast(User, request.user)).select_related("tenant")
+
+
 def _actor(request: PageRequest, name: str) -> Actor:
-    memberships = Member.objects.filter(user_id=request.user.pk).select_related("tenant")
-    member = memberships.filter(tenant__name=_nfc(name)).first() if storable(name) else None
+    member = _memberships(request).filter(tenant__name=_nfc(name)).first() if storable(name) else None
     if member is None:
         raise Http404
-    with tenant_transaction(member.tenant_id):
+    with tenant_transaction(member.tenant.id):
         return member_actor(member.tenant, member, request_id(request))
 
 

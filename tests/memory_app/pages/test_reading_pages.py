@@ -8,7 +8,7 @@ MARKUP = '"><img src=x>'
 @pytest.fixture
 def get(team):
     client = team.signed_in("editor")
-    return lambda path, **query: client.get(f"/t/{team.name}/{path}", query)
+    return lambda page, **query: client.get(f"/t/{team.name}/{page}", query)
 
 
 def listed(response):
