@@ -1,0 +1,1 @@
+"""The Knowledge routes of the REST API."""

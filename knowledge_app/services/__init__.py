@@ -1,0 +1,1 @@
+"""Every change to collections and documents, and the search of them."""

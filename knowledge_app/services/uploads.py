@@ -1,0 +1,120 @@
+"""Adding a document, or a new version of one. A job reads it afterwards: see `ingestion`."""
+
+import hashlib
+import unicodedata
+from dataclasses import asdict
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.base import ContentFile
+
+from knowledge_app.models import Collection, Document, DocumentVersion
+from knowledge_app.readers.base import megabytes
+from knowledge_app.selectors import access_collection, access_document
+from knowledge_app.services.locking import lock_collection, lock_document
+from knowledge_app.services.originals import Original, claim, release, stored
+from rollbook_core.audit.trail import Cause, Change, new_version, record
+from rollbook_core.base.errors import Conflict, Invalid, TooLarge
+from rollbook_core.base.limits import limits
+from rollbook_core.base.outbound import check_url
+from rollbook_core.base.text import CONTROL, UNSTORABLE_MESSAGE, storable
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.queueing import enqueue
+
+INGEST = "knowledge.ingest"
+TITLE_CHARACTERS = 500
+
+
+def add_file(*, actor: Actor, collection: str, file: "File[Any]", title: str | None = None) -> Document:
+    """The title is the file's name unless one is given."""
+    file_name = clean_title(file.name or "", field="file")
+    return _add(actor, collection, file_name if title is None else clean_title(title), file, file_name)
+
+
+def add_text(*, actor: Actor, collection: str, title: str, text: str) -> Document:
+    title = clean_title(title)
+    if not text.strip():
+        raise Invalid.field("text", "The text cannot be blank.")
+    if not storable(text):
+        raise Invalid.field("text", UNSTORABLE_MESSAGE)
+    file_name = title.replace("/", "-") + ("" if title.lower().endswith((".txt", ".md")) else ".txt")
+    return _add(actor, collection, title, ContentFile(text.encode()), file_name, "utf-8")
+
+
+def add_url(*, actor: Actor, collection: str, url: str, title: str | None = None) -> Document:
+    """Without a title, the same URL again makes a new version, and the page's own title is taken once it is read."""
+    actor.require_admin()
+    url = check_url(url, allowed_hosts=settings.ALLOWED_PRIVATE_HOSTS)
+    with actor.transaction():
+        locked = lock_collection(actor, collection)
+        if title is None:
+            earlier = locked.documents.filter(latest__source=url).order_by("id").first()
+            title = earlier.title if earlier else title_of_url(url)
+        return _add_version(actor, locked, clean_title(title), url=url)
+
+
+def retry_document(*, actor: Actor, document_id: str) -> Document:
+    """Read a failed document again, or fetch one from its URL again, as a new version."""
+    with actor.transaction():
+        document = lock_document(actor, document_id)
+        last = document.latest
+        if last.unfinished or not (last.source or last.status == DocumentVersion.Status.FAILED):
+            raise Conflict(
+                f"This document is {last.status}, so there is nothing to try again.", target=document.public_id
+            )
+        original = None if last.source else Original.of(last)
+        return _add_version(actor, document.collection, document.title, original=original, url=last.source)
+
+
+def require_upload_size(size: int) -> None:
+    if size > limits().upload_bytes:
+        raise TooLarge(f"A file has at most {megabytes(limits().upload_bytes)}. Split it into smaller files.")
+
+
+def clean_title(title: str, *, field: str = "title") -> str:
+    if CONTROL.search(title) or not storable(title):
+        raise Invalid.field(field, "A title cannot hold control characters or line breaks.")
+    title = " ".join(unicodedata.normalize("NFC", title).split())
+    if not 0 < len(title) <= TITLE_CHARACTERS:
+        raise Invalid.field(field, f"A title has 1 to {TITLE_CHARACTERS} characters; this one has {len(title)}.")
+    return title
+
+
+def title_of_url(url: str) -> str:
+    """Two long URLs that begin alike keep different titles."""
+    if len(url) <= TITLE_CHARACTERS:
+        return url
+    return f"{url[: TITLE_CHARACTERS - 13]}…{hashlib.sha256(url.encode()).hexdigest()[:12]}"
+
+
+def _add(actor: Actor, collection: str, title: str, file: "File[Any]", file_name: str, charset: str = "") -> Document:
+    actor.require_admin()
+    require_upload_size(file.size)
+    with actor.transaction():
+        access_collection(actor, collection)
+    with stored(actor, file, file_name, charset) as original, actor.transaction():
+        locked = lock_collection(actor, collection)
+        same = locked.documents.filter(title=title, latest__sha256=original.sha256, latest__file_name=file_name)
+        if unchanged := same.exclude(latest__status=DocumentVersion.Status.FAILED).first():
+            release(actor, [original.stored_as])
+            return access_document(actor, unchanged.public_id)
+        claim(original)
+        return _add_version(actor, locked, title, original=original)
+
+
+def _add_version(
+    actor: Actor, collection: Collection, title: str, *, original: Original | None = None, url: str = ""
+) -> Document:
+    document = collection.documents.filter(title=title).select_related("latest").first()
+    action, number = ("document.updated", document.latest.version + 1) if document else ("document.created", 1)
+    # A document and its version name each other. Keys are checked at the commit, by when `latest` is set.
+    document = document or Document.objects.create(collection=collection, title=title, latest_id=0)
+    facts = {"version": number, "action": action, "state": {"title": title}, **(asdict(original) if original else {})}
+    version = new_version(DocumentVersion, actor, Cause(source=url), document=document, **facts)
+    version.job = enqueue(actor=actor, kind=INGEST)
+    version.save()
+    document.latest = version
+    document.save(update_fields=["latest"])
+    record(actor, Change(action, document.public_id, number))
+    return access_document(actor, document.public_id)
