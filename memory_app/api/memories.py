@@ -1,11 +1,13 @@
+from functools import partial
 from typing import Any, cast
 
 from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from memory_app.api.shapes import DraftInput, FieldsInput, FieldsOutput, MemoryOutput, as_draft
+from memory_app.api.shapes import DraftInput, FieldsInput, FieldsOutput, MemoryOutput, as_draft, shown
 from memory_app.models import Memory, MemoryVersion
+from memory_app.selectors.about import references_of, with_entities
 from memory_app.selectors.memories import NEWEST_FIRST, access_memory, history, list_memories
 from memory_app.services.edit import restore_memory, update_memory
 from memory_app.services.fields import Fields
@@ -21,6 +23,7 @@ from rollbook_core.api.versions import VersionOutput, version_facts
 class MemoryQuery(PageQuery):
     scope = Scope(required=False, help_text="This scope and all below it.")
     category = Label(required=False)
+    entity = Text(required=False, help_text="A record, as `type/key`.")
     author = Label(required=False)
     status = serializers.ChoiceField(Memory.Status.choices, default=Memory.Status.ACTIVE.value)
 
@@ -54,11 +57,16 @@ class MemoryVersionOutput(VersionOutput, FieldsOutput):
     superseded_by = Text(allow_null=True)
 
 
+def _answer(call: Call, memory: Memory, status: int = 200) -> Response:
+    return versioned(shown(call.actor, [memory])[0], status)
+
+
 class MemoryList(APIView):
     @endpoint("memory.read", query=MemoryQuery, answers={200: page_of(MemoryOutput)})
     def get(self, call: Call) -> Response:
         """List memories, newest first by `observed_at`."""
-        return call.page(list_memories(call.actor, **call.filters), NEWEST_FIRST, MemoryOutput)
+        memories = list_memories(call.actor, **call.filters)
+        return call.page(memories, NEWEST_FIRST, MemoryOutput, partial(with_entities, call.actor))
 
     @endpoint("memory.created", body=DraftInput, answers={201: MemoryOutput, 200: MemoryOutput})
     def post(self, call: Call) -> Response:
@@ -67,7 +75,7 @@ class MemoryList(APIView):
         Repeating an active memory confirms it, and answers 200 with that one.
         """
         stored = remember(actor=call.actor, draft=as_draft(call.body))
-        return versioned(MemoryOutput(stored.memory).data, 201 if stored.created else 200)
+        return _answer(call, stored.memory, 201 if stored.created else 200)
 
 
 class MemoryBatch(APIView):
@@ -75,7 +83,7 @@ class MemoryBatch(APIView):
     def post(self, call: Call) -> Response:
         """Remember many things, all or nothing."""
         stored = remember_many(actor=call.actor, drafts=[as_draft(body) for body in call.body["memories"]])
-        return Response(BatchOutput({"results": [each.memory for each in stored]}).data, status=201)
+        return Response({"results": shown(call.actor, [each.memory for each in stored])}, status=201)
 
 
 class MemoryForget(APIView):
@@ -91,13 +99,13 @@ class MemoryDetail(APIView):
     @endpoint("memory.read", answers={200: MemoryOutput})
     def get(self, call: Call, id: str) -> Response:
         """Read a memory."""
-        return versioned(MemoryOutput(access_memory(call.actor, id)).data)
+        return _answer(call, access_memory(call.actor, id))
 
     @endpoint("memory.updated", body=FieldsInput, answers={200: MemoryOutput}, if_match=True)
     def patch(self, call: Call, id: str) -> Response:
         """Change a memory. Each field given replaces the old value, in a new version."""
         memory = update_memory(actor=call.actor, memory_id=id, fields=cast(Fields, call.body), if_match=call.if_match)
-        return versioned(MemoryOutput(memory).data)
+        return _answer(call, memory)
 
     @endpoint("memory.forgotten", answers={204: None}, if_match=True)
     def delete(self, call: Call, id: str) -> Response:
@@ -111,11 +119,15 @@ class MemoryHistory(APIView):
     def get(self, call: Call, id: str) -> Response:
         """List a memory's versions, oldest first."""
         versions = history(call.actor, access_memory(call.actor, id, forgotten=True))
-        return call.page(versions, ["version"], MemoryVersionOutput, _flattened)
+        return call.page(versions, ["version"], MemoryVersionOutput, partial(_flattened, call))
 
 
-def _flattened(versions: list[MemoryVersion]) -> list[dict[str, Any]]:
-    return [{**version.state, **fields_of(version), **version_facts(version)} for version in versions]
+def _flattened(call: Call, versions: list[MemoryVersion]) -> list[dict[str, Any]]:
+    references = references_of(call.actor, [version.state["entities"] for version in versions])
+    return [
+        {**version.state, **fields_of(version), **version_facts(version), "entities": entities}
+        for version, entities in zip(versions, references, strict=True)
+    ]
 
 
 class MemoryRestore(APIView):
@@ -123,4 +135,4 @@ class MemoryRestore(APIView):
     def post(self, call: Call, id: str) -> Response:
         """Bring back a forgotten memory, or an earlier version of one."""
         memory = restore_memory(actor=call.actor, memory_id=id, if_match=call.if_match, **call.body)
-        return versioned(MemoryOutput(memory).data)
+        return _answer(call, memory)

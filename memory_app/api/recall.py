@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from memory_app.api.shapes import MemoryOutput
+from memory_app.api.shapes import MemoryOutput, shown
 from memory_app.selectors.memories import Criteria
 from memory_app.services.recall import Hit, Recall, recall
 from rollbook_core.api.endpoints import Call, endpoint
@@ -42,6 +42,7 @@ class RecallInput(Input):
     scopes = Items(child=Scope(), required=False, allow_empty=False, help_text="The default is all that you may read.")
     categories = Items(child=Label(), required=False, help_text="Any one of these.")
     filter = Filter(required=False, help_text='Compares fields of `metadata`: `{"seats": {"$gte": 10}}`.')
+    entities = Items(child=Text(), required=False, help_text="Only memories about any one of these.")
     since = Time(required=False)
     until = Time(required=False)
     limit = Limit(default=10)
@@ -71,7 +72,7 @@ class MemoryRecall(APIView):
         explain, deep = body.pop("explain"), body.pop("depth") == "deep"
         criteria = Criteria(**{name: body.pop(name) for name in Criteria.__annotations__ if name in body})
         recalled = recall(actor=call.actor, request=Recall(**body, criteria=criteria, deep=deep))
-        memories = MemoryOutput([hit.memory for hit in recalled.hits], many=True).data
+        memories = shown(call.actor, [hit.memory for hit in recalled.hits])
         results = [memory | _scores(hit, explain) for memory, hit in zip(memories, recalled.hits, strict=True)]
         notices = [vars(notice) for notice in recalled.notices]
         return Response({"results": results, "receipt": recalled.receipt, "notices": notices})

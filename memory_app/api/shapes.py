@@ -1,13 +1,16 @@
 """A memory as the API takes it and gives it."""
 
+from collections.abc import Iterable
 from typing import Any, cast
 
 from rest_framework import serializers
 
 from memory_app.models import Memory
+from memory_app.selectors.about import with_entities
 from memory_app.services.fields import Fields
 from memory_app.services.remember import Draft
 from rollbook_core.api.fields import Flag, Input, Items, JsonObject, Number, OptionalText, Output, Scope, Text, Time
+from rollbook_core.tenants.actors import Actor
 
 
 class FieldsInput(Input):
@@ -22,6 +25,7 @@ class FieldsInput(Input):
     expires_at = Time(required=False, allow_null=True)
     thread = OptionalText(help_text="Groups the turns of one conversation within a scope, in the order written.")
     speaker = OptionalText()
+    entities = Items(child=Text(), required=False, help_text="The records that it is about, as `type/key`.")
 
 
 class DraftInput(FieldsInput):
@@ -45,6 +49,7 @@ class FieldsOutput(Output):
     expires_at = Time(allow_null=True)
     thread = OptionalText()
     speaker = OptionalText()
+    entities = serializers.ListField(child=Text())
     status = serializers.ChoiceField(Memory.Status.choices)
     version = serializers.IntegerField()
 
@@ -56,3 +61,7 @@ class MemoryOutput(FieldsOutput):
     analysis = serializers.ChoiceField(Memory.Analysis.choices)
     created_at = Time()
     updated_at = Time()
+
+
+def shown(actor: Actor, memories: Iterable[Memory]) -> list[dict[str, Any]]:
+    return list(MemoryOutput(with_entities(actor, memories), many=True).data)

@@ -1,4 +1,4 @@
 from memory_app.models import analysis, sessions
-from memory_app.models.memories import Memory, MemoryVersion
+from memory_app.models.memories import Memory, MemoryLink, MemoryVersion
 
-__all__ = ["Memory", "MemoryVersion", "analysis", "sessions"]
+__all__ = ["Memory", "MemoryLink", "MemoryVersion", "analysis", "sessions"]

@@ -2,8 +2,9 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
+from entities_app.models import Entity
 from rollbook_core.audit.models import Version
-from rollbook_core.tenants.models import Identity, PublicModel
+from rollbook_core.tenants.models import Identity, PublicModel, TenantModel
 
 DEFAULT_IMPORTANCE = 0.5
 
@@ -38,6 +39,8 @@ class Memory(PublicModel):
     expires_at = models.DateTimeField(null=True)
     thread = models.TextField(blank=True)
     speaker = models.TextField(blank=True)
+    about = ArrayField(models.TextField(), default=list)
+    """The ids of the records that it is about. Each is also a `MemoryLink`, by which it is found."""
     author = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
     status = models.TextField(choices=Status, default=Status.ACTIVE)
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
@@ -47,6 +50,9 @@ class Memory(PublicModel):
     version = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
+
+    entities: list[str]
+    """`about` as one reader may see it, once `with_entities` has set it."""
 
     class Meta(PublicModel.Meta):
         constraints = [
@@ -66,6 +72,12 @@ class Memory(PublicModel):
     @property
     def expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class MemoryLink(TenantModel):
+    pk = models.CompositePrimaryKey("memory_id", "entity_id")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="+", db_index=False)
+    entity = models.ForeignKey(Entity, models.PROTECT, related_name="+")
 
 
 class MemoryVersion(Version):

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory_app.models import Memory, MemoryVersion
+from memory_app.selectors.about import about_references
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.filters import Comparison, matching
 from rollbook_core.tenants.actors import Actor
@@ -52,6 +53,7 @@ def list_memories(
     *,
     scope: str | None = None,
     category: str | None = None,
+    entity: str | None = None,
     author: str | None = None,
     status: str = Memory.Status.ACTIVE,
 ) -> QuerySet[Memory]:
@@ -61,6 +63,8 @@ def list_memories(
     found = memories_in(actor, scopes).filter(status=status)
     if category is not None:
         found = found.filter(categories__contains=[category])
+    if entity is not None:
+        found = found.filter(about_references(actor, [entity], field="entity"))
     if author is not None:
         found = found.filter(author__name=author)
     return with_links(found)

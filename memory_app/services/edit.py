@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from memory_app.models import Memory
+from entities_app.selectors.records import resolve_records
+from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.memories import access_memory, history
 from memory_app.services.fields import Fields, clean_fields, fingerprint
+from memory_app.services.linking import replaced_links
 from memory_app.services.saving import Write, fields_of, lock_scopes, repeats_of, save
 from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
 from rollbook_core.base.errors import Conflict, Forbidden, NotFound
@@ -21,6 +23,10 @@ def update_memory(
     with actor.transaction():
         memory = lock_memory(actor, memory_id, if_match, moving_to=fields.get("scope"))
         write = Write(memory, "memory.updated", replace(cause, source=cause.source or fields.get("source", "")))
+        if "entities" in fields:
+            references = fields.pop("entities")
+            records = resolve_records(actor, references)
+            memory.about = replaced_links(actor, memory.about, [records[each].public_id for each in references])
         return _apply(actor, write, fields, embeddings)
 
 
@@ -30,12 +36,15 @@ def restore_memory(
     """Make a memory active again, as it is or as it was at `version`. This too is a new version."""
     with actor.transaction():
         memory = access_memory(actor, memory_id, forgotten=True)
-        fields = Fields() if version is None else _earlier_fields(actor, memory, version)
+        earlier = None if version is None else _earlier(actor, memory, version)
+    fields = _restorable(earlier) if earlier else Fields()
     embeddings = embed_texts(actor, [fields.get("content", memory.content)])
     with actor.transaction():
         memory = lock_memory(actor, memory_id, if_match, moving_to=fields.get("scope"), forgotten=True)
         write = Write(memory, "memory.restored", cause)
         memory.status, memory.superseded_by = Memory.Status.ACTIVE, None
+        if earlier:
+            memory.about = replaced_links(actor, memory.about, earlier.state["entities"])
         return _apply(actor, write, fields, embeddings)
 
 
@@ -53,10 +62,14 @@ def lock_memory(
     return memory
 
 
-def _earlier_fields(actor: Actor, memory: Memory, number: int) -> Fields:
+def _earlier(actor: Actor, memory: Memory, number: int) -> MemoryVersion:
     version = history(actor, memory).filter(version=number).first()
     if version is None:
         raise NotFound(f"This memory has no version {number}. Its history lists them.", target=memory.public_id)
+    return version
+
+
+def _restorable(version: MemoryVersion) -> Fields:
     fields = fields_of(version)
     if Memory(expires_at=fields["expires_at"]).expired:
         # Bringing back a lifetime that has run out would delete the memory, history and all.

@@ -35,6 +35,11 @@ class Fields(TypedDict, total=False):
     expires_at: datetime | None
     thread: str
     speaker: str
+    entities: list[str]
+
+
+COLUMNS = tuple(name for name in Fields.__annotations__ if name != "entities")
+"""The fields that are stored as they are given. `entities` are stored as ids, in `about`."""
 
 
 def clean_fields(given: Fields) -> Fields:
@@ -47,6 +52,8 @@ def clean_fields(given: Fields) -> Fields:
         fields["scope"] = clean_scope(fields["scope"])
     if "categories" in fields:
         fields["categories"] = clean_categories(fields["categories"])
+    if len(fields.get("entities", ())) > limits().links:
+        raise Invalid.field("entities", f"A memory is about at most {limits().links} records.")
     if not 0 <= fields.get("importance", 0) <= 1:
         raise Invalid.field("importance", "Give a number from 0 to 1.")
     if json_bytes(fields.get("metadata", {})) > limits().metadata_bytes:
@@ -81,5 +88,5 @@ def fingerprint(memory: Memory) -> UUID | None:
         return None
     words = unicodedata.normalize("NFC", memory.content.casefold()).split()
     text = _SPACE_IN_UNSPACED_SCRIPT.sub("", " ".join(words))
-    same = [memory.scope, memory.author_id if memory.private else None, memory.metadata, text]
+    same = [memory.scope, memory.author_id if memory.private else None, sorted(memory.about), memory.metadata, text]
     return UUID(bytes=hashlib.sha256(json.dumps(same, sort_keys=True).encode()).digest()[:16])

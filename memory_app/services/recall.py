@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.db.models import Q
 
+from entities_app.models import Entity
 from memory_app.models import Memory
+from memory_app.selectors.about import about_named, about_references, apart_from_others
 from memory_app.selectors.memories import Criteria, memories_in, with_links
 from rollbook_core.audit.receipts import Served, write_receipt
 from rollbook_core.search.candidates import Narrowing
@@ -24,6 +27,10 @@ class Recall:
     scopes: Sequence[str] | None = None
     """Several make a slice. None stands for all that the actor may read."""
     criteria: Criteria = Criteria()  # noqa: RUF009
+    entities: Sequence[str] = ()
+    """Only memories about any one of these."""
+    focus: Sequence[Entity] = ()
+    """Lifts memories about these, and leaves out those about other records of their types."""
     limit: int = 10
     min_relevance: float = 0
     weights: Weights | None = None
@@ -60,12 +67,15 @@ def granted_partitions(actor: Actor, request: Recall) -> Q:
 def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice]]:
     """Search inside the caller's transaction. The caller writes the receipt."""
     active = memories_in(query.actor, _scopes(query.actor, request)).filter(status=Memory.Status.ACTIVE)
-    condition = request.criteria.condition()
+    condition = request.criteria.condition() & apart_from_others(request.focus)
+    if request.entities:
+        condition &= about_references(query.actor, request.entities)
+    named = partial(about_named, query.actor, query.names, request.focus)
     if condition:
-        narrowing = Narrowing(only=active.filter(condition))
+        narrowing = Narrowing(only=active.filter(condition), named=named)
     else:
         # The partitions hold exactly the active memories that the actor may read, until some of them expire.
-        narrowing = Narrowing(without=Memory.objects.filter(expires_at__lte=query.now))
+        narrowing = Narrowing(without=Memory.objects.filter(expires_at__lte=query.now), named=named)
     results = search(
         query,
         Memory.KIND,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from memory_app.models import Memory
 from memory_app.services.fields import Fields, clean_categories, clean_fields, fingerprint
+from memory_app.services.linking import new_links
 from memory_app.services.saving import Write, lock_scopes, repeats_of, save
 from rollbook_core.audit.trail import NO_CAUSE, Cause
 from rollbook_core.base.errors import Invalid
@@ -52,14 +53,19 @@ def _unsaved(actor: Actor, draft: Draft) -> Memory:
     root = None if draft.root is None else clean_scope(draft.root, field="root")
     fields["scope"] = actor.scope_or_home(fields.get("scope") or root)
     actor.grants.require_write(fields["scope"])
-    return Memory(tenant=actor.tenant, author=actor.identity, **fields)
+    entities = fields.pop("entities", [])
+    memory = Memory(tenant=actor.tenant, author=actor.identity, **fields)
+    memory.entities = entities
+    return memory
 
 
 def _store(actor: Actor, memories: Sequence[Memory], cause: Cause) -> list[Remembered]:
     embeddings = embed_texts(actor, [memory.content for memory in memories])
-    fingerprints = [fingerprint(memory) for memory in memories]
     results, writes = [], {}
     with actor.transaction():
+        for memory, about in zip(memories, new_links(actor, [m.entities for m in memories]), strict=True):
+            memory.about = about
+        fingerprints = [fingerprint(memory) for memory in memories]
         lock_scopes(memory.scope for memory in memories)
         known = repeats_of(actor, fingerprints)
         for memory, same in zip(memories, fingerprints, strict=True):

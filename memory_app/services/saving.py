@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.memories import with_links
-from memory_app.services.fields import Fields, fingerprint
+from memory_app.services.fields import COLUMNS, Fields, fingerprint
+from memory_app.services.linking import write_links
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
@@ -19,7 +20,7 @@ from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import lock_names
 
 TIMES = ("observed_at", "expires_at")
-_CHANGING = [*Fields.__annotations__, "status", "superseded_by", "analysis", "fingerprint", "version", "updated_at"]
+_CHANGING = [*COLUMNS, "about", "status", "superseded_by", "analysis", "fingerprint", "version", "updated_at"]
 
 
 @dataclass
@@ -47,14 +48,15 @@ def lock_scopes(scopes: Iterable[str]) -> None:
 
 def state_of(memory: Memory) -> dict[str, Any]:
     """What a version keeps."""
-    state = {name: getattr(memory, name) for name in Fields.__annotations__}
+    state = {name: getattr(memory, name) for name in COLUMNS}
     times = {name: state[name] and state[name].astimezone(UTC).isoformat() for name in TIMES}
     successor = memory.superseded_by.public_id if memory.superseded_by else None
-    return state | times | {"status": str(memory.status), "superseded_by": successor}
+    return state | times | {"entities": list(memory.about), "status": str(memory.status), "superseded_by": successor}
 
 
 def fields_of(version: MemoryVersion) -> Fields:
-    state = {name: version.state[name] for name in Fields.__annotations__}
+    """All but `entities`, which a version keeps as record ids."""
+    state = {name: version.state[name] for name in COLUMNS}
     return cast(Fields, state | {name: state[name] and datetime.fromisoformat(state[name]) for name in TIMES})
 
 
@@ -69,6 +71,8 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         if not memory.pk:
             memory.created_at = now
     Memory.objects.bulk_create(memories, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
+    if relinked := [w.memory for w in writes if w.memory.about != (w.before["entities"] if w.before else [])]:
+        write_links(relinked)
     versions = MemoryVersion.objects.bulk_create(
         new_version(
             MemoryVersion,

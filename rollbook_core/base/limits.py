@@ -17,6 +17,7 @@ class Limits:
     metadata_bytes: int = 16 * KB
     value_bytes: int = 1 * MB
     categories: int = 100
+    links: int = 100
     scope_segments: int = 16
     scope_bytes: int = 1_024
     page_items: int = 500

@@ -1,0 +1,56 @@
+"""Which records a memory is about. A link keeps pointing at its record, and resolves through merges when read."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from django.db.models import Q
+
+from entities_app.models import Entity
+from entities_app.selectors.naming import named_records
+from entities_app.selectors.records import family_ids, records_by_public_id, resolve_records
+from memory_app.models import Memory, MemoryLink
+from rollbook_core.tenants.actors import Actor
+
+
+def references_of(actor: Actor, links: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Each list of record ids as `type/key`, without those that the actor may not follow."""
+    if not any(links):
+        return [[] for _ in links]
+    with actor.transaction():
+        records = records_by_public_id(actor, {id for ids in links for id in ids})
+    return [list(dict.fromkeys(records[id].reference for id in ids if id in records)) for ids in links]
+
+
+def with_entities(actor: Actor, memories: Iterable[Memory]) -> list[Memory]:
+    """Set each memory's `entities` for this reader."""
+    memories = list(memories)
+    for memory, references in zip(memories, references_of(actor, [m.about for m in memories]), strict=True):
+        memory.entities = references
+    return memories
+
+
+def about_any(records: Iterable[Entity]) -> Q:
+    """Memories about any of these surviving records."""
+    family = family_ids(record.id for record in records)
+    return Q(id__in=MemoryLink.objects.filter(entity__in=list(family)).values("memory"))
+
+
+def about_references(actor: Actor, references: Collection[str], *, field: str = "entities") -> Q:
+    return about_any(resolve_records(actor, references, field=field).values())
+
+
+def apart_from_others(records: Collection[Entity]) -> Q:
+    """Leaves out memories about other records of these types, unless they are also about ours of that type."""
+    kept = Q()
+    for type_id in {record.type_id for record in records}:
+        about_type = Q(id__in=MemoryLink.objects.filter(entity__type=type_id).values("memory"))
+        kept &= ~about_type | about_any(record for record in records if record.type_id == type_id)
+    return kept
+
+
+def about_named(actor: Actor, name_keys: Iterable[int], also: Iterable[Entity], items: Sequence[int]) -> set[int]:
+    """Which of these memories are about a record with one of these names, or about one of `also`."""
+    named = [*named_records(actor, name_keys).values_list("id", flat=True), *(record.id for record in also)]
+    if not named:
+        return set()
+    links = MemoryLink.objects.filter(entity__in=list(family_ids(named)), memory__in=items)
+    return set(links.values_list("memory", flat=True))
