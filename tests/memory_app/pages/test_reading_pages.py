@@ -72,8 +72,9 @@ def test_history_says_what_changed_and_who_changed_it_on_every_page_of_it(get, t
 def test_the_tree_counts_below_each_scope_and_leads_to_deeper_ones(get, agent):
     agent.remember("One", scope="/shared/a/b/deep")
     agent.remember("Two", scope="/shared/a")
-    top = get("scopes").text
-    assert "2 memories" in top
+    response = get("scopes")
+    top = response.text
+    assert response.context_data["top"].count == 2
     assert "1 below" in top
     assert ">deep<" not in top
     assert ">deep<" in get("scopes", path="/shared/a/b").text
