@@ -1,9 +1,13 @@
 """Embedding and chat models."""
 
+import re
+
 from django.core.exceptions import ImproperlyConfigured
 
 from rollbook.home import cache_folder
 from rollbook.settings.environment import env
+
+_base_url = re.compile(r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:[0-9]{1,5})?(/[^?#\s]*)?")
 
 
 def _server_provider(prefix: str) -> dict[str, str] | None:
@@ -11,10 +15,12 @@ def _server_provider(prefix: str) -> dict[str, str] | None:
     base_url, model, api_key = (env.str(f"{prefix}_{part}", "").strip() for part in ("BASE_URL", "MODEL", "API_KEY"))
     if not (base_url or model or api_key):
         return None
-    if not model or not base_url.startswith(("http://", "https://")):
+    if not model or not _base_url.fullmatch(base_url):
         raise ImproperlyConfigured(
             f"Set both {prefix}_MODEL and {prefix}_BASE_URL (such as https://api.openai.com/v1), or neither."
         )
+    if not (api_key.isascii() and api_key.isprintable()):
+        raise ImproperlyConfigured(f"{prefix}_API_KEY holds a character that no key has. Copy it again.")
     return {"base_url": base_url.rstrip("/"), "model": model, "api_key": api_key}
 
 

@@ -1,5 +1,6 @@
 """What calls to chat and embedding models share: the way out, and what this process has learnt of each model."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ from rollbook_core.tenants.transactions import require_no_transaction
 BYTES_PER_TOKEN = 3
 
 Shape = TypeVar("Shape", bound=BaseModel)
+
+logger = logging.getLogger(__name__)
 
 
 class Counted(BaseModel):
@@ -66,11 +69,14 @@ def call(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float, sh
 
 @contextmanager
 def noting_failure(actor: Actor, endpoint: Endpoint) -> Iterator[None]:
-    """Keep the reason with the provider, where admins see it until a call works."""
+    """Keep the reason with a tenant's provider, where admins see it until a call works. The operator's is logged."""
     try:
         yield
     except ProviderError as error:
-        failure = {"code": error.code, "detail": error.detail}
-        with actor.transaction():
-            Provider.objects.filter(id=endpoint.provider_id or 0, version=endpoint.version).update(failure=failure)
+        if endpoint.provider_id is None:
+            logger.warning("The server-wide %s model failed: %s", endpoint.kind, error.detail)
+        else:
+            failure = {"code": error.code, "detail": error.detail}
+            with actor.transaction():
+                Provider.objects.filter(id=endpoint.provider_id, version=endpoint.version).update(failure=failure)
         raise

@@ -1,7 +1,6 @@
 """One request through the openai client, with each way that it can fail put in our own words."""
 
 import os
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
@@ -118,8 +117,11 @@ def _without_key(message: str, key: str) -> str:
 
 def _retry_after(header: str) -> timedelta | None:
     """The header holds seconds or a date."""
-    readings = (lambda: float(header), lambda: (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    for seconds in readings:
-        with suppress(ValueError, TypeError, OverflowError):
-            return timedelta(seconds=min(max(seconds(), 0), LONGEST_WAIT.total_seconds()))
-    return None
+    try:
+        if header.replace(".", "").isdecimal():
+            seconds = float(header)
+        else:
+            seconds = (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return timedelta(seconds=min(max(seconds, 0), LONGEST_WAIT.total_seconds()))

@@ -34,8 +34,8 @@ def record_usage(
     row = [identity.tenant_id, timezone.now().date(), identity.id, purpose.value, endpoint.kind, endpoint.model]
     with connection.cursor() as cursor:
         cursor.execute(_ADD_USAGE, [*row, endpoint.server_wide, input_tokens, output_tokens])
-    if not endpoint.server_wide:
-        Provider.objects.filter(id=endpoint.provider_id or 0, failure__isnull=False).update(failure=None)
+    if endpoint.provider_id is not None:
+        Provider.objects.filter(id=endpoint.provider_id, failure__isnull=False).update(failure=None)
 
 
 def this_month() -> date:

@@ -33,6 +33,6 @@ BY_DOMAIN = {"openai.com": OPENAI, "googleapis.com": GEMINI, "cohere.ai": COHERE
 
 def vendor_at(base_url: str) -> Vendor:
     address = urlsplit(base_url)
-    if address.port == urlsplit(OLLAMA.base_url).port:
+    if address.netloc.endswith(":11434"):
         return OLLAMA
     return BY_DOMAIN.get(".".join((address.hostname or "").split(".")[-2:]), COMPATIBLE)

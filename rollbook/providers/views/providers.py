@@ -40,7 +40,8 @@ class ProviderForm(forms.Form):
         shown = ("name", "base_url", "model", "dimensions", "default", "version")
         super().__init__(data, initial={name: getattr(provider, name) for name in shown})
         self.kind = provider.kind
-        self.fields["name"].disabled = bool(provider.version)
+        if provider.version:
+            self.fields["name"].disabled, self.fields["name"].help_text = True, ""
         if provider.kind == Kind.CHAT:
             del self.fields["dimensions"]
         if provider.has_key:
@@ -101,7 +102,7 @@ def _edit(request: PageRequest, provider: Provider) -> HttpResponse:
         "provider": provider,
         "vendors": KNOWN_VENDORS,
         "own_records": records[provider.name] if provider.version else 0,
-        "default_records": records[default and default.provider],
+        "default_records": records[default.provider if default else None],
     }
     return show(request, "providers/form.html", context)
 

@@ -37,7 +37,7 @@ def usage(request: PageRequest) -> HttpResponse:
             return go_to(request, "usage", toast="Saved.")
     with request.actor.transaction():
         report = usage_report(request.actor, request.GET.get("month"))
-        form.initial = {"monthly_tokens": cap.monthly_tokens for cap in report.caps if cap.set_by == "tenant"}
+        form.initial["monthly_tokens"] = {cap.set_by: cap.monthly_tokens for cap in report.caps}.get("tenant")
         by_kind = {spent.labels["kind"]: spent for spent in report.by("kind")}
         bars = _bars(report)
         context = {
