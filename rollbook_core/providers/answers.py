@@ -74,7 +74,9 @@ def read_json(text: str, schema: type[Schema], *, cut_off: bool = False) -> Answ
     candidates = list(islice(_candidates(text), MOST_CANDIDATES))
     cut_off = cut_off or any(each.cut_off for each in candidates)
     empty = None
-    for candidate in sorted(candidates[::-1], key=lambda each: each.source.startswith("[")):
+    # A bare list is the answer only if no object is.
+    candidates.sort(key=lambda each: each.source.startswith("{"))
+    for candidate in reversed(candidates):
         with suppress(ValueError, RecursionError):
             if data := _as_object(_parse(candidate.source), schema):
                 answer = _validate(data, schema, candidate.cut_off)
