@@ -1,5 +1,6 @@
 """One request through the openai client, with each way that it can fail put in our own words."""
 
+import math
 import os
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -48,6 +49,8 @@ def _client(endpoint: Endpoint, seconds: float, allowed_hosts: tuple[str, ...], 
 
 def post(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float) -> Any:
     """The JSON that the provider answers. Its own errors are left out of the chain, and so out of the log."""
+    # A client has one time limit, so callers who pass what is left of a deadline would each get a new one.
+    seconds = math.ceil(seconds) if seconds > 1 else math.ceil(seconds * 10) / 10
     try:
         client = _client(endpoint, seconds, tuple(settings.ALLOWED_PRIVATE_HOSTS), os.getpid())
         response = client.post(path, body=body, cast_to=httpx2.Response)

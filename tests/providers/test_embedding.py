@@ -167,3 +167,15 @@ def test_a_write_that_was_under_way_during_a_change_gets_its_new_vector_later(te
     follow_embedder_changes(team.system)
     team.run_jobs()
     assert lengths(team) == [256]
+
+
+def test_a_collection_whose_embedder_is_deleted_falls_back_to_the_tenants(team, agent, embedding_model):
+    embedding_model.serve(team, "embedding", "legal", dimensions=256, default=False)
+    team.admin.post("/collections", {"name": "law", "embedder": "legal"})
+    team.admin.post("/collections/law/documents", {"title": "Cars", "text": CAR})
+    team.run_jobs()
+    assert lengths(team) == [256]
+    team.admin.delete("/providers/legal")
+    team.run_jobs()
+    assert lengths(team) == [768]
+    assert [hit["content"] for hit in agent.post("/knowledge/search", {"query": "red car"})["results"]] == [CAR]

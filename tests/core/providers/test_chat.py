@@ -164,3 +164,11 @@ def test_the_server_wide_model_serves_tenants_without_their_own(team, other_team
     extract(other_team)
     assert [body["model"] for body in chat_model.chats] == ["scripted-chat", "operators"]
     assert chat_model.requests[1].headers["Authorization"] == "Bearer sk-operator"
+
+
+def test_calls_with_nearly_the_same_time_left_share_a_connection(team, chat_model, monkeypatch):
+    connections = []
+    monkeypatch.setattr(chat_model, "verify_request", lambda _, address: connections.append(address) or True)
+    for seconds in (89.99, 89.5, 90):
+        ask(team.system, Purpose.SUMMARY, [Message("user", "Sum up.")], seconds=seconds)
+    assert (len(chat_model.chats), len(connections)) == (3, 1)
