@@ -1,11 +1,15 @@
 """A memory's fields and versions, in the words that pages use."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from memory_app.models import MemoryVersion
+from memory_app.selectors.about import references_of
 from memory_app.services.saving import fields_of
+from rollbook_core.tenants.actors import Actor
+
+State = dict[str, Any]
 
 LABELS = {"observed_at": "Observed", "expires_at": "Expires"}
 DEEDS = {
@@ -38,11 +42,22 @@ def label(field: str) -> str:
     return LABELS.get(field) or field.replace("_", " ").capitalize()
 
 
-def differences(earlier: MemoryVersion, later: MemoryVersion) -> list[Difference]:
-    before: Mapping[str, Any] = fields_of(earlier)
-    return [Difference(label(name), before[name], now) for name, now in fields_of(later).items() if now != before[name]]
+def states(actor: Actor, versions: Sequence[MemoryVersion]) -> list[State]:
+    """Each version's fields, with its entities as `type/key`."""
+    references = references_of(actor, [version.state["entities"] for version in versions])
+    return [{**fields_of(version), "entities": about} for version, about in zip(versions, references, strict=True)]
 
 
-def step(version: MemoryVersion, earlier: MemoryVersion | None) -> Step:
-    icon, deed = DEEDS.get(version.action, ("history", f"{version.action.rpartition('.')[2].replace('_', ' ')} it"))
-    return Step(version, icon, deed, differences(earlier, version) if earlier else [])
+def differences(before: State, after: State) -> list[Difference]:
+    return [Difference(label(name), before[name], now) for name, now in after.items() if now != before[name]]
+
+
+def timeline(actor: Actor, versions: Sequence[MemoryVersion]) -> list[Step]:
+    """Each of these versions, newest first, compared with the one before it."""
+    versions = sorted(versions, key=lambda version: version.version)
+    steps, before = [], None
+    for version, state in zip(versions, states(actor, versions), strict=True):
+        unlisted = ("history", f"{version.action.rpartition('.')[2].replace('_', ' ')} it")
+        steps.append(Step(version, *DEEDS.get(version.action, unlisted), differences(before or state, state)))
+        before = state
+    return steps[::-1]

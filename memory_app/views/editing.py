@@ -11,8 +11,7 @@ from memory_app.selectors.memories import access_memory, history
 from memory_app.services.edit import update_memory
 from memory_app.services.fields import Fields
 from memory_app.services.remember import Draft, remember
-from memory_app.services.saving import fields_of
-from memory_app.views.changes import differences
+from memory_app.views.changes import differences, states
 from memory_app.views.forms import EditForm, MemoryForm
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Invalid, StaleVersion
@@ -33,7 +32,11 @@ def editable_fields(actor: Actor, memory: Memory) -> list[str]:
 
 @page(Role.EDITOR, "memory.created", methods=FORM)
 def add_memory(request: PageRequest) -> HttpResponse:
-    initial = {"scope": request.GET.get("scope") or request.actor.home_scope, "importance": DEFAULT_IMPORTANCE}
+    initial = {
+        "scope": request.GET.get("scope") or request.actor.home_scope,
+        "entities": request.GET.getlist("entity"),
+        "importance": DEFAULT_IMPORTANCE,
+    }
     form = MemoryForm(request.POST if request.method == "POST" else None, initial=initial)
     form.fields["content"].widget.attrs["autofocus"] = True
     if form.is_valid():
@@ -70,7 +73,7 @@ def _edit_form(request: PageRequest, memory: Memory) -> EditForm:
     opened = history(request.actor, memory).filter(version=number).first() if VERSION.fullmatch(number) else None
     if opened is None:
         raise Invalid("This form does not belong to a version of this memory. Open it again.")
-    form.initial = {**fields_of(opened), "opened": opened.version, "version": opened.version}
+    form.initial = {**states(request.actor, [opened])[0], "opened": opened.version, "version": opened.version}
     kept = [*editable_fields(request.actor, memory), "reason"]
     if only := request.GET.get("field"):
         if only not in kept:
@@ -87,4 +90,4 @@ def _conflict(actor: Actor, memory: Memory, form: EditForm) -> dict[str, Any]:
         versions = history(actor, memory).order_by("version")
         opened, latest = versions.get(version=form.cleaned_data["opened"]), versions.latest("version")
     cast(QueryDict, form.data)["version"] = str(latest.version)
-    return {"latest": latest, "meanwhile": differences(opened, latest)}
+    return {"latest": latest, "meanwhile": differences(*states(actor, [opened, latest]))}

@@ -24,6 +24,7 @@ def _version(*, required: bool = True) -> forms.IntegerField:
 class MemoryForm(forms.Form):
     content = LongText(rows=5, placeholder="One fact that makes sense on its own.")
     scope = forms.CharField(strip=False, help_text="A path such as /project/alpha.")
+    entities = CommaList(required=False, help_text="The records that it is about, such as customer/acme.")
     categories = CommaList(required=False, help_text="With commas between them.")
     importance = forms.FloatField(min_value=0, max_value=1, help_text="From 0 to 1.")
     source = forms.CharField(required=False, strip=False, help_text="Such as a ticket or a URL.")

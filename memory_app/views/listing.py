@@ -5,6 +5,7 @@ from django.db.models.lookups import Contains
 from django.http import HttpResponse
 
 from memory_app.models import Memory
+from memory_app.selectors.about import with_entities
 from memory_app.selectors.memories import list_memories
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import PageRequest, page
@@ -14,7 +15,7 @@ from rollbook_core.pages.tables import table_page
 from rollbook_core.tenants.models import Identity, Role
 from rollbook_core.tenants.scopes import clean_scope
 
-FILTERS = ("scope", "category", "author", "status")
+FILTERS = ("scope", "category", "entity", "author", "status")
 SORTS = {"observed": ["observed_at", "id"], "scope": ["scope", "id"], "importance": ["importance", "id"]}
 MOST_WORDS = 20
 
@@ -36,9 +37,16 @@ def memory_list(request: PageRequest) -> HttpResponse:
     if given.get("status", Memory.Status.ACTIVE) not in Memory.Status.values:
         raise Invalid.field("status", f"Choose one of {', '.join(Memory.Status.values)}.")
     words = request.GET.get("q", "").split()
-    memories = _containing(list_memories(request.actor, **given), words)
+    try:
+        memories, unknown = list_memories(request.actor, **given), None
+    except Invalid as problem:
+        # A record's name is unknown until its last letter is typed, so this is an answer and no refusal.
+        memories, unknown = Memory.objects.none(), problem.errors["entity"][0]
+    table = table_page(request, _containing(memories, words), SORTS, "-observed")
+    with_entities(request.actor, table.rows)
     context = {
-        "table": table_page(request, memories, SORTS, "-observed"),
+        "table": table,
+        "unknown": unknown,
         "filtered": bool(words or given),
         "authors": Identity.objects.order_by("name").values_list("name", flat=True),
         "statuses": [s for s in Memory.Status if s != Memory.Status.FORGOTTEN or request.actor.grants.writable],

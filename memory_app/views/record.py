@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 from django.db.models import F, Func, Max, QuerySet, TextField
 from django.http import HttpResponse
 
 from memory_app.models import Memory, MemoryVersion
+from memory_app.selectors.about import with_entities
 from memory_app.selectors.memories import access_memory, history
 from memory_app.services.edit import restore_memory
 from memory_app.services.forget import forget_memory
-from memory_app.views.changes import label, step
+from memory_app.views.changes import label, timeline
 from memory_app.views.editing import editable_fields
 from memory_app.views.forms import ChangeForm, MemoryForm, RestoreForm, checked
 from rollbook_core.audit.trail import Cause
@@ -38,11 +38,11 @@ class Fact:
 
 @page(Role.VIEWER, "memory.read")
 def memory_detail(request: PageRequest, id: str) -> HttpResponse:
-    memory = access_memory(request.actor, id, forgotten=True)
+    [memory] = with_entities(request.actor, [access_memory(request.actor, id, forgotten=True)])
     versions = history(request.actor, memory)
     table = table_page(request, versions, {"version": ["version"]}, "-version", limit=VERSIONS_SHOWN)
-    shown = sorted(table.rows, key=lambda version: version.version)
-    earlier = versions.filter(version__lt=shown[0].version).order_by("version").last() if shown else None
+    oldest = min((version.version for version in table.rows), default=0)
+    earlier = versions.filter(version__lt=oldest).order_by("-version")[:1]
     changers = _last_changes(versions)
     editable = editable_fields(request.actor, memory)
     facts = [
@@ -54,7 +54,7 @@ def memory_detail(request: PageRequest, id: str) -> HttpResponse:
         "memory": memory,
         "facts": facts,
         "table": table,
-        "steps": [step(version, before) for before, version in pairwise([earlier, *shown]) if version][::-1],
+        "steps": timeline(request.actor, [*table.rows, *earlier])[: len(table.rows)],
         "forgotten": memory.status == Memory.Status.FORGOTTEN,
     }
     return show(request, "memory/detail.html", context)

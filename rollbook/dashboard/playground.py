@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
+from memory_app.selectors.about import with_entities
 from memory_app.selectors.memories import Criteria
 from memory_app.services.recall import Recall, recall
 from rollbook_core.base.filters import parse_filter
@@ -42,6 +43,7 @@ OF_THREADS = ("previous", "next", "thread", "in_context")
 class RecallForm(forms.Form):
     query = forms.CharField(widget=forms.SearchInput({"aria-label": "Query", "placeholder": "Ask what an agent would"}))
     scopes = CommaList(required=False, help_text="With commas between them. Blank means all.")
+    entities = CommaList(required=False, help_text="About any one of these, such as customer/acme.")
     categories = CommaList(required=False, help_text="Any one of these.")
     since = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
@@ -82,6 +84,7 @@ def playground(request: PageRequest) -> HttpResponse:
         given = {name: value for name, value in form.cleaned_data.items() if value}
         with form_errors(request, form):
             recalled = recall(actor=request.actor, request=_as_recall(given))
+            with_entities(request.actor, [hit.memory for hit in recalled.hits])
             context |= {
                 "recalled": recalled,
                 "hits": [(hit, _parts(hit.ranked, threaded=bool(hit.memory.thread))) for hit in recalled.hits],

@@ -17,6 +17,11 @@ on("htmx:configRequest", ({ detail }) => {
   }
 });
 
+on("htmx:beforeRequest", ({ target }) => {
+  // A complaint about a half-typed filter ends with the next key.
+  if (target.matches(".filters")) document.querySelectorAll("#toasts > .error").forEach((each) => each.remove());
+});
+
 on("htmx:beforeSwap", ({ detail }) => {
   const { status } = detail.xhr;
   if (status < 400) return;

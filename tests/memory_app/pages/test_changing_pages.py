@@ -76,6 +76,15 @@ def test_a_conflict_saves_nothing_and_saving_again_keeps_both_changes(editor, ag
     assert reasons(team) == ["They asked"]
 
 
+def test_a_memory_is_linked_to_a_record_and_its_history_names_the_record(editor, agent, path):
+    agent.post("/entities", {"type": "customer", "name": "Acme", "key": "acme"})
+    assert editor.post(f"{path}/edit", editor.open(f"{path}/edit"), entities="customer/nobody").status_code == 400
+    editor.post(f"{path}/edit", editor.open(f"{path}/edit"), entities="customer/acme")
+    assert agent.get(f"/{path}")["entities"] == ["customer/acme"]
+    assert editor.open(f"{path}/edit")["entities"] == "customer/acme"
+    assert "<ins>customer/acme</ins>" in editor.client.get(editor.root + path).text
+
+
 def test_an_expiry_in_the_past_is_refused(editor, agent, path):
     response = editor.post(f"{path}/edit", editor.open(f"{path}/edit"), expires_at="2020-01-01T00:00")
     assert "This time has passed" in response.text

@@ -34,6 +34,21 @@ def test_filters_narrow_the_list_and_a_bad_one_is_refused(get, team, agent):
         assert get("memories", **bad).status_code == 400
 
 
+def test_the_list_and_the_playground_show_and_filter_by_entity(get, agent):
+    agent.post("/entities", {"type": "customer", "name": "Acme", "key": "acme"})
+    agent.remember("Likes tea", entities=["customer/acme"])
+    agent.remember("Other tea")
+    assert "?entity=customer%2Facme" in get("memories").text
+    assert listed(get("memories", entity="customer/acme")) == ["Likes tea"]
+    for half_typed in ("cust", "customer/", "customer/ac", "nothing/x"):
+        response = get("memories", entity=half_typed)
+        assert listed(response) == []
+        assert response.context_data["unknown"]
+    recalled = get("playground", query="tea", entities="customer/acme").text
+    assert "Likes tea" in recalled
+    assert "Other tea" not in recalled
+
+
 def test_paging_keeps_the_sort_and_shows_every_memory_once(get, agent):
     agent.post("/memories/batch", {"memories": [{"content": f"n{n}", "importance": n / 100} for n in range(53)]})
     first = get("memories", sort="-importance")
@@ -102,8 +117,10 @@ def test_no_page_makes_more_queries_for_more_rows(get, team):
     def queries_after_adding(names):
         for name in names:
             writer = team.agent(name, write=["/"])
-            writer.remember(f"Tea for {name}", scope=f"/{name}/notes", categories=[name])
-            writer.patch(f"/{path}", {"content": f"Tea, says {name}"})
+            writer.post("/entities", {"type": "customer", "name": name, "key": name})
+            about = [f"customer/{name}"]
+            writer.remember(f"Tea for {name}", scope=f"/{name}/notes", categories=[name], entities=about)
+            writer.patch(f"/{path}", {"content": f"Tea, says {name}", "entities": about})
         counts = []
         for page, query in [("memories", {}), (path, {}), ("scopes", {}), ("playground", {"query": "tea"})]:
             with CaptureQueriesContext(connection) as queries:
