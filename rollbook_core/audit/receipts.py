@@ -34,7 +34,8 @@ def write_receipt(actor: Actor, *, action: str, query: str, items: Sequence[Serv
     last moments.
     """
     receipt_id = new_id("rcp")
-    receipt: list[Any] = [actor.tenant.id, receipt_id, actor.identity.id, action, query, session, actor.request_id]
+    reader = actor.played_by or actor.identity
+    receipt: list[Any] = [actor.tenant.id, receipt_id, reader.id, action, query, session, actor.request_id]
     served: list[Any] = [[item.kind for item in items], [item.id for item in items], [item.version for item in items]]
     with connection.cursor() as cursor:
         cursor.execute(_WRITE, [*receipt, *served])

@@ -21,6 +21,8 @@ class Actor:
     home_scope: str | None
     role: Role | None = None
     """A member's role. Agents and the system have none."""
+    played_by: Identity | None = None
+    """The admin who reads in this agent's place, in the playground. Receipts name them: the agent did not ask."""
 
     @property
     def name(self) -> str:
