@@ -20,14 +20,17 @@ from rollbook_core.tenants.actors import Actor
 NOTE_CHARACTERS = 2_000
 
 
-class FilterText(Filter):
-    """A filter in a query string, where it is JSON text."""
+def json_text(text: str) -> Any:
+    """Read a field that carries JSON as text, in a query string or a form."""
+    try:
+        return load_json(text)
+    except Invalid as problem:
+        raise ValidationError(problem.detail) from None
 
+
+class FilterText(Filter):
     def to_internal_value(self, data: Any) -> Any:
-        try:
-            return super().to_internal_value(load_json(data))
-        except Invalid as problem:
-            raise ValidationError(problem.detail) from None
+        return super().to_internal_value(json_text(data))
 
 
 class SelectionQuery(Input):

@@ -17,7 +17,7 @@ _FIELD_TYPES = [each.value for each in FieldType]
 class EntityFieldInput(Input):
     name = Text()
     type = serializers.ChoiceField(_FIELD_TYPES)
-    many = Flag(default=False)
+    many = Flag(default=False)  # type: ignore[assignment]
     required = Flag(default=False)  # type: ignore[assignment]
     unique = Flag(default=False)
     choices = Items(child=Text(), required=False, allow_null=True)

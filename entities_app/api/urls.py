@@ -1,12 +1,14 @@
 from django.urls import path
 
-from entities_app.api import history, proposals, records, relations, search, types
+from entities_app.api import files, history, proposals, records, relations, search, types
 
 api_routes = [
     path("entity-types", types.EntityTypeList.as_view()),
     path("entity-types/<type>", types.EntityTypeDetail.as_view()),
     path("entities", records.EntityList.as_view()),
     path("entities/search", search.EntitySearch.as_view()),
+    path("entities/import", files.EntityImport.as_view()),
+    path("entities/export", files.EntityExport.as_view()),
     path("entities/transfer", records.EntityTransferAll.as_view()),
     path("entities/duplicates", relations.TypeDuplicates.as_view()),
     path("entities/<type>/<key>", records.EntityDetail.as_view()),

@@ -98,7 +98,8 @@ def records_by_public_id(actor: Actor, public_ids: Collection[str]) -> dict[str,
 def family_ids(ids: Iterable[int]) -> dict[int, int]:
     """These surviving records and all that were merged into them, each mapped to its survivor's id."""
     family = {each: each for each in ids}
-    return family | dict(Entity.objects.filter(survivor__in=list(family)).values_list("id", "survivor"))
+    merged = Entity.objects.filter(survivor__in=list(family)).values_list("id", "survivor")
+    return family | {each: survivor for each, survivor in merged if survivor}
 
 
 def family_of(entity: Entity) -> QuerySet[Entity]:

@@ -1,11 +1,11 @@
 """Keeping the rows by which records are filtered, sorted and named in step with them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db import connection
 
-from entities_app.models import Entity, EntityHandle, EntityValue
+from entities_app.models import Entity, EntityHandle, EntityType, EntityValue
 from entities_app.values.comparing import contact_digest, likeness_digest, rank, slot, value_digest
 from entities_app.values.fields import Field, FieldType, items_of, linked_ids
 from rollbook_core.search.names import name_key
@@ -21,13 +21,13 @@ _INSERT_HANDLES = """
 """
 
 
-def unique_values(entity: Entity) -> dict[int, Field]:
+def unique_values(entity_type: EntityType, attributes: Mapping[str, Any]) -> dict[int, Field]:
     """The digests of the values that no other record may hold."""
     return {
-        value_digest(entity.type_id, field, item): field
-        for field in entity.type.fields.values()
+        value_digest(entity_type.id, field, item): field
+        for field in entity_type.fields.values()
         if field.unique
-        for item in items_of(entity.attributes.get(field.name))
+        for item in items_of(attributes.get(field.name))
     }
 
 

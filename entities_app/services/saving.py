@@ -23,7 +23,14 @@ from rollbook_core.tenants.actors import Actor
 BATCH = 500
 """How many records a long task saves at once."""
 
-_BLANK = {"name": None, "aliases": [], "archived": False, "owner": None, "merged_into": None, "attributes": {}}
+_BLANK: dict[str, Any] = {
+    "name": None,
+    "aliases": [],
+    "archived": False,
+    "owner": None,
+    "merged_into": None,
+    "attributes": {},
+}
 _CHANGING = [*_BLANK, "survivor", "sort_name", "written_in", "version", "updated_at"]
 
 
@@ -133,7 +140,7 @@ def value_taken(actor: Actor, unique: Field, holder_id: int, *, target: str = ""
 
 
 def _require_unique(actor: Actor, entities: Sequence[Entity], rewritten_ids: set[int]) -> None:
-    claims = [(digest, unique, entity) for entity in entities for digest, unique in unique_values(entity).items()]
+    claims = [(digest, field, e) for e in entities for digest, field in unique_values(e.type, e.attributes).items()]
     holders = unique_holders(digest for digest, _, _ in claims)
     holders = {digest: holder for digest, holder in holders.items() if holder not in rewritten_ids}
     for digest, unique, entity in claims:

@@ -1,5 +1,5 @@
 """Importing these modules registers the app's jobs and chores."""
 
-from entities_app.tasks import records
+from entities_app.tasks import imports, records
 
-__all__ = ["records"]
+__all__ = ["imports", "records"]

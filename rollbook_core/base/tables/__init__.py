@@ -1,4 +1,4 @@
-"""Tables as people save them: reading files, reading their cells as values, and writing CSV."""
+"""Tables as people save them: reading files, reading their cells as values, and writing files."""
 
 from rollbook_core.base.decoding import UnreadableFile
 from rollbook_core.base.tables.cells import Cell, Row, Table, cell_text
@@ -11,7 +11,7 @@ from rollbook_core.base.tables.columns import (
     Kind,
     column_readers,
 )
-from rollbook_core.base.tables.export import write_csv
+from rollbook_core.base.tables.export import write_csv, write_json, write_xlsx
 from rollbook_core.base.tables.reading import read_tables
 from rollbook_core.base.tables.texts import escape, is_missing, read_list, read_text, unescape
 
@@ -35,4 +35,6 @@ __all__ = [
     "read_text",
     "unescape",
     "write_csv",
+    "write_json",
+    "write_xlsx",
 ]

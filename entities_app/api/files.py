@@ -1,0 +1,69 @@
+"""Records in and out as files."""
+
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from entities_app.api.shapes import NOTE_CHARACTERS, SelectionQuery, json_text
+from entities_app.selectors.listing import Selection
+from entities_app.services.exporting import FORMATS, export_records
+from entities_app.services.importing import ImportOptions, import_file
+from rollbook_core.api.endpoints import Call, endpoint
+from rollbook_core.api.fields import Input, Label, OptionalText, Text
+from rollbook_core.api.jobs import JobOutput
+from rollbook_core.base.tables import DATE_ORDERS, DECIMAL_MARKS
+
+
+class MappingText(Text):
+    def to_internal_value(self, data: Any) -> Any:
+        return serializers.DictField(child=OptionalText()).run_validation(json_text(super().to_internal_value(data)))
+
+
+class EntityImportInput(Input):
+    file = serializers.FileField(help_text="CSV, TSV, Excel, JSON or JSON Lines.")
+    type = Label()
+    key_column = Label(required=False)
+    name_column = Label(required=False)
+    mapping = MappingText(required=False, help_text='JSON: `{"column": "field"}`; null leaves a column out.')
+    owner = Label(required=False, help_text="Owns the new records; theirs are changed without a proposal.")
+    create_fields = serializers.BooleanField(default=False, help_text="An unmatched column becomes a text field.")
+    dry_run = serializers.BooleanField(default=False)
+    sheet = Label(required=False)
+    date_order = serializers.ChoiceField(DATE_ORDERS, required=False)
+    decimal_mark = serializers.ChoiceField(DECIMAL_MARKS, required=False)
+    source = OptionalText(max_length=NOTE_CHARACTERS, help_text="The default is the file's name.")  # type: ignore[assignment]
+
+
+class EntityExportQuery(SelectionQuery):
+    type = Label()
+    format = serializers.ChoiceField(list(FORMATS), default="csv")
+
+
+class EntityImport(APIView):
+    parser_classes = [MultiPartParser]
+
+    @endpoint("import.started", body=EntityImportInput, answers={202: JobOutput}, admin=True)
+    def post(self, call: Call) -> Response:
+        """Import a table of records.
+
+        The job's result counts the rows `created`, `updated`, `unchanged` and `proposed`, and lists `errors` by row.
+        """
+        file = call.body.pop("file")
+        job = import_file(actor=call.actor, file=file, options=ImportOptions(**call.body))
+        return Response(JobOutput(job).data, status=202)
+
+
+class EntityExport(APIView):
+    @endpoint("entity_type.exported", query=EntityExportQuery, answers={200: OpenApiTypes.BINARY}, transaction=False)
+    def get(self, call: Call) -> StreamingHttpResponse:
+        """Download a type's records."""
+        format = call.query.pop("format")
+        export = export_records(actor=call.actor, selection=Selection(**call.query), format=format)
+        disposition = content_disposition_header(True, export.file_name) or ""
+        return StreamingHttpResponse(export.chunks, export.content_type, headers={"Content-Disposition": disposition})

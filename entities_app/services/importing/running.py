@@ -1,0 +1,139 @@
+"""The import's job. Each batch commits with its checkpoint, so a job that is cut off goes on where it was."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from itertools import islice
+from typing import Any
+
+from entities_app.models import EntityType, ImportClaim, Upload
+from entities_app.selectors.types import access_type
+from entities_app.services.importing.batches import Tally, Terms, import_lines, import_postponed
+from entities_app.services.importing.mapping import INFORMATION, Column, ImportOptions, choose_table, map_columns
+from entities_app.services.importing.rows import RowReader
+from entities_app.services.importing.uploads import discard, opened_tables
+from entities_app.services.ownership import access_new_owner
+from entities_app.services.saving import BATCH, lock_type
+from entities_app.services.types import clean_settings, define_type, settings_of
+from entities_app.values.fields import RESERVED_NAMES, Field
+from rollbook_core.audit.trail import Cause
+from rollbook_core.base.errors import Invalid
+from rollbook_core.base.tables import Row, Table
+from rollbook_core.tenants.jobs.runner import Postpone, Run
+
+TURN_SECONDS = 60
+"""After this long it lets other bulk jobs have a turn."""
+
+
+def run_import(run: Run) -> dict[str, Any]:
+    with run.transaction():
+        upload = Upload.objects.filter(job=run.job).first()
+    if upload is not None:
+        with opened_tables(upload) as tables:
+            _Import(run, upload, tables).work()
+        with run.transaction():
+            release_upload(run, imported=not run.job.payload["options"]["dry_run"])
+    tally = run.job.checkpoint["tally"]
+    return {**tally, "errors": sorted(tally["errors"], key=lambda error: error["row"]), **run.job.checkpoint["reading"]}
+
+
+def release_upload(run: Run, *, imported: bool) -> None:
+    """Call when the job has done its work, or has failed."""
+    for upload in Upload.objects.filter(job=run.job):
+        if run.job.payload["keep_upload"] and not imported:
+            ImportClaim.objects.filter(upload=upload).delete()
+            Upload.objects.filter(id=upload.id).update(job=None)
+        else:
+            discard(upload)
+
+
+class _Import:
+    """One turn of the job."""
+
+    def __init__(self, run: Run, upload: Upload, tables: Sequence[Table]) -> None:
+        self._run, actor = run, run.starter
+        actor.require_admin()
+        options = ImportOptions(**run.job.payload["options"])
+        self._table = choose_table(tables, options.sheet)
+        with run.transaction():
+            entity_type = access_type(actor, options.type)
+            owner = None if options.owner is None else access_new_owner(options.owner, options.type)
+            columns = map_columns(entity_type, self._table.columns, options)
+            self._new_fields = _add_fields(entity_type, columns)
+        self._read = RowReader(entity_type, self._table, columns, options)
+        cause = Cause(source=options.source)
+        self._terms = Terms(actor, upload, entity_type, owner, cause, options.dry_run, self._read.has_names)
+        reading = _reading(tables, self._table, columns) | {"new_fields": self._new_fields, "dry_run": options.dry_run}
+        self._state = {"rows": 0, "tally": {}, "reading": reading} | run.job.checkpoint
+        self._tally = Tally(**self._state["tally"])
+        self._turn_ends = time.monotonic() + TURN_SECONDS
+
+    def work(self) -> None:
+        with self._step():
+            if self._new_fields and not self._terms.dry_run:
+                entity_type = self._terms.type
+                saved = define_type(actor=self._terms.actor, name=entity_type.name, settings=settings_of(entity_type))
+                entity_type.version = saved.version
+        rows = islice(self._table.rows(), self._state["rows"], None)
+        while batch := list(islice(rows, BATCH)):
+            self._import_rows(batch)
+            self._yield_turn()
+        postponed = ImportClaim.objects.filter(upload=self._terms.upload, postponed__isnull=False)
+        while True:
+            with self._step():
+                if not (claims := list(postponed[:BATCH])):
+                    return
+                import_postponed(self._terms, claims, self._tally)
+            self._yield_turn()
+
+    def _import_rows(self, rows: list[Row]) -> None:
+        lines = []
+        for row in rows:
+            try:
+                if row.number != self._table.totals_row:
+                    lines.append(self._read(row))
+            except Invalid as problem:
+                self._tally.fail(row.number, problem.detail)
+        with self._step():
+            import_lines(self._terms, lines, self._tally)
+            self._state["rows"] += len(rows)
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        entity_type = self._terms.type
+        with self._run.transaction():
+            lock_type(entity_type.name)
+            if not EntityType.objects.filter(id=entity_type.id, version=entity_type.version).exists():
+                # The rows were read for a definition that has been replaced.
+                raise Postpone
+            yield
+            progress = self._state["rows"] / max(self._table.row_count, 1)
+            self._run.report(progress, self._state | {"tally": asdict(self._tally)})
+
+    def _yield_turn(self) -> None:
+        if time.monotonic() > self._turn_ends:
+            raise Postpone
+
+
+def _add_fields(entity_type: EntityType, columns: Sequence[Column]) -> list[str]:
+    """Give the type its new fields, in memory only, and name them."""
+    names = [name for column in columns if column.new_field for name in column.targets if name not in RESERVED_NAMES]
+    old = settings_of(entity_type)
+    new = clean_settings(entity_type.name, replace(old, fields=[*old.fields, *map(Field, names)]), old)
+    entity_type.fields = {field.name: field for field in new.fields}
+    return names
+
+
+def _reading(tables: Sequence[Table], table: Table, columns: Sequence[Column]) -> dict[str, Any]:
+    """How the file was read, and all that was left out of it."""
+    notices = []
+    if skipped := [column.name for column in columns if not column.targets and column.name not in INFORMATION]:
+        detail = f"These columns were left out: {', '.join(skipped)}. Map them to fields, or pass create_fields."
+        notices.append({"code": "columns_left_out", "detail": detail})
+    if others := [each.sheet for each in tables if each is not table]:
+        detail = f"Only the sheet {table.sheet} was read. Pass `sheet` for one of: {', '.join(others)}."
+        notices.append({"code": "sheets_left_out", "detail": detail})
+    if table.totals_row:
+        notices.append({"code": "totals_left_out", "detail": f"Row {table.totals_row} holds totals, and was left out."})
+    return {"columns": [{"name": column.name, "targets": column.targets} for column in columns], "notices": notices}

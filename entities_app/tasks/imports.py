@@ -1,0 +1,19 @@
+from functools import partial
+from typing import Any
+
+from entities_app.services.importing import IMPORT
+from entities_app.services.importing.running import release_upload, run_import
+from entities_app.services.importing.uploads import discard_abandoned
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.registry import BULK_QUEUE, chore, job
+from rollbook_core.tenants.jobs.runner import Run
+
+
+@job(IMPORT, queue=BULK_QUEUE, on_failure=partial(release_upload, imported=False))
+def import_records(run: Run) -> dict[str, Any]:
+    return run_import(run)
+
+
+@chore
+def sweep_abandoned_uploads(actor: Actor) -> None:
+    discard_abandoned(actor=actor)
