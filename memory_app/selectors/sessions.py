@@ -1,0 +1,122 @@
+"""The sessions that an actor may reach, and their messages."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from entities_app.models import Entity
+from entities_app.selectors.records import survivors
+from memory_app.models.sessions import Message, Session, SessionLink
+from rollbook_core.base.errors import NotFound
+from rollbook_core.base.text import clean_name
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.scopes import clean_scope, within
+
+LATEST_FIRST = ("-updated_at", "-id")
+
+
+@dataclass(frozen=True)
+class Address:
+    """What identifies a session."""
+
+    scope: str
+    name: str
+
+
+def session_address(actor: Actor, name: str, scope: str | None = None, *, field: str = "id") -> Address:
+    return Address(clean_scope(actor.scope_or_home(scope)), clean_name(name, field=field))
+
+
+def reachable_sessions(actor: Actor) -> QuerySet[Session]:
+    """The one rule for which sessions an actor reaches. Reads and writes start here; a write also needs its grant."""
+    return Session.objects.filter(within("scope", actor.grants.readable), retired=False, expires_at__gt=timezone.now())
+
+
+def sessions_at(actor: Actor, address: Address) -> QuerySet[Session]:
+    """One session or none."""
+    actor.grants.readable_within([address.scope])
+    return reachable_sessions(actor).filter(scope=address.scope, name=address.name)
+
+
+def with_links(sessions: QuerySet[Session]) -> QuerySet[Session]:
+    """Load what showing a session needs."""
+    return sessions.select_related("author", "closed_by")
+
+
+def access_session(actor: Actor, address: Address) -> Session:
+    return _found(sessions_at(actor, address), f"There is no session with this id in {address.scope}.")
+
+
+def access_session_by_uid(actor: Actor, uid: str) -> Session:
+    return _found(reachable_sessions(actor).filter(public_id=uid), "There is no such session.")
+
+
+def _found(sessions: QuerySet[Session], otherwise: str) -> Session:
+    session = with_links(sessions).first()
+    if session is None:
+        raise NotFound(f"{otherwise} It may have expired, or been deleted.")
+    return session
+
+
+def list_sessions(
+    actor: Actor, *, scope: str | None = None, closed: bool | None = None, name: str = ""
+) -> QuerySet[Session]:
+    """`name` is any part of a session's id."""
+    found = reachable_sessions(actor)
+    if name:
+        found = found.filter(name__icontains=unicodedata.normalize("NFC", name))
+    if scope is not None:
+        found = found.filter(within("scope", actor.grants.readable_within([clean_scope(scope)])))
+    if closed is not None:
+        found = found.filter(closed_at__isnull=not closed)
+    return with_links(found)
+
+
+def subjects_of(session: Session) -> list[Entity]:
+    """The records that it is about, through merges, whoever may read them. These are for rules, not for showing."""
+    links = session.links.select_related("entity__type", "entity__survivor__type").order_by("id")
+    return list(dict.fromkeys(link.entity.survivor or link.entity for link in links))
+
+
+def linked_entities(actor: Actor, sessions: Sequence[Session]) -> dict[int, list[Entity]]:
+    """By session, the records that it is about, without those that the actor may not read."""
+    links = list(SessionLink.objects.filter(session__in=sessions).order_by("id").values_list("session", "entity"))
+    records = survivors(actor, [entity for _, entity in links]) if links else {}
+    linked: dict[int, list[Entity]] = {session.id: [] for session in sessions}
+    for session, entity in links:
+        if entity in records and records[entity] not in linked[session]:
+            linked[session].append(records[entity])
+    return linked
+
+
+def messages_of(session: Session) -> QuerySet[Message]:
+    return session.messages.filter(removed=False).select_related("author").order_by("position")
+
+
+def turns_of(session: Session, *, after: int = 0) -> QuerySet[Message]:
+    """The messages that say something, without the items that only a framework reads."""
+    return messages_of(session).filter(position__gt=after).exclude(content="").defer("item")
+
+
+def latest(messages: QuerySet[Message], count: int) -> list[Message]:
+    """The last of these, oldest first."""
+    return list(messages.reverse()[:count])[::-1]
+
+
+def transcript(turns: Iterable[Message]) -> str:
+    """A turn's later lines are indented, so that none of them can pass for another speaker's."""
+    return "\n".join(f"{turn.role}: " + "\n  ".join(turn.content.splitlines()) for turn in turns)
+
+
+def first_part(turns: QuerySet[Message], *, characters: int, most: int) -> list[Message]:
+    """As many of the first turns as go into one prompt, and at least one."""
+    part: list[Message] = []
+    for turn in turns[:most]:
+        characters -= len(turn.content)
+        if part and characters < 0:
+            break
+        part.append(turn)
+    return part

@@ -1,0 +1,1 @@
+"""Every change to a session is one of these functions."""
