@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
 
-api_routes: list[URLPattern] = []
-page_routes: list[URLPattern] = []
+from rollbook.context import api, views
+
+api_routes = [path("context", api.ContextView.as_view())]
+page_routes = [path("playground/context", views.playground, name="playground-context")]

@@ -1,0 +1,172 @@
+"""Sharing a budget of tokens among sections, as pure functions of what was found."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import regex
+
+from rollbook.context.markup import CLOSING, CUT, OPENING, Tag
+from rollbook.context.tokens import beginning, count_tokens
+from rollbook_core.audit.receipts import Served
+
+SHARES = {
+    Tag.ENTITIES: 20,
+    Tag.SUMMARY: 10,
+    Tag.LATEST_TURNS: 22,
+    Tag.EARLIER_TURNS: 5,
+    Tag.MEMORIES: 23,
+    Tag.KNOWLEDGE: 20,
+}
+LONG_TOKENS = 120
+"""A shorter text is shown whole or not at all: half of a short fact can say the opposite of the whole."""
+SHORTEST_CUT = 40
+_SENTENCE_END = regex.compile(r"(?<=[.!])\s|(?<=[。！])|(?<=\?)\s|\n")
+
+Statement = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One item's lines. `label` and `body` are already marked up."""
+
+    served: Served
+    label: str
+    body: str
+    whose: str = ""
+    """The same words are no repeat when another person said them, or when they are about another record."""
+    cut: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.label + self.body + (CUT if self.cut else "")
+
+    @cached_property
+    def tokens(self) -> int:
+        """With its line break."""
+        return count_tokens(self.text) + 1
+
+    @cached_property
+    def statements(self) -> frozenset[Statement]:
+        sentences = _SENTENCE_END.split(unicodedata.normalize("NFKC", self.body).casefold())
+        return frozenset((self.whose, words) for each in sentences if (words := " ".join(each.split()).rstrip(".!。")))
+
+
+@dataclass(frozen=True)
+class Section:
+    tag: Tag
+    pieces: Sequence[Piece]
+    """From the most wanted to the least."""
+
+    @property
+    def tokens(self) -> int:
+        return _tag_tokens(self.tag) + sum(piece.tokens for piece in self.pieces) if self.pieces else 0
+
+    @property
+    def shown(self) -> Sequence[Piece]:
+        """The latest turn is the most wanted, but a conversation reads from its start."""
+        return self.pieces[::-1] if self.tag == Tag.LATEST_TURNS else self.pieces
+
+    @property
+    def text(self) -> str:
+        return "\n".join([f"<{self.tag}>", *(piece.text for piece in self.shown), f"</{self.tag}>"])
+
+
+@dataclass(frozen=True)
+class Block:
+    sections: Sequence[Section]
+    left_out: int
+    """How many items were found, and repeat nothing, but had no room."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join([OPENING, *(section.text for section in self.sections), CLOSING]) if self.sections else ""
+
+    @property
+    def tokens(self) -> int:
+        return _frame_tokens() + sum(section.tokens for section in self.sections) if self.sections else 0
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [piece for section in self.sections for piece in section.shown]
+
+
+def pack(found: Iterable[Section], max_tokens: int) -> Block:
+    """Each section first fills its share. What then is left goes to each in turn, so no room is wasted."""
+    offered = [section for section in found if section.pieces]
+    room = max_tokens - _frame_tokens()
+    shares = _shares(offered, room)
+    filled: list[Section] = []
+    for section in offered:
+        filled.append(_fill(section, shares[section.tag], filled))
+    for index, section in enumerate(offered):
+        others = sum(other.tokens for other in filled if other.tag != section.tag)
+        filled[index] = _fill(section, room - others, filled[:index])
+    shown, said = _held(filled)
+    waiting = {p.served for section in offered for p in section.pieces if not _repeats(p, shown, said)}
+    return Block([section for section in filled if section.pieces], len(waiting))
+
+
+def _shares(sections: Sequence[Section], room: int) -> dict[Tag, int]:
+    """A section that needs less than its share passes the rest on, in proportion, to those that need more."""
+    shares = {}
+    weight = sum(SHARES[section.tag] for section in sections)
+    for section in sorted(sections, key=lambda each: each.tokens / SHARES[each.tag]):
+        shares[section.tag] = min(section.tokens, room * SHARES[section.tag] // weight)
+        room -= shares[section.tag]
+        weight -= SHARES[section.tag]
+    return shares
+
+
+def _fill(section: Section, room: int, before: Sequence[Section]) -> Section:
+    shown, said = _held(before)
+    # A conversation may well say "yes" twice, and must have no gaps. Two records may have the same fields.
+    verbatim = section.tag in (Tag.LATEST_TURNS, Tag.ENTITIES)
+    room -= _tag_tokens(section.tag)
+    still_wanted = sum(piece.tokens for piece in section.pieces)
+    taken = []
+    whole_room = room
+    for piece in section.pieces:
+        still_wanted -= piece.tokens
+        if not verbatim and _repeats(piece, shown, said):
+            continue
+        fitting: Piece | None = piece
+        if piece.tokens > room:
+            # A text that would crowd out the rest is cut. One that just comes too late makes way for shorter ones.
+            crowds = piece.tokens > whole_room // 2 or section.tag == Tag.ENTITIES
+            fitting = _cut(piece, max(room - still_wanted, room // 2)) if crowds else None
+            if fitting is None and not taken:
+                fitting = _cut(piece, room)
+        if fitting:
+            taken.append(fitting)
+            said |= fitting.statements
+            room -= fitting.tokens
+        elif section.tag == Tag.LATEST_TURNS:
+            break
+    return Section(section.tag, taken)
+
+
+def _cut(piece: Piece, room: int) -> Piece | None:
+    for_body = room - count_tokens(piece.label + CUT) - 1
+    if piece.tokens < LONG_TOKENS or for_body < SHORTEST_CUT:
+        return None
+    head = beginning(piece.label + piece.body, room - count_tokens(CUT) - 1)
+    return replace(piece, body=head[len(piece.label) :], cut=True)
+
+
+def _held(sections: Sequence[Section]) -> tuple[set[Served], set[Statement]]:
+    pieces = [piece for section in sections for piece in section.pieces]
+    return {piece.served for piece in pieces}, {statement for piece in pieces for statement in piece.statements}
+
+
+def _repeats(piece: Piece, shown: Set[Served], said: Set[Statement]) -> bool:
+    return piece.served in shown or (bool(piece.statements) and piece.statements <= said)
+
+
+def _frame_tokens() -> int:
+    return count_tokens(f"{OPENING}\n{CLOSING}")
+
+
+def _tag_tokens(tag: Tag) -> int:
+    return count_tokens(f"<{tag}>\n</{tag}>\n")
