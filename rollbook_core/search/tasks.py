@@ -17,6 +17,7 @@ from rollbook_core.tenants.jobs.runner import Postpone, Run
 
 BATCH = 64
 TURN_SECONDS = 20
+TURN_SIZE = 10_000
 WHILE_AWAY = timedelta(seconds=15)
 
 
@@ -33,6 +34,7 @@ def catch_up(run: Run) -> dict[str, Any]:
         except EmbedderUnavailable:
             away = True
     if away:
+        run.report(run.job.progress, {**run.job.checkpoint, "wary": True})
         raise Postpone(WHILE_AWAY)
     return {"embedded": run.job.checkpoint.get("embedded", 0)}
 
@@ -40,18 +42,24 @@ def catch_up(run: Run) -> dict[str, Any]:
 def _embed_missing(run: Run, name: str, embedder: Embedder, turn_ends: float) -> None:
     current = Vector.objects.filter(partition=OuterRef("partition"), item=OuterRef("item"), model=model_id(embedder))
     partitions = Partition.objects.filter(embedder=name).values("id")
-    missing = Entry.objects.filter(~Exists(current), partition__in=partitions).order_by("kind", "item")
+    missing = Entry.objects.filter(~Exists(current), partition__in=partitions)
+    # After a failure the batches start small and in a new order, so a text that always fails holds up no other.
+    wary = run.job.checkpoint.get("wary", False)
     with run.transaction():
-        waiting = list(missing.values_list("kind", "item"))
+        left = missing.count()
+        waiting = list(missing.order_by(*(["?"] if wary else ["kind", "item"])).values_list("kind", "item")[:TURN_SIZE])
     done = run.job.checkpoint.get("embedded", 0)
-    total = done + len(waiting)
-    for kind, pairs in groupby(waiting, key=lambda pair: pair[0]):
-        items = [item for _, item in pairs]
-        for start in range(0, len(items), BATCH):
-            done += _embed(run, embedder, kind, items[start : start + BATCH])
-            run.report(done / total, {"embedded": done})
-            if time.monotonic() > turn_ends:
-                raise Postpone
+    total, size = done + left, 1 if wary else BATCH
+    while waiting:
+        batch, waiting = sorted(waiting[:size]), waiting[size:]
+        for kind, pairs in groupby(batch, key=lambda pair: pair[0]):
+            done += _embed(run, embedder, kind, [item for _, item in pairs])
+        size = min(2 * size, BATCH)
+        run.report(done / total, {"embedded": done})
+        if time.monotonic() > turn_ends:
+            raise Postpone
+    if left > TURN_SIZE:
+        raise Postpone
 
 
 def _embed(run: Run, embedder: Embedder, kind: str, items: list[int]) -> int:

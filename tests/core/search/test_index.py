@@ -1,10 +1,14 @@
 """The index in PostgreSQL, as memories use it."""
 
+from datetime import timedelta
+
 import pytest
 from django.db import connection
 
 from rollbook_core.providers.embedding import EmbedderUnavailable
+from rollbook_core.providers.local import LocalEmbedder
 from rollbook_core.search.models import Entry, Partition, Posting, Vector
+from rollbook_core.search.terms import document_terms
 
 
 @pytest.fixture
@@ -42,6 +46,26 @@ def test_vectors_of_an_earlier_embedder_are_replaced_after_a_search_meets_them(t
     assert agent.recall("food intolerance") == ["Maya is allergic to peanuts"]
 
 
+def test_a_text_that_can_never_be_embedded_holds_up_no_other(team, agent, monkeypatch):
+    embed = LocalEmbedder.embed
+
+    def choosy(self, texts):
+        if "poison" in texts:
+            raise EmbedderUnavailable("no")
+        return embed(self, texts)
+
+    monkeypatch.setattr(LocalEmbedder, "embed", choosy)
+    agent.post("/memories/batch", {"memories": [{"content": text} for text in ("poison", "tea", "rice")]})
+
+    for _ in range(60):
+        team.run_jobs(within=timedelta(minutes=1))
+        with team.transaction():
+            if (embedded := Vector.objects.count()) == 2:
+                break
+
+    assert embedded == 2
+
+
 def test_totals_and_postings_follow_edits_moves_and_forgetting(team, agent):
     ids = [agent.remember(f"note number {n} about tea")["id"] for n in range(3)]
     agent.patch(f"/memories/{ids[0]}", {"content": "short"})
@@ -55,7 +79,8 @@ def test_totals_and_postings_follow_edits_moves_and_forgetting(team, agent):
         places = {(entry.partition, entry.item) for entry in entries}
         assert set(Posting.objects.values_list("partition", "item")) == places
         assert set(Vector.objects.values_list("partition", "item")) == places
-        assert Posting.objects.filter(item=entries[0].item).count() == 1
+        terms = Posting.objects.filter(item=entries[0].item).values_list("term", flat=True)
+        assert set(terms) == set(document_terms("short").counts)
 
 
 def test_vectors_stay_in_their_rows(database):
