@@ -1,14 +1,33 @@
 from django.urls import URLPattern, path
 
-from memory_app.views import editing, listing, record, scopes
+from entities_app.views import actions, creating, editing, filters, listing, merging, owners, proposals, record, types
+
+# Keys stand only after `records/`, and types only after `entities/`, so neither can be taken for a page's name.
+RECORD = "entities/<type>/records/<key>"
 
 page_routes: list[URLPattern] = [
-    path("memories", listing.memory_list, name="memories"),
-    path("memories/new", editing.add_memory, name="memory-new"),
-    path("memories/<id>", record.memory_detail, name="memory"),
-    path("memories/<id>/edit", editing.edit_memory, name="memory-edit"),
-    path("memories/<id>/forget", record.forget, name="memory-forget"),
-    path("memories/<id>/restore", record.restore, name="memory-restore"),
-    path("scopes", scopes.tree, name="scopes"),
-    path("scopes/forget", scopes.forget_scope, name="scope-forget"),
+    path("entities/<type>", listing.record_list, name="entities"),
+    path("entities/<type>/new", creating.add_record, name="entity-new"),
+    path("entities/<type>/filter", filters.add_filter, name="entity-filter"),
+    path("entities/<type>/duplicates", merging.duplicates, name="entity-duplicates"),
+    path("entities/<type>/settings", types.edit_type, name="entity-type"),
+    path("entities/<type>/delete", types.remove_type, name="entity-type-delete"),
+    path(RECORD, record.record_page, name="entity"),
+    path(f"{RECORD}/value", record.one_value, name="entity-value"),
+    path(f"{RECORD}/edit", editing.edit_value, name="entity-edit"),
+    path(f"{RECORD}/archive", actions.archive, name="entity-archive"),
+    path(f"{RECORD}/transfer", actions.transfer, name="entity-transfer"),
+    path(f"{RECORD}/revert", actions.revert, name="entity-revert"),
+    path(f"{RECORD}/merge", merging.merge, name="entity-merge"),
+    path(f"{RECORD}/unmerge", merging.unmerge, name="entity-unmerge"),
+    path(f"{RECORD}/distinct", merging.dismiss, name="entity-distinct"),
+    path("entity-options", listing.options, name="entity-options"),
+    path("proposals", proposals.inbox, name="proposals"),
+    path("proposals/<id>/accept", proposals.accept, name="proposal-accept"),
+    path("proposals/<id>/reject", proposals.reject, name="proposal-reject"),
+    path("proposals/<id>/withdraw", proposals.withdraw, name="proposal-withdraw"),
+    path("types", types.type_list, name="entity-types"),
+    path("types/new", types.add_type, name="entity-type-new"),
+    path("types/owners", owners.owner_list, name="entity-owners"),
+    path("types/owners/move", owners.move_records, name="entity-owners-move"),
 ]

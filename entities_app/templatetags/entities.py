@@ -1,0 +1,76 @@
+from datetime import date, datetime
+from typing import Any
+
+from django import template
+from django.template import Context
+from django.utils.html import format_html, format_html_join
+from django.utils.text import Truncator
+
+from entities_app.models import Entity, EntityType
+from entities_app.selectors.links import Links
+from entities_app.selectors.types import readable_types
+from entities_app.values.fields import Field, FieldType, items_of
+from entities_app.views.addresses import record_url
+from entities_app.views.labels import label_of
+from entities_app.views.proposals import to_decide
+from rollbook_core.pages.templatetags.values import as_text
+
+register = template.Library()
+register.filter("label", label_of)
+
+TYPE_ICONS = {"customer": "building", "topic": "tag"}
+CELL_CHARACTERS = 80
+CELL_ITEMS = 3
+
+
+@register.simple_tag(takes_context=True)
+def entity_types(context: Context) -> list[EntityType]:
+    return list(readable_types(context["actor"]))
+
+
+@register.simple_tag(takes_context=True)
+def proposals_to_decide(context: Context) -> int:
+    return to_decide(context["actor"]).count()
+
+
+@register.filter
+def type_icon(entity_type: EntityType) -> str:
+    return TYPE_ICONS.get(entity_type.name, "table")
+
+
+@register.simple_tag(takes_context=True)
+def entity_url(context: Context, entity: Entity, name: str = "entity", /, **query: object) -> str:
+    return record_url(context["request"], entity, name, **query)
+
+
+@register.simple_tag(takes_context=True)
+def entity_link(context: Context, entity: Entity) -> str:
+    return format_html('<a href="{}"><bdi>{}</bdi></a>', entity_url(context, entity), entity.name)
+
+
+@register.simple_tag(takes_context=True)
+def field_value(context: Context, field: Field, stored: Any, links: Links, brief: bool = False) -> str:
+    """A stored value as fits its field's type. `brief` keeps it short enough for a table's cell."""
+    items = links.targets(stored) if field.type == FieldType.REFERENCE else items_of(stored)
+    shown = [_item(context, field, item, brief) for item in (items[:CELL_ITEMS] if brief else items)]
+    if len(items) > len(shown):
+        shown.append(format_html('<span class="muted">+{}</span>', len(items) - len(shown)))
+    return format_html_join(" ", "{}", ((each,) for each in shown))
+
+
+def _item(context: Context, field: Field, item: Any, brief: bool) -> str:
+    match field.type:
+        case FieldType.REFERENCE:
+            return format_html('<a class="badge accent" href="{}">{}</a>', entity_url(context, item), item.name)
+        case FieldType.URL:
+            return format_html('<a href="{}" rel="noreferrer" target="_blank">{}</a>', item, item.partition("://")[2])
+        case FieldType.DATE:
+            day = date.fromisoformat(item)
+            text = f"{day.day} {day:%b %Y}"
+        case FieldType.DATETIME:
+            moment = datetime.fromisoformat(item)
+            text = f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+        case _:
+            text = Truncator(as_text(item)).chars(CELL_CHARACTERS) if brief else as_text(item)
+    css = "badge" if field.many or field.type == FieldType.CHOICE else "" if brief else "prose"
+    return format_html('<bdi class="{}">{}</bdi>', css, text)

@@ -1,0 +1,103 @@
+"""The list of one type's records, and the search that finds one while its name is typed."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+
+from entities_app.models import Entity
+from entities_app.selectors.links import load_links
+from entities_app.selectors.listing import Selection, list_records, selected_records
+from entities_app.selectors.naming import exact_matches, names_beginning
+from entities_app.selectors.records import loaded
+from entities_app.selectors.types import access_type, types_named
+from entities_app.services.search import Search, find_entities, granted_partitions
+from entities_app.values.comparing import folded
+from entities_app.views.creating import may_create
+from entities_app.views.filters import filters_in, selection_in, without_cursor
+from rollbook_core.base.paging import DEFAULT_LIMIT
+from rollbook_core.pages.access import PageRequest, page
+from rollbook_core.pages.responses import show
+from rollbook_core.pages.tables import Table
+from rollbook_core.search.queries import prepare_query
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.models import Identity, Role
+
+MOST_COLUMNS = 20
+MOST_COUNTED = 1000
+MOST_OPTIONS = 8
+LEAST_RELEVANCE = 0.3
+"""Meaning ranks every record somewhere. A list leaves out those that it barely relates to the words."""
+RECENT = 2000
+"""No index finds the middle of a name, so only this many of the latest records are read for it."""
+
+
+@page(Role.VIEWER, "entity.listed", transaction=False)
+def record_list(request: PageRequest, type: str) -> HttpResponse:
+    actor, words = request.actor, request.GET.get("q", "").strip()
+    with actor.transaction():
+        entity_type = access_type(actor, type)
+    selection = selection_in(request.GET, entity_type)
+    table = Table(_search(actor, selection, words)) if words else _page(request, selection)
+    with actor.transaction():
+        links = load_links(actor, (value for entity in table.rows for value in entity.attributes.values()))
+        count = len(table.rows) if words else selected_records(actor, selection)[: MOST_COUNTED + 1].count()
+    columns = list(entity_type.fields.values())[:MOST_COLUMNS]
+    context: dict[str, Any] = {
+        "type": entity_type,
+        "table": table,
+        "columns": columns,
+        "rows": [(row, [(field, row.attributes.get(field.name)) for field in columns]) for row in table.rows],
+        "links": links,
+        "count": min(count, MOST_COUNTED),
+        "more": count > MOST_COUNTED,
+        "words": words,
+        "filters": filters_in(request.GET, entity_type),
+        "query": without_cursor(request.GET).urlencode(),
+        "narrowed": bool(words or selection.filter or selection.owner),
+        "owners": Identity.objects.exclude(kind=Identity.Kind.SYSTEM).order_by("name").values_list("name", flat=True),
+        "may_create": may_create(actor, entity_type),
+    }
+    return show(request, "entities/list.html", context)
+
+
+def _page(request: PageRequest, selection: Selection) -> Table[Entity]:
+    sort = request.GET.get("sort") or "name"
+    with request.actor.transaction():
+        found = list_records(request.actor, selection, sort=sort, cursor=request.GET.get("cursor"))
+    return Table(found.rows, found.cursor, sort)
+
+
+def _search(actor: Actor, selection: Selection, words: str) -> list[Entity]:
+    query = prepare_query(actor, words, granted_partitions(actor, selection.type))
+    with actor.transaction():
+        named = _named(actor, selection, words, DEFAULT_LIMIT)
+        hits, _ = find_entities(query, Search(words, selection, DEFAULT_LIMIT, LEAST_RELEVANCE))
+    return list(dict.fromkeys([*named, *(hit.entity for hit in hits)]))[:DEFAULT_LIMIT]
+
+
+def _named(actor: Actor, selection: Selection, words: str, limit: int) -> list[Entity]:
+    """The records that the words name outright, and then those whose name begins with them or holds them."""
+    types = types_named(actor, selection.type)
+    records = selected_records(actor, selection).filter(type__in=types)
+    found = [entity for _, entity in exact_matches(actor, types, records, words, limit)]
+    if folded(words):
+        found += names_beginning(records, words)[:limit]
+        recent = Entity.objects.filter(id__in=_latest(records).values("id")[:RECENT])
+        found += loaded(recent.filter(sort_name__contains=folded(words))).order_by("sort_name")[:limit]
+    return list(dict.fromkeys(found))[:limit]
+
+
+def _latest(records: QuerySet[Entity]) -> QuerySet[Entity]:
+    return records.order_by("-updated_at", "-id")
+
+
+@page(Role.VIEWER, "entity.listed")
+def options(request: PageRequest) -> HttpResponse:
+    """Records to choose from for a reference."""
+    selection, words = Selection(type=request.GET.get("type") or None), request.GET.get("q", "").strip()
+    if words:
+        found = _named(request.actor, selection, words, MOST_OPTIONS)
+    else:
+        found = list(loaded(selected_records(request.actor, selection)).order_by("-id")[:MOST_OPTIONS])
+    return show(request, "entities/options.html", {"records": found})

@@ -1,0 +1,119 @@
+"""One record's changes and the memories about it, in one list. It spans two apps, so neither can hold it."""
+
+import heapq
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from django.core import signing
+from django.db.models import Q
+from django.http import HttpResponse
+
+from entities_app.models import Entity
+from entities_app.selectors.history import ShownVersion, history, show_versions
+from entities_app.selectors.records import access_entity, loaded, readable_records
+from memory_app.models import Memory
+from memory_app.selectors.memories import list_memories
+from rollbook_core.base.errors import Invalid
+from rollbook_core.pages.access import PageRequest, page
+from rollbook_core.pages.responses import show
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.models import Role
+
+AT_ONCE = 30
+KINDS = {"all": "All", "changes": "Changes", "memories": "Memories"}
+DEEDS = {
+    "entity.created": ("plus", "created this record"),
+    "entity.transferred": ("transfer", "handed it over"),
+    "entity.merged": ("merge", "merged it into another"),
+    "entity.absorbed": ("merge", "merged another record into it"),
+    "entity.parted": ("restore", "undid a merge"),
+    "entity.reverted": ("restore", "went back to an earlier version"),
+    "entity.converted": ("settings", "changed a field's type"),
+}
+_SALT = "timeline"
+
+
+@dataclass(frozen=True)
+class Position:
+    """The last version and the last memory that have been shown."""
+
+    version: int | None = None
+    observed_at: str | None = None
+    memory: int | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    icon: str
+    deed: str
+    change: ShownVersion | None = None
+    memory: Memory | None = None
+    other: Entity | None = None
+    """The record that a merge took in."""
+
+
+@page(Role.VIEWER, "entity.read")
+def timeline(request: PageRequest, type: str, key: str) -> HttpResponse:
+    actor, kind, cursor = request.actor, request.GET.get("kind") or "all", request.GET.get("cursor")
+    if kind not in KINDS:
+        raise Invalid.field("kind", f"Choose one of: {', '.join(KINDS)}.")
+    entity, position = access_entity(actor, f"{type}/{key}", follow=False), _position(cursor)
+    changes = [] if kind == "memories" else _changes(actor, entity, position)
+    # The memories about a merged record show on its survivor.
+    memories = [] if kind == "changes" or entity.survivor_id else _memories(actor, entity, position)
+    entries = list(islice(heapq.merge(changes, memories, key=lambda entry: entry.at, reverse=True), AT_ONCE))
+    more = len(changes) + len(memories) > AT_ONCE
+    context = {"entity": entity, "entries": entries, "kind": kind, "kinds": KINDS}
+    context["cursor"] = _cursor(position, entries) if more else None
+    return show(request, "entities/timeline.html#entries" if cursor else "entities/timeline.html", context)
+
+
+def _changes(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
+    versions = history(entity).order_by("-version")
+    if after.version is not None:
+        versions = versions.filter(version__lt=after.version)
+    shown = show_versions(actor, entity, list(versions[: AT_ONCE + 1]))
+    merges = [each.version for each in shown if each.version.action == "entity.absorbed"]
+    taken = readable_records(actor).filter(public_id__in=[id for version in merges for id in version.derived_from])
+    others = {each.public_id: each for each in loaded(taken)}
+    return [
+        Entry(each.version.at, *_deed(each), each, other=others.get(next(iter(each.version.derived_from), "")))
+        for each in shown
+    ]
+
+
+def _deed(change: ShownVersion) -> tuple[str, str]:
+    if change.version.action in DEEDS:
+        return DEEDS[change.version.action]
+    if change.version.proposer:
+        return "check", "accepted a proposal"
+    if change.version.fields == ["archived"]:
+        return "archive", "archived it" if change.state["archived"] else "brought it back from the archive"
+    return "edit", "changed it"
+
+
+def _memories(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
+    memories = list_memories(actor, entity=entity.reference).order_by("-observed_at", "-id")
+    if after.observed_at is not None:
+        same_moment = Q(observed_at=after.observed_at, id__lt=after.memory)
+        memories = memories.filter(Q(observed_at__lt=after.observed_at) | same_moment)
+    return [Entry(each.observed_at, "memory", "remembered", memory=each) for each in memories[: AT_ONCE + 1]]
+
+
+def _position(cursor: str | None) -> Position:
+    try:
+        return Position(**signing.Signer(salt=_SALT).unsign_object(cursor)) if cursor else Position()
+    except signing.BadSignature:
+        raise Invalid.field("cursor", "This cursor is not from this list. Start again without it.") from None
+
+
+def _cursor(start: Position, entries: list[Entry]) -> str:
+    reached = dict(vars(start))
+    for entry in entries:
+        if entry.change:
+            reached["version"] = entry.change.version.version
+        if entry.memory:
+            reached |= {"observed_at": entry.at.isoformat(), "memory": entry.memory.id}
+    return signing.Signer(salt=_SALT).sign_object(reached)
