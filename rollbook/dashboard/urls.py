@@ -2,7 +2,7 @@ from allauth.account import views as allauth
 from django.urls import URLPattern, path
 from django.views.generic import TemplateView
 
-from rollbook.dashboard import accounts, overview, playground
+from rollbook.dashboard import accounts, overview, playground, timeline
 
 # Only those of allauth's pages that need no mail server.
 site_routes: list[URLPattern] = [
@@ -20,4 +20,5 @@ site_routes: list[URLPattern] = [
 page_routes: list[URLPattern] = [
     path("", overview.first_page, name="tenant"),
     path("playground", playground.playground, name="playground"),
+    path("entities/<type>/records/<key>/timeline", timeline.timeline, name="entity-timeline"),
 ]
