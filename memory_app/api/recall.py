@@ -62,6 +62,7 @@ class RecallOutput(Output):
     results = HitOutput(many=True)
     receipt = Text()
     notices = NoticeOutput(many=True)
+    queries = serializers.ListField(child=Text(), required=False, help_text="What a deep recall searched for.")
 
 
 class MemoryRecall(APIView):
@@ -75,7 +76,8 @@ class MemoryRecall(APIView):
         memories = shown(call.actor, [hit.memory for hit in recalled.hits])
         results = [memory | _scores(hit, explain) for memory, hit in zip(memories, recalled.hits, strict=True)]
         notices = [vars(notice) for notice in recalled.notices]
-        return Response({"results": results, "receipt": recalled.receipt, "notices": notices})
+        answer = {"results": results, "receipt": recalled.receipt, "notices": notices}
+        return Response({**answer, "queries": recalled.queries} if deep else answer)
 
 
 def _scores(hit: Hit, explain: bool) -> dict[str, Any]:

@@ -45,6 +45,11 @@ class Memory(PublicModel):
     status = models.TextField(choices=Status, default=Status.ACTIVE)
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     analysis = models.TextField(choices=Analysis, default=Analysis.NONE)
+    analysis_error = models.TextField(blank=True)
+    left_out = ArrayField(models.TextField(), default=list)
+    """The fields that nobody has given a value, which are all that analysis may fill in."""
+    compared = models.BooleanField(default=False)
+    """Whether it has been compared, as it is now, with the memories that it may repeat or contradict."""
     fingerprint = models.UUIDField(null=True)
     """Equal for memories that repeat each other. Only an active one outside a thread has it."""
     version = models.PositiveIntegerField(default=0)
@@ -67,6 +72,12 @@ class Memory(PublicModel):
             models.Index(
                 fields=["tenant", "expires_at"], condition=models.Q(expires_at__isnull=False), name="memory_by_expiry"
             ),
+            models.Index(
+                fields=["tenant", "analysis", "id"],
+                condition=models.Q(analysis__in=["pending", "failed"]),
+                name="memory_by_analysis",
+            ),
+            models.Index(fields=["tenant", "id"], condition=models.Q(compared=False), name="memory_uncompared"),
         ]
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import replace
 from entities_app.selectors.records import resolve_records
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.memories import access_memory, history
+from memory_app.services.analysis.states import left_out
 from memory_app.services.fields import Fields, clean_fields, fingerprint
 from memory_app.services.linking import replaced_links
 from memory_app.services.saving import Write, fields_of, lock_scopes, repeats_of, save
@@ -84,6 +85,11 @@ def _apply(actor: Actor, write: Write, fields: Fields, embeddings: Embeddings) -
     changed = write.changed()
     if "private" in changed and memory.author_id != actor.identity.id:
         raise Forbidden("Only its author decides whether a memory is private.", target=memory.public_id)
+    # Whoever sets a field has decided it, even if the value is the one that it had.
+    undecided = [name for name in left_out(fields) if name in memory.left_out]
+    if undecided != memory.left_out:
+        memory.left_out = undecided
+        memory.save(update_fields=["left_out"])
     if not changed:
         return memory
     same = fingerprint(memory)

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from pydantic import BaseModel, StringConstraints
 
+from entities_app.selectors.records import resolve_records
 from memory_app.language.echoes import without_context
 from memory_app.language.scripts import same_language
 from memory_app.language.sentences import LONGEST_SENTENCE, sentence_key, split_sentences, statements
@@ -59,8 +60,8 @@ class Extracted:
     method: Literal["model", "sentences"]
     """`model` if it read any of the text. A notice then tells of a part that it did not."""
     notices: list[Notice] = field(default_factory=list)
-    stored: list[Memory] | None = None
-    """For each fact, the memory that holds it."""
+    stored: list[Memory] = field(default_factory=list)
+    """If they were stored: for each fact, the memory that holds it."""
 
 
 class Facts(BaseModel):
@@ -132,7 +133,8 @@ def _holders(actor: Actor, sentences: Sequence[str], fields: Fields) -> dict[str
     scope = actor.scope_or_home(fields.get("scope"))
     actor.grants.require_write(scope)
     with actor.transaction():
-        return holders_of(actor, sentences, scope)
+        records = resolve_records(actor, fields.get("entities", []), link=True)
+        return holders_of(actor, sentences, scope, records.values())
 
 
 def _parts(turns: Sequence[Turn], observed_at: datetime) -> Iterator[list[Turn]]:

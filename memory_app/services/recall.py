@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from entities_app.models import Entity
 from memory_app.models import Memory
 from memory_app.selectors.about import about_named, about_references, apart_from_others
 from memory_app.selectors.memories import Criteria, memories_in, with_links
+from memory_app.services.deep_recall import explore, fuse
 from rollbook_core.audit.receipts import Served, write_receipt
 from rollbook_core.search.candidates import Narrowing
 from rollbook_core.search.queries import Query, prepare_query
@@ -17,8 +18,6 @@ from rollbook_core.search.ranking import Ranked, Weights
 from rollbook_core.search.searching import Notice, search
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import clean_scope, within
-
-NO_CHAT_MODEL = Notice("shallow_recall", "Deep recall needs a chat model, so this recall was shallow.")
 
 
 @dataclass(frozen=True)
@@ -48,15 +47,45 @@ class Recalled:
     hits: list[Hit]
     notices: list[Notice]
     receipt: str
+    queries: list[str]
+    """What was searched for, beginning with the query itself."""
 
 
 def recall(*, actor: Actor, request: Recall) -> Recalled:
+    if request.deep:
+        return _recall_deeply(actor, request)
     query = prepare_query(actor, request.query, granted_partitions(actor, request))
     with actor.transaction():
         hits, notices = find_memories(query, request)
-        served = [Served(Memory.KIND, hit.memory.public_id, hit.memory.version) for hit in hits]
-        receipt = write_receipt(actor, action="memory.recalled", query=request.query, items=served)
-    return Recalled(hits, [*notices, NO_CHAT_MODEL] if request.deep else notices, receipt)
+        return Recalled(hits, notices, _receipt(actor, request, hits), [request.query])
+
+
+def _recall_deeply(actor: Actor, request: Recall) -> Recalled:
+    notices: list[Notice] = []
+    found: set[int] = set()
+
+    def rank(text: str) -> list[Ranked]:
+        query = prepare_query(actor, text, granted_partitions(actor, request))
+        with actor.transaction():
+            hits, more = find_memories(query, request)
+        notices.extend(more)
+        found.update(hit.memory.id for hit in hits)
+        return [hit.ranked for hit in hits]
+
+    explored = explore(actor, request.query, rank)
+    fused = fuse(list(explored.rankings.values()), rescale=request.weights is None)
+    with actor.transaction():
+        # The model takes its time. What has been forgotten or moved away meanwhile is not served.
+        memories = with_links(_active(actor, request)).in_bulk(found)
+        hits = [Hit(memories[each.candidate.item], each) for each in fused if each.candidate.item in memories]
+        hits = hits[: request.limit]
+        receipt = _receipt(actor, request, hits)
+    return Recalled(hits, list(dict.fromkeys([*notices, *explored.notices])), receipt, list(explored.rankings))
+
+
+def _receipt(actor: Actor, request: Recall, hits: Sequence[Hit]) -> str:
+    served = [Served(Memory.KIND, hit.memory.public_id, hit.memory.version) for hit in hits]
+    return write_receipt(actor, action="memory.recalled", query=request.query, items=served)
 
 
 def granted_partitions(actor: Actor, request: Recall) -> Q:
@@ -66,7 +95,7 @@ def granted_partitions(actor: Actor, request: Recall) -> Q:
 
 def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice]]:
     """Search inside the caller's transaction. The caller writes the receipt."""
-    active = memories_in(query.actor, _scopes(query.actor, request)).filter(status=Memory.Status.ACTIVE)
+    active = _active(query.actor, request)
     condition = request.criteria.condition() & apart_from_others(request.focus)
     if request.entities:
         condition &= about_references(query.actor, request.entities)
@@ -87,6 +116,10 @@ def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice
     memories = {memory.id: memory for memory in with_links(active.filter(id__in=results.items))}
     hits = [Hit(memories[hit.candidate.item], hit) for hit in results.hits if hit.candidate.item in memories]
     return hits, results.notices
+
+
+def _active(actor: Actor, request: Recall) -> QuerySet[Memory]:
+    return memories_in(actor, _scopes(actor, request)).filter(status=Memory.Status.ACTIVE)
 
 
 def _scopes(actor: Actor, request: Recall) -> list[str]:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from memory_app.models import Memory
-from memory_app.services.fields import Fields, clean_categories, clean_fields, fingerprint
+from memory_app.services.analysis.states import PENDING, left_out, queue_analysis
+from memory_app.services.fields import Fields, clean_fields, fingerprint
 from memory_app.services.linking import new_links
-from memory_app.services.saving import Write, lock_scopes, repeats_of, save
+from memory_app.services.saving import Write, absorb, lock_scopes, repeats_of, save
 from rollbook_core.audit.trail import NO_CAUSE, Cause
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
+from rollbook_core.providers.chat import has_chat_model
 from rollbook_core.search.vectors import embed_texts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import clean_scope
@@ -56,6 +58,7 @@ def _unsaved(actor: Actor, draft: Draft) -> Memory:
     entities = fields.pop("entities", [])
     memory = Memory(tenant=actor.tenant, author=actor.identity, **fields)
     memory.entities = entities
+    memory.left_out = left_out(draft.fields)
     return memory
 
 
@@ -65,6 +68,9 @@ def _store(actor: Actor, memories: Sequence[Memory], cause: Cause) -> list[Remem
     with actor.transaction():
         for memory, about in zip(memories, new_links(actor, [m.entities for m in memories]), strict=True):
             memory.about = about
+        if has_chat_model(actor):
+            for memory in memories:
+                memory.analysis = PENDING
         fingerprints = [fingerprint(memory) for memory in memories]
         lock_scopes(memory.scope for memory in memories)
         known = repeats_of(actor, fingerprints)
@@ -74,14 +80,9 @@ def _store(actor: Actor, memories: Sequence[Memory], cause: Cause) -> list[Remem
                 action = "memory.created" if kept is memory else "memory.confirmed"
                 writes[id(kept)] = Write(kept, action, replace(cause, source=cause.source or memory.source))
             if kept is not memory:
-                _confirm(kept, memory)
+                absorb(kept, memory)
             results.append(Remembered(kept, kept is memory))
         save(actor, list(writes.values()), embeddings)
+        if any(each.created and each.memory.analysis == PENDING for each in results):
+            queue_analysis(actor=actor)
     return results
-
-
-def _confirm(kept: Memory, repeat: Memory) -> None:
-    kept.observed_at = max(kept.observed_at, repeat.observed_at)
-    kept.expires_at = kept.expires_at and repeat.expires_at and max(kept.expires_at, repeat.expires_at)
-    kept.importance = max(kept.importance, repeat.importance)
-    kept.categories = clean_categories([*kept.categories, *repeat.categories])

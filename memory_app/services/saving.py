@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from typing import Any, cast
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory_app.models import Memory, MemoryVersion
+from memory_app.models.analysis import Pair
 from memory_app.selectors.memories import with_links
-from memory_app.services.fields import COLUMNS, Fields, fingerprint
+from memory_app.services.fields import COLUMNS, Fields, clean_categories, fingerprint
 from memory_app.services.linking import write_links
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
 from rollbook_core.search.indexing import Record, update_index
@@ -20,7 +21,9 @@ from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import lock_names
 
 TIMES = ("observed_at", "expires_at")
-_CHANGING = [*COLUMNS, "about", "status", "superseded_by", "analysis", "fingerprint", "version", "updated_at"]
+_ANALYSIS = ["analysis", "left_out", "compared"]
+_CHANGING = [*COLUMNS, *_ANALYSIS, "about", "status", "superseded_by", "fingerprint", "version", "updated_at"]
+_DECIDE_NEIGHBOURS = {"content", "scope", "entities", "private", "thread", "speaker", "status"}
 
 
 @dataclass
@@ -70,6 +73,7 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         memory.fingerprint = fingerprint(memory)
         if not memory.pk:
             memory.created_at = now
+    _reopen_comparison(writes)
     Memory.objects.bulk_create(memories, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
     if relinked := [w.memory for w in writes if w.memory.about != (w.before["entities"] if w.before else [])]:
         write_links(relinked)
@@ -95,6 +99,24 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         remove=[memory.id for memory in memories if memory.status != Memory.Status.ACTIVE],
         embeddings=embeddings,
     )
+
+
+def _reopen_comparison(writes: Sequence[Write]) -> None:
+    """The open pairs of a memory that has changed are void, and it is compared afresh."""
+    changed = [each.memory for each in writes if each.before is None or _DECIDE_NEIGHBOURS & set(each.changed())]
+    for memory in changed:
+        memory.compared = memory.status != Memory.Status.ACTIVE or bool(memory.thread)
+    if ids := [memory.id for memory in changed if memory.pk]:
+        Pair.objects.filter(Q(first__in=ids) | Q(second__in=ids), status=Pair.Status.OPEN).delete()
+
+
+def absorb(kept: Memory, repeat: Memory) -> None:
+    """Give a memory what its repeat adds: the later times, the higher importance and all the categories."""
+    kept.observed_at = max(kept.observed_at, repeat.observed_at)
+    kept.expires_at = kept.expires_at and repeat.expires_at and max(kept.expires_at, repeat.expires_at)
+    kept.importance = max(kept.importance, repeat.importance)
+    kept.categories = clean_categories([*kept.categories, *repeat.categories])
+    kept.left_out = [name for name in kept.left_out if name in repeat.left_out]
 
 
 def remove(actor: Actor, memories: QuerySet[Memory], action: str) -> int:

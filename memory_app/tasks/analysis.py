@@ -1,0 +1,61 @@
+"""Analysis, comparing and archiving. Each job works in turns, so one tenant's backlog holds no queue for long."""
+
+import time
+from collections.abc import Callable
+
+from memory_app.models import Memory
+from memory_app.services.analysis.batches import next_pending
+from memory_app.services.analysis.states import ANALYSE, conclude, queue_analysis
+from memory_app.services.analysis.working import analyse_next
+from memory_app.services.archiving import ARCHIVE, archive_batch, queue_archiving
+from memory_app.services.pairs import COMPARE, compare_batch, queue_comparing
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.registry import BULK_QUEUE, chore, job
+from rollbook_core.tenants.jobs.runner import Postpone, Run
+
+TURN_SECONDS = 5
+
+
+def _take_turn(step: Callable[[], int]) -> None:
+    """Repeat a step until it finds nothing to do."""
+    turn_ends = time.monotonic() + TURN_SECONDS
+    while step():
+        if time.monotonic() > turn_ends:
+            raise Postpone
+
+
+def _set_aside(run: Run) -> None:
+    """A batch that breaks the job each time must not keep the others waiting."""
+    conclude(run.system, [each.id for each in next_pending()], Memory.Analysis.FAILED, run.job.error["detail"])
+
+
+@job(ANALYSE, on_failure=_set_aside)
+def analyse(run: Run) -> None:
+    _take_turn(lambda: analyse_next(run))
+
+
+@job(COMPARE, queue=BULK_QUEUE)
+def compare(run: Run) -> None:
+    _take_turn(lambda: compare_batch(actor=run.system))
+
+
+@job(ARCHIVE, queue=BULK_QUEUE)
+def archive(run: Run) -> None:
+    _take_turn(lambda: archive_batch(actor=run.system))
+
+
+@chore
+def resume_analysis(actor: Actor) -> None:
+    with actor.transaction():
+        if Memory.objects.filter(analysis=Memory.Analysis.PENDING).exists():
+            queue_analysis(actor=actor)
+
+
+@chore
+def compare_new_memories(actor: Actor) -> None:
+    queue_comparing(actor=actor)
+
+
+@chore
+def archive_old_memories(actor: Actor) -> None:
+    queue_archiving(actor=actor)

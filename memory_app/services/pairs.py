@@ -1,0 +1,112 @@
+"""Likely duplicates and conflicts: finding them without a model, and settling them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from django.db.models import Q
+
+from memory_app.language.details import other_subjects
+from memory_app.models import Memory
+from memory_app.models.analysis import Pair
+from memory_app.selectors.neighbours import find_neighbours
+from memory_app.selectors.pairs import access_pair, list_pairs, uncompared
+from memory_app.selectors.subjects import subjects_of
+from memory_app.services.consolidation import merge, new_pair, save_pair, supersede
+from memory_app.services.edit import lock_memory
+from memory_app.services.fields import clean_fields
+from memory_app.services.saving import lock_scopes
+from rollbook_core.audit.trail import NO_CAUSE, Cause
+from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.providers.embedders import embedder_for
+from rollbook_core.providers.embedding import EmbedderUnavailable
+from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.queueing import enqueue
+
+COMPARE = "memory.compare"
+BATCH = 100
+LISTED_LIKENESS = 0.7
+
+
+class Choice(StrEnum):
+    KEEP_BOTH = "keep_both"
+    KEEP_OLDER = "keep_older"
+    KEEP_NEWER = "keep_newer"
+    MERGE = "merge"
+
+
+@dataclass(frozen=True)
+class Settlement:
+    choice: Choice
+    content: str | None = None
+    """The text of a merge."""
+    older_version: int | None = None
+    newer_version: int | None = None
+    """The versions that were judged, if the settlement should fail on any other."""
+
+
+def settle_pair(*, actor: Actor, pair_id: str, settlement: Settlement, cause: Cause = NO_CAUSE) -> Pair:
+    if (settlement.choice == Choice.MERGE) != (settlement.content is not None):
+        raise Invalid.field("content", "Give the merged text with a merge, and with no other choice.")
+    content = None if settlement.content is None else clean_fields({"content": settlement.content})["content"]
+    embeddings = NO_EMBEDDINGS if content is None else embed_texts(actor, [content])
+    with actor.transaction():
+        pair = access_pair(actor, pair_id)
+        older = lock_memory(actor, pair.older.public_id, settlement.older_version)
+        newer = lock_memory(actor, pair.newer.public_id, settlement.newer_version)
+        subjects = subjects_of([older.id, newer.id])
+        if not list_pairs(actor).filter(id=pair.id).exists() or subjects[older.id] != subjects[newer.id]:
+            detail = "This pair is no longer open: it has been settled, or one of its memories has changed."
+            raise Conflict(detail, code="pair_closed", target=pair.public_id)
+        if content is not None:
+            merge(actor, newer, older, content, embeddings, cause)
+        elif settlement.choice == Choice.KEEP_NEWER:
+            supersede(actor, older, newer, cause)
+        elif settlement.choice == Choice.KEEP_OLDER:
+            supersede(actor, newer, older, cause)
+        statuses = {Choice.KEEP_BOTH: Pair.Status.KEPT, Choice.MERGE: Pair.Status.MERGED}
+        save_pair(actor, pair, statuses.get(settlement.choice, Pair.Status.SUPERSEDED))
+        return access_pair(actor, pair_id)
+
+
+def queue_comparing(*, actor: Actor) -> bool:
+    """Whether any memory waits to be compared. If so, a job is on its way."""
+    with actor.transaction():
+        if waiting := uncompared().exists():
+            enqueue(actor=actor, kind=COMPARE, key="all")
+        return waiting
+
+
+def compare_batch(*, actor: Actor) -> int:
+    """Compare some memories of one scope and privacy with their neighbours. Returns how many, or 0 if none waits."""
+    with actor.transaction():
+        waiting = uncompared().order_by("id")
+        if (head := waiting.first()) is None:
+            return 0
+        privacy = Q(private=True, author=head.author_id) if head.private else Q(private=False)
+        memories = list(waiting.filter(privacy, scope=head.scope)[:BATCH])
+    trust = embedder_trust(actor, memories)
+    with actor.transaction():
+        neighbours = find_neighbours(actor, memories, [head.scope], trust, LISTED_LIKENESS)
+        pairs = {}
+        for memory in memories:
+            # Only the nearest, or a scope of look-alike records would list every one against every other.
+            rivals = [n for n in neighbours.get(memory.id, ()) if not other_subjects(memory.content, n.memory.content)]
+            if rivals:
+                pairs[memory.id] = new_pair(memory, rivals[0].memory, rivals[0].likeness)
+        lock_scopes([head.scope])
+        versions = dict(Memory.objects.filter(id__in=[each.id for each in memories]).values_list("id", "version"))
+        current = {memory.id for memory in memories if versions.get(memory.id) == memory.version}
+        Pair.objects.bulk_create([pairs[id] for id in sorted(current & pairs.keys())], ignore_conflicts=True)
+        Memory.objects.filter(id__in=current).update(compared=True)
+    return len(memories)
+
+
+def embedder_trust(actor: Actor, memories: Sequence[Memory]) -> dict[int, float]:
+    """How much of each memory the embedder can read. It may load a model, so call it outside a transaction."""
+    try:
+        embedder = embedder_for(actor)
+        return {memory.id: embedder.trust(memory.content) for memory in memories}
+    except EmbedderUnavailable:
+        return {memory.id: 0 for memory in memories}

@@ -1,3 +1,0 @@
-from django.urls import URLPattern
-
-page_routes: list[URLPattern] = []
