@@ -1,0 +1,1 @@
+"""Removing all that is stored about someone."""

@@ -1,0 +1,1 @@
+"""Taking back what one agent, source or request did."""
