@@ -5,8 +5,9 @@ from zipfile import ZipFile
 
 from knowledge_app.readers import office
 from knowledge_app.readers.base import CELL_SEPARATOR, Block, Report, Source
+from knowledge_app.readers.dates import date_columns, with_iso_date
 from knowledge_app.readers.grid import row_text
-from rollbook_core.base.tables import Table, cell_text, read_tables
+from rollbook_core.base.tables import Table, read_tables
 
 
 def read(source: Source, report: Report) -> Iterator[Block]:
@@ -32,8 +33,11 @@ def _blocks(table: Table) -> Iterator[Block]:
     yield Block("\n".join(table.preamble), locator=table.sheet)
     names = table.columns if table.has_header else [""] * len(table.columns)
     unused = dict.fromkeys(names)
+    dates = date_columns(table)
     for row in table.rows():
-        cells = [(name, cell_text(cell)) for name, cell in zip(names, row.cells, strict=True) if cell is not None]
+        cells = [
+            (names[at], with_iso_date(cell, dates.get(at))) for at, cell in enumerate(row.cells) if cell is not None
+        ]
         for name, _ in cells if unused else ():
             unused.pop(name, None)
         place = f"{table.sheet}, row {row.number}" if table.sheet else f"Row {row.number}"

@@ -44,3 +44,22 @@ def test_comments_and_hidden_sheets_are_read_and_the_latter_warned_of(read):
 @pytest.mark.parametrize("content", ['[{"a": {"b": "x\\u0000"}}, {"c": 2}]', '{"a": {"b": "x"}}\n{"c": 2}\n'])
 def test_json_records_are_rows(read, name, content):
     assert read(name, content).texts == ["a.b: x", "c: 2"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "read_as"),
+    [
+        (["03/04/2024", "31/12/2024"], ["03/04/2024 (2024-04-03)", "31/12/2024 (2024-12-31)"]),
+        (["3/4/2024", "12/31/2024", "soon"], ["3/4/2024 (2024-03-04)", "12/31/2024 (2024-12-31)", "soon"]),
+        (["2024年3月4日"], ["2024年3月4日 (2024-03-04)"]),
+        (["03/04/2024", "05/06/2024"], None),
+        (["2024-03-04", "2024-12-31"], None),
+        (["1.2.10", "25.1.11"], None),
+        (["45000", "2024"], None),
+        (["20240304", "20241231"], None),
+    ],
+)
+def test_a_typed_date_gains_its_iso_form_only_where_its_column_leaves_no_doubt(read, typed, read_as):
+    texts = read("a.csv", "Item,When\n" + "".join(f"Bolt,{value}\n" for value in typed)).texts
+
+    assert texts == [f"Item: Bolt | When: {value}" for value in read_as or typed]
