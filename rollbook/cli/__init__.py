@@ -8,7 +8,7 @@ from typing import Any
 import click
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.cli import download, manage, roles, serve, tenant
+from rollbook.cli import download, ingest, manage, roles, serve, tenant
 from rollbook.home import StartError
 from rollbook_core.base.errors import Problem
 
@@ -25,7 +25,16 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[serve.serve, tenant.tenant, roles.web, roles.worker, roles.scheduler, manage.manage, download.download],
+    commands=[
+        serve.serve,
+        tenant.tenant,
+        ingest.ingest,
+        roles.web,
+        roles.worker,
+        roles.scheduler,
+        manage.manage,
+        download.download,
+    ],
 )
 @click.version_option(package_name="rollbook")
 def main() -> None:
