@@ -27,9 +27,9 @@ class Api:
         self._client = client
         self.seconds = 0.0
 
-    def request(self, method: str, path: str, body: Any = None) -> Any:
+    def request(self, method: str, path: str, body: Any = None, files: Any = None) -> Any:
         start = time.perf_counter()
-        response = self._client.request(method, path, json=body)
+        response = self._client.request(method, path, json=body, files=files)
         self.seconds = time.perf_counter() - start
         if response.is_error:
             sys.exit(f"{method} {path} answered {response.status_code}: {response.text[:500]}")

@@ -1,5 +1,6 @@
-"""How the time and memory to read and chunk a PDF grow with its pages: `python -m benchmarks.large_pdf`."""
+"""How the time and memory from upload to ready grow with a PDF's pages: `python -m benchmarks.large_pdf`."""
 
+import argparse
 import os
 import random
 import resource
@@ -9,12 +10,12 @@ import textwrap
 import time
 from pathlib import Path
 
+from django.core.files import File
 from reportlab.pdfgen.canvas import Canvas
 
-from knowledge_app.chunking import chunk
-from knowledge_app.parsing import parse
-from rollbook_core.base.limits import MB, Limits
-from rollbook_core.providers.local import default_embedder
+from rollbook.cli import startup
+from rollbook.home import Home
+from rollbook_core.base.limits import MB
 
 WORDS = "the order ships from our warehouse within three days unless a customer asks for an invoice first".split()  # noqa: SIM905
 
@@ -42,23 +43,56 @@ def peak_megabytes(who: int) -> float:
     return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / MB
 
 
+def ingest(path: Path) -> int:
+    """Upload a file and do the worker's job in this process. Gives the number of chunks."""
+    from knowledge_app.services.collections import create_collection
+    from knowledge_app.services.uploads import add_file
+    from rollbook.team.services import create_tenant
+    from rollbook_core.tenants.actors import system_actor
+    from rollbook_core.tenants.jobs.runner import run_job
+    from rollbook_core.tenants.models import Tenant
+
+    actor = system_actor(Tenant.objects.get(name=create_tenant(name=f"pages-{path.stem}", email=None).tenant))
+    create_collection(actor=actor, name="benchmark")
+    with path.open("rb") as file:
+        version = add_file(actor=actor, collection="benchmark", file=File(file, path.name)).latest
+    assert version.job_id
+    run_job(actor.tenant.id, version.job_id)
+    with actor.transaction():
+        version.refresh_from_db()
+    if version.status != "ready":
+        sys.exit(f"{path.name} ended as {version.status}: {version.error}")
+    return version.chunk_count
+
+
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "rollbook.settings")
-    embedder = default_embedder()
-    embedder.count_tokens("Load the tokenizer before timing.")
-    seconds = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for pages in (100, 1_000):
-            path = Path(folder, f"{pages}.pdf")
-            write_pdf(path, pages)
-            start = cpu_seconds()
-            parsed = parse(path, path.name, limits=Limits(), seconds=3_600, memory_bytes=1_000 * MB)
-            chunks = chunk(parsed.blocks, window=embedder.window, count_tokens=embedder.count_tokens)
-            seconds[pages] = cpu_seconds() - start
-            print(f"{pages:>5} pages: {len(chunks)} chunks, {seconds[pages]:.1f} s of CPU")
-    print(f"Ratio: {seconds[1_000] / seconds[100]:.1f}")
-    parser, caller = peak_megabytes(resource.RUSAGE_CHILDREN), peak_megabytes(resource.RUSAGE_SELF)
-    print(f"Peak memory: parser at most {parser:.0f} MB, caller {caller:.0f} MB")
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--pages", type=int, default=100, help="of the smaller file; the larger has ten times as many")
+    small = options.parse_args().pages
+    large = 10 * small
+    for name in ("DATABASE_URL", "REDIS_URL"):
+        os.environ.pop(name, None)
+    elapsed, cpu = {}, {}
+    with tempfile.TemporaryDirectory(prefix="rollbook-benchmark-") as folder:
+        os.environ["ROLLBOOK_HOME"] = folder
+        home = Home.from_environment()
+        with startup.running_django(home, broker=True):
+            startup.migrate(home)
+            # The one-page file loads the embedder, so that neither of the others pays for that.
+            for pages in (1, small, large):
+                path = Path(folder, f"{pages}.pdf")
+                write_pdf(path, pages)
+                start, cpu_start = time.perf_counter(), cpu_seconds()
+                chunks = ingest(path)
+                elapsed[pages], cpu[pages] = time.perf_counter() - start, cpu_seconds() - cpu_start
+                print(
+                    f"{pages:>5} pages: {chunks} chunks, {elapsed[pages]:.1f} s, {cpu[pages]:.1f} s of CPU", flush=True
+                )
+            parser, worker = peak_megabytes(resource.RUSAGE_CHILDREN), peak_megabytes(resource.RUSAGE_SELF)
+    print(
+        f"Ratio: {elapsed[large] / elapsed[small]:.1f} in time, {cpu[large] / cpu[small]:.1f} in CPU outside the database"
+    )
+    print(f"Peak memory: worker {worker:.0f} MB, parser at most {parser:.0f} MB")
 
 
 if __name__ == "__main__":
