@@ -57,6 +57,7 @@ class DocumentVersion(Version):
         """A newer version was ready first. The latest one is never skipped."""
 
     UNFINISHED = (Status.QUEUED, Status.PROCESSING)
+    OF_LATEST = (*UNFINISHED, Status.READY, Status.FAILED)
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="versions", db_index=False)
     status = models.TextField(choices=Status, default=Status.QUEUED)

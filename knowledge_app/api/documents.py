@@ -1,5 +1,4 @@
-from collections.abc import Mapping
-from typing import IO, Any
+from typing import Any
 
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
@@ -22,26 +21,15 @@ from knowledge_app.selectors import (
     list_documents,
 )
 from knowledge_app.services.removal import delete_document
-from knowledge_app.services.uploads import add_file, add_text, add_url, require_upload_size, retry_document
+from knowledge_app.services.uploads import add_file, add_text, add_url, retry_document
 from rollbook_core.api.endpoints import Call, endpoint, versioned
 from rollbook_core.api.fields import Input, OptionalText, Output, PageQuery, Text, Time
 from rollbook_core.api.jobs import FailureOutput
 from rollbook_core.api.parsers import JsonParser
 from rollbook_core.api.schema import page_of
 from rollbook_core.api.versions import VersionOutput, version_facts
-from rollbook_core.base.limits import KB
 
-STATUSES = [status for status in DocumentVersion.Status.values if status != DocumentVersion.Status.SKIPPED]
-FORM_BYTES = 16 * KB
-
-
-class UploadParser(MultiPartParser):
-    def parse(
-        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
-    ) -> Any:
-        """Refuse by the declared length, before a byte is read."""
-        require_upload_size(int((parser_context or {})["request"].headers["Content-Length"]) - FORM_BYTES)
-        return super().parse(stream, media_type, parser_context)
+STATUSES = [status.value for status in DocumentVersion.OF_LATEST]
 
 
 class DocumentInput(Input):
@@ -110,7 +98,7 @@ class ChunkOutput(Output):
 
 
 class DocumentList(APIView):
-    parser_classes = [JsonParser, UploadParser]
+    parser_classes = [JsonParser, MultiPartParser]
 
     @endpoint("document.read", query=DocumentQuery, answers={200: page_of(DocumentOutput)})
     def get(self, call: Call, name: str) -> Response:

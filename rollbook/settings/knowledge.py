@@ -7,3 +7,8 @@ PARSE_SECONDS = env.int("ROLLBOOK_PARSE_SECONDS", 900)
 PARSE_MEMORY_BYTES = env.int("ROLLBOOK_PARSE_MEMORY_MB", 1_000) * MB
 FETCH_SECONDS = env.int("ROLLBOOK_FETCH_SECONDS", 60)
 CHUNK_TOKENS = env.int("ROLLBOOK_CHUNK_TOKENS", 256)
+
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "knowledge_app.upload_handler.CappedUploadHandler",
+]

@@ -11,7 +11,7 @@ def library(team):
 
 
 @pytest.fixture
-def site(settings):
+def web(settings):
     """A web server that the operator allows."""
     with LoopbackServer() as server:
         settings.ALLOWED_PRIVATE_HOSTS = [server.host]
