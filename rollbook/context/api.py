@@ -28,7 +28,7 @@ class ContextOutput(Output):
     text = Text(source="block.text", allow_blank=True)
     tokens = serializers.IntegerField(source="block.tokens", help_text="A count that real tokenizers stay under.")
     items = ContextItemOutput(source="block.pieces", many=True, help_text="What the text holds, in its order.")
-    left_out = serializers.IntegerField(source="block.left_out", help_text="How many more items a larger budget adds.")
+    left_out = serializers.IntegerField(source="block.left_out", help_text="How many items were found but had no room.")
     receipt = Text()
     notices = NoticeOutput(many=True)
 

@@ -125,7 +125,7 @@ def _fill(section: Section, room: int, before: Sequence[Section]) -> Section:
     verbatim = section.tag in (Tag.LATEST_TURNS, Tag.ENTITIES)
     room -= _tag_tokens(section.tag)
     still_wanted = sum(piece.tokens for piece in section.pieces)
-    taken = []
+    taken: list[Piece] = []
     whole_room = room
     for piece in section.pieces:
         still_wanted -= piece.tokens
@@ -152,7 +152,8 @@ def _cut(piece: Piece, room: int) -> Piece | None:
     if piece.tokens < LONG_TOKENS or for_body < SHORTEST_CUT:
         return None
     head = beginning(piece.label + piece.body, room - count_tokens(CUT) - 1)
-    return replace(piece, body=head[len(piece.label) :], cut=True)
+    body = head[len(piece.label) :]
+    return replace(piece, body=body, cut=True) if body else None
 
 
 def _held(sections: Sequence[Section]) -> tuple[set[Served], set[Statement]]:

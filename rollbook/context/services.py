@@ -11,6 +11,7 @@ from memory_app.selectors.about import with_entities
 from memory_app.selectors.sessions import Address, session_address, sessions_at, subjects_of, turns_of
 from memory_app.services import recall as memories
 from memory_app.services.sessions import search as messages
+from memory_app.services.sessions.summary import DUE_AT_TURNS
 from rollbook.context.markup import Tag
 from rollbook.context.packing import Block, Section, pack
 from rollbook.context.sections import entity_section, knowledge_section, memory_section, summary_section, turn_section
@@ -118,7 +119,7 @@ def _readable(actor: Actor, subjects: list[Entity], named: list[Entity]) -> list
 
 def _conversation(query: Query, request: ContextRequest, session: Session, notices: list[Notice]) -> list[Section]:
     newest_first = turns_of(session, after=session.summarised_through).reverse()
-    latest = newest_first[: request.wanted(one_per=100, least=10, most=200)]
+    latest = newest_first[: request.wanted(one_per=100, least=DUE_AT_TURNS, most=200)]
     sections = [summary_section(session), turn_section(Tag.LATEST_TURNS, list(latest))]
     if session.message_count > FEW_TURNS:
         limit = request.wanted(one_per=400, least=3, most=20)

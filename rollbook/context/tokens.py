@@ -18,7 +18,7 @@ SPACE = "_"
 # No merge reaches across the end of a match, which can only raise the count. The bound keeps the cache small.
 _WORD = re.compile(" ?[A-Za-z]{1,32}")
 _CHARACTER = regex.compile(r"\X")
-_LAST_WORD = re.compile(r"\s+\S{0,20}$")
+_LAST_WORD = regex.compile(r"\s+[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{0,20}$")
 LONGEST_TOKEN = 20
 
 
@@ -52,7 +52,7 @@ def beginning(text: str, tokens: int) -> str:
         # The last character of the slice is the first that does not fit, so it and what it belongs to are left out.
         head = text[: fits + 1]
         word = _LAST_WORD.search(head, max(0, fits - 30))
-        head = head[: word.start()] if word else head[: -len(_CHARACTER.findall(head[-30:])[-1])]
+        head = head[: word.start()] if word else head[: -len(_CHARACTER.findall(head)[-1])]
         if count_tokens(head) <= tokens:
             return head
         fits = len(head) - 1

@@ -68,5 +68,5 @@ def test_a_beginning_fits(text, tokens):
 
 def test_a_beginning_ends_after_a_whole_word_or_character():
     assert beginning("The price is 1234567 dollars", 7) == "The price is"
-    assert beginning("客户要求退款", 11) == "客户要"
+    assert beginning("- 客户要求退款", 13) == "- 客户要"
     assert beginning("🧑🏽‍🚀🧑🏽‍🚀", 25) == "🧑🏽‍🚀"

@@ -11,9 +11,11 @@ from memory_app.models.sessions import Message, Session
 from memory_app.selectors.sessions import Address, first_part, subjects_of, turns_of
 from memory_app.services.extraction import MODEL_FAILED, Turn, extract_facts, store_facts
 from memory_app.services.fields import Fields
+from memory_app.services.remember import Remembered
 from memory_app.services.sessions.saving import lock_again, lock_session, save_version
 from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
 from rollbook_core.base.errors import Forbidden, Problem, Unavailable
+from rollbook_core.base.limits import limits
 from rollbook_core.providers.chat import has_chat_model
 from rollbook_core.providers.models import Purpose
 from rollbook_core.tenants.actors import Actor, current_actor
@@ -129,8 +131,14 @@ def _store(run: Run, closer: Actor, session: Session, about: list[str], step: _S
         scope=session.scope, source=session.source, observed_at=last.created_at, speaker=step.speaker, entities=about
     )
     cause = Cause(source=session.source, derived_from=tuple(turn.public_id for turn in step.turns))
+    facts, batch = step.facts, limits().batch_items
+    stored: list[Remembered] = []
+    while len(facts) > batch:
+        # These commit ahead of the rest. If the step is taken again, it finds them stored.
+        stored += store_facts(actor=closer, facts=facts[:batch], fields=fields, cause=cause)
+        facts = facts[batch:]
     with held_writes():
-        stored = store_facts(actor=closer, facts=step.facts, fields=fields, cause=cause) if step.facts else []
+        stored += store_facts(actor=closer, facts=facts, fields=fields, cause=cause) if facts else []
         promoted = list(dict.fromkeys([*session.promoted, *(each.memory.public_id for each in stored)]))
         with run.transaction():
             unmoved = Session.objects.filter(id=session.id, promoted_through=session.promoted_through)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -59,6 +60,26 @@ def test_without_a_model_the_users_own_statements_become_memories_of_the_closer(
         assert agent.all(f"/memories/{memory['id']}/history")[0]["derived_from"] == [turn["id"]]
     assert remembered(agent) == FACTS
     assert agent.get("/sessions/chat", **SHARED)["promotion"] == "done"
+
+
+def test_two_customers_who_say_the_same_each_get_their_memory(team, agent):
+    customers(agent, "acme", "globex")
+    for key in ("acme", "globex"):
+        say(agent, "I prefer email.", session=key, entities=[f"customer/{key}"])
+        agent.post(f"/sessions/{key}/close")
+        team.run_jobs()
+
+    assert sorted(memory["entities"] for memory in agent.all("/memories")) == [["customer/acme"], ["customer/globex"]]
+
+
+def test_a_message_with_more_statements_than_a_batch_holds_is_promoted_whole(team, agent, settings):
+    settings.LIMITS = replace(settings.LIMITS, batch_items=2)
+    facts = [f"My locker number is {n}." for n in range(5)]
+    say(agent, " ".join(facts))
+
+    job = finish(team, agent, agent.post("/sessions/chat/close"))
+
+    assert (job["result"]["promoted"], remembered(agent)) == (5, facts)
 
 
 def test_a_removed_message_is_not_promoted(team, agent):
