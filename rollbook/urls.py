@@ -13,6 +13,7 @@ from rollbook import health
 from rollbook.context import urls as context
 from rollbook.dashboard import urls as dashboard
 from rollbook.governance import urls as governance
+from rollbook.mcp import urls as mcp
 from rollbook.providers import urls as providers
 from rollbook.team import urls as team
 from rollbook_core.api.jobs import JobDetail
@@ -48,6 +49,7 @@ urlpatterns = [
     path("readyz", health.ready),
     path("api/v1/", include(api_routes)),
     path("t/<tenant>/", include(page_routes)),
+    *mcp.site_routes,
     *team.site_routes,
     *dashboard.site_routes,
     re_path("^api/", unknown_route),

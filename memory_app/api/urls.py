@@ -1,10 +1,11 @@
 from django.urls import path
 
-from memory_app.api import analysis, memories, recall, scopes, sessions
+from memory_app.api import analysis, memories, recall, scopes, sessions, store
 
 api_routes = [
     *analysis.routes,
     *sessions.routes,
+    *store.routes,
     path("memories", memories.MemoryList.as_view()),
     path("memories/batch", memories.MemoryBatch.as_view()),
     path("memories/recall", recall.MemoryRecall.as_view()),

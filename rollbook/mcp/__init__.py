@@ -1,0 +1,1 @@
+"""The Model Context Protocol endpoint: the same keys and services as the REST API."""

@@ -1,0 +1,3 @@
+from django.urls import URLPattern
+
+site_routes: list[URLPattern] = []
