@@ -35,6 +35,7 @@ def write_pdf(path: Path, pages: int) -> None:
 
 
 def cpu_seconds() -> float:
+    """Of this process and its parsers, without the database's."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
 
@@ -89,9 +90,7 @@ def main() -> None:
                     f"{pages:>5} pages: {chunks} chunks, {elapsed[pages]:.1f} s, {cpu[pages]:.1f} s of CPU", flush=True
                 )
             parser, worker = peak_megabytes(resource.RUSAGE_CHILDREN), peak_megabytes(resource.RUSAGE_SELF)
-    print(
-        f"Ratio: {elapsed[large] / elapsed[small]:.1f} in time, {cpu[large] / cpu[small]:.1f} in CPU outside the database"
-    )
+    print(f"Ratio: {elapsed[large] / elapsed[small]:.1f} in time, {cpu[large] / cpu[small]:.1f} in our own CPU")
     print(f"Peak memory: worker {worker:.0f} MB, parser at most {parser:.0f} MB")
 
 

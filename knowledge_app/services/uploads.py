@@ -74,7 +74,7 @@ def require_upload_size(size: int) -> None:
 
 def clean_title(title: str, *, field: str = "title") -> str:
     if CONTROL.search(title) or not storable(title):
-        raise Invalid.field(field, "A title cannot hold control characters or line breaks.")
+        raise Invalid.field(field, "A title cannot hold control characters, line breaks or invalid Unicode.")
     title = " ".join(unicodedata.normalize("NFC", title).split())
     if not 0 < len(title) <= TITLE_CHARACTERS:
         raise Invalid.field(field, f"A title has 1 to {TITLE_CHARACTERS} characters; this one has {len(title)}.")

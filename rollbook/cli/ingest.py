@@ -35,7 +35,7 @@ POLL_SECONDS = 0.3
 def ingest(tenant: str, collection: str, paths: Sequence[Path], private: bool) -> None:
     """Add files and folders to a collection, and wait until they are searchable.
 
-    A file's title is its path within the folder given. Run it again to pick up changes: unchanged files cost nothing.
+    A file's title is its path within the folder given. Run it again to pick up new and changed files.
     """
     files = titled_files(paths)
     home = Home.from_environment()
