@@ -12,7 +12,7 @@ from entities_app.values.cleaning import clean_item, field_error
 from entities_app.values.comparing import rank, slot, value_digest
 from entities_app.values.fields import Field, FieldType
 from rollbook_core.base.errors import Invalid
-from rollbook_core.base.filters import Comparison
+from rollbook_core.base.filters import MOST_COMPARISONS, Comparison
 from rollbook_core.tenants.actors import Actor
 
 NOTHING = Q(pk__in=[])
@@ -32,6 +32,10 @@ def _condition(actor: Actor, types: Sequence[EntityType], comparison: Comparison
     if operator == "$ne":
         return ~_condition(actor, types, replace(comparison, operator="$eq"))
     if operator == "$eq" and isinstance(value, list) and value:
+        if len(value) > MOST_COMPARISONS:
+            raise field_error(
+                name, f"A list that must be held whole has at most {MOST_COMPARISONS} values.", part="filter"
+            )
         return meeting(actor, types, (replace(comparison, value=each) for each in value))
     given = value if operator == "$in" or value == [] else [value]
     held = _holding(_in_any_field(actor, fields, operator, [each for each in given if each is not None]))

@@ -102,6 +102,14 @@ def test_without_keys_a_unique_value_tells_namesakes_apart(team):
     assert names(team.admin, sort="name") == ["Jo Lee", "Joe Lee"]
 
 
+def test_without_keys_a_name_finds_its_one_record(team):
+    for key, name in (("A1", "Acme"), ("J1", "Jo Lee"), ("J2", "Jo Lee")):
+        create(team.admin, name, key=key)
+    job = run(team, "name,tier\nAcme,gold\nJo Lee,gold\n")
+    assert counts(job) == {"updated": 1, "failed": 1}
+    assert "2 records have this name" in job["result"]["errors"][0]["detail"]
+
+
 def test_importing_again_does_not_undo_a_merge(team):
     content = "name,tier,tags\nAcme,gold,a\nACME Ltd,silver,\n"
     run(team, content)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from entities_app.models import Entity, EntityType, ImportClaim, Upload
-from entities_app.selectors.records import find_records, survivors
+from entities_app.selectors.naming import named_records
+from entities_app.selectors.records import find_records, loaded, survivors
 from entities_app.services.importing.rows import Line
 from entities_app.services.lookups import unique_holders, unique_values
 from entities_app.values.cleaning import distinct_key, key_from_name
@@ -33,6 +34,7 @@ class Matcher:
         self._by_id = {entity.id: entity for entity in found.values()}
         self._by_id |= survivors(actor, set(self._holders.values()) - self._by_id.keys())
         self._by_key = {reference.partition("/")[2]: self._by_id[entity.id] for reference, entity in found.items()}
+        self._by_name = self._namesakes(actor, [line.edit.name for line in lines if line.edit.name and not line.key])
         keys |= {entity.key for entity in self._by_id.values()}
         claims = ImportClaim.objects.filter(upload=upload, digest__in=[*digests, *map(key_digest, keys)])
         self._claimed = dict(claims.values_list("digest", "row"))
@@ -67,8 +69,21 @@ class Matcher:
         if not self._keys[line.number]:
             raise Invalid("This row has neither a key nor a name.")
         usual, distinct = self._keys[line.number]
+        namesakes = self._by_name.get((line.edit.name or "").casefold(), [])
+        if usual not in self._by_key and namesakes:
+            if len(namesakes) > 1 and not self._uniques[line.number]:
+                raise Invalid(f"{len(namesakes)} records have this name. Say which with a key column.")
+            usual = namesakes[0].key if len(namesakes) == 1 else usual
         key = distinct if self._is_another(line, usual) else usual
         return key, self._by_key.get(key)
+
+    def _namesakes(self, actor: Actor, names: Sequence[str]) -> dict[str, list[Entity]]:
+        """The records with these names, letter case aside, whatever their keys."""
+        found: dict[str, list[Entity]] = {}
+        for named in loaded(named_records(actor, map(name_key, names)).filter(type=self._type)):
+            entity = self._by_key[named.key] = self._by_id.setdefault(named.id, named)
+            found.setdefault(entity.name.casefold(), []).append(entity)
+        return found
 
     def _is_another(self, line: Line, key: str) -> bool:
         """Two people may share a name, and `C++` and `C#` a key."""
