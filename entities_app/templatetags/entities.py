@@ -13,6 +13,7 @@ from entities_app.values.fields import Field, FieldType, items_of
 from entities_app.views.addresses import record_url
 from entities_app.views.labels import label_of
 from entities_app.views.proposals import to_decide
+from rollbook_core.pages.responses import page_url
 from rollbook_core.pages.templatetags.values import as_text
 
 register = template.Library()
@@ -41,6 +42,11 @@ def type_icon(entity_type: EntityType) -> str:
 @register.simple_tag(takes_context=True)
 def entity_url(context: Context, entity: Entity, name: str = "entity", /, **query: object) -> str:
     return record_url(context["request"], entity, name, **query)
+
+
+@register.simple_tag(takes_context=True)
+def reference_url(context: Context, reference: str) -> str:
+    return page_url(context["request"], "entity", *reference.split("/", 1))
 
 
 @register.simple_tag(takes_context=True)

@@ -23,6 +23,7 @@ from rollbook_core.search.queries import prepare_query
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity, Role
 
+FORMATS = {"csv": "CSV", "xlsx": "Excel", "tsv": "TSV", "json": "JSON"}
 MOST_COLUMNS = 20
 MOST_COUNTED = 1000
 MOST_OPTIONS = 8
@@ -52,6 +53,7 @@ def record_list(request: PageRequest, type: str) -> HttpResponse:
         "count": min(count, MOST_COUNTED),
         "more": count > MOST_COUNTED,
         "words": words,
+        "formats": FORMATS,
         "filters": filters_in(request.GET, entity_type),
         "query": without_cursor(request.GET).urlencode(),
         "narrowed": bool(words or selection.filter or selection.owner),

@@ -1,6 +1,18 @@
 from django.urls import URLPattern, path
 
-from entities_app.views import actions, creating, editing, filters, listing, merging, owners, proposals, record, types
+from entities_app.views import (
+    actions,
+    creating,
+    editing,
+    files,
+    filters,
+    listing,
+    merging,
+    owners,
+    proposals,
+    record,
+    types,
+)
 
 # Keys stand only after `records/`, and types only after `entities/`, so neither can be taken for a page's name.
 RECORD = "entities/<type>/records/<key>"
@@ -9,6 +21,10 @@ page_routes: list[URLPattern] = [
     path("entities/<type>", listing.record_list, name="entities"),
     path("entities/<type>/new", creating.add_record, name="entity-new"),
     path("entities/<type>/filter", filters.add_filter, name="entity-filter"),
+    path("entities/<type>/export", files.export, name="entity-export"),
+    path("entities/<type>/import", files.upload, name="entity-import"),
+    path("entities/<type>/import/<upload>", files.columns, name="entity-import-columns"),
+    path("entities/<type>/import/<upload>/<job>", files.run, name="entity-import-run"),
     path("entities/<type>/duplicates", merging.duplicates, name="entity-duplicates"),
     path("entities/<type>/settings", types.edit_type, name="entity-type"),
     path("entities/<type>/delete", types.remove_type, name="entity-type-delete"),

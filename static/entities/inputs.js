@@ -33,7 +33,7 @@ on("click", "[data-move]", (button) => {
 on("keydown", "textarea.growing", (area, event) => {
   if (event.key !== "Enter" || event.shiftKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  area.form.requestSubmit(area.form.querySelector("button.primary"));
+  area.form.requestSubmit();
 });
 
 function suggest(input) {
@@ -65,5 +65,13 @@ on("keydown", ".picker", (picker, event) => {
   } else if (event.key === "Enter" && event.target === stops[0] && stops[1] && stops[0].value) {
     event.preventDefault();
     stops[1].click();
+  }
+});
+
+// In an import's mapping, "Leave out" is a column's first choice, and a new field its last, where it can have one.
+on("click", "[data-new-fields]", () => {
+  for (const select of document.querySelectorAll(".mapping select")) {
+    const last = select.options[select.length - 1];
+    if (select.selectedIndex === 0 && last.text === "New text field") last.selected = true;
   }
 });
