@@ -10,10 +10,13 @@ from django.conf import settings
 
 from rollbook.cli import startup
 from rollbook.home import Home
+from rollbook.team.amounts import parse_quota
 from rollbook_core.base.errors import NotFound
+from rollbook_core.base.text import clean_name
 
 if TYPE_CHECKING:
     from rollbook.team.services import NewTenant
+    from rollbook_core.tenants.models import Tenant
 
 
 @click.group()
@@ -46,23 +49,65 @@ def list_names() -> None:
 @tenant.command()
 @click.argument("name")
 @click.option("--email", help="The member to sign in, instead of the first owner.")
-def login(name: str, email: str | None) -> None:
+@click.option("--clear-password", is_flag=True, help="For a forgotten one: sign them out, and let them set another.")
+def login(name: str, email: str | None, clear_password: bool) -> None:
     """Print a link that signs a member in, once, within a day."""
     with _database():
         from rollbook.team.services import create_login_link
-        from rollbook_core.base.text import clean_name
         from rollbook_core.tenants.actors import system_actor
-        from rollbook_core.tenants.models import Member, Role, Tenant
+        from rollbook_core.tenants.models import Member, Role
 
-        found = Tenant.objects.filter(name=clean_name(name)).first()
-        if found is None:
-            raise NotFound(f"No tenant is named {name}: `rollbook tenant list` shows the names.")
+        found = named_tenant(name)
         members = Member.objects.filter(tenant=found).order_by("id")
         chosen = members.filter(user__email=email.strip().lower()) if email else members.filter(role=Role.OWNER)
         member = chosen.first()
         if member is None:
             raise NotFound(f"The tenant {name} has no {f'member {email}' if email else 'owner'}.")
-        click.echo(create_login_link(actor=system_actor(found), member=member))
+        click.echo(create_login_link(actor=system_actor(found), member=member, clear_password=clear_password))
+
+
+@tenant.command()
+@click.argument("name")
+@click.option("--memories", metavar="COUNT", help="Active memories.")
+@click.option("--entities", metavar="COUNT", help="Unarchived records.")
+@click.option("--storage", metavar="SIZE", help="Documents' files, such as 500MB or 2.5GB.")
+@click.option("--json", "as_json", is_flag=True, help="Print only JSON, for a script.")
+def quota(name: str, as_json: bool, **given: str | None) -> None:
+    """Show a tenant's quotas, after setting those given.
+
+    `none` lifts a limit, and `default` follows the server's ROLLBOOK_QUOTA_* again.
+    """
+    defaults = [resource for resource, text in given.items() if text == "default"]
+    limits = {}
+    for resource, text in given.items():
+        if text is not None and resource not in defaults:
+            try:
+                limits[resource] = parse_quota(text, size=resource == "storage")
+            except ValueError as error:
+                raise click.BadParameter(str(error), param_hint=f"--{resource}") from None
+    with _database():
+        from rollbook.team.selectors.holdings import allowances
+        from rollbook.team.services.tenants import set_quotas
+        from rollbook_core.tenants.actors import system_actor
+
+        actor = system_actor(named_tenant(name))
+        set_quotas(actor=actor, limits=limits, defaults=defaults)
+        with actor.transaction():
+            found = allowances(actor)
+    if as_json:
+        click.echo(json.dumps({each.resource: {"used": each.used, "limit": each.limit} for each in found}))
+        return
+    for each in found:
+        click.echo(f"{each.resource:<10}{each}{'' if each.resource in actor.tenant.quotas else ' (default)'}")
+
+
+def named_tenant(name: str) -> "Tenant":
+    from rollbook_core.tenants.models import Tenant
+
+    found = Tenant.objects.filter(name=clean_name(name)).first()
+    if found is None:
+        raise NotFound(f"No tenant is named {name}: `rollbook tenant list` shows the names.")
+    return found
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The playground's first tab: a real recall, made as the member, with the reasons for its order."""
+"""The playground's first tab: a real recall, made as the member or an agent, with the reasons for its order."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -15,6 +15,7 @@ from rollbook_core.base.filters import parse_filter
 from rollbook_core.pages.access import PageRequest, page
 from rollbook_core.pages.curl import as_curl
 from rollbook_core.pages.forms import CommaList, JsonObject, form_errors
+from rollbook_core.pages.playing import asker, playable_agents
 from rollbook_core.pages.responses import show
 from rollbook_core.search.ranking import Ranked, Weights
 from rollbook_core.tenants.models import Role
@@ -79,12 +80,13 @@ class Part:
 def playground(request: PageRequest) -> HttpResponse:
     asked = bool(request.GET.get("query", "").strip())
     form = RecallForm(request.GET if asked else None, initial=request.GET.dict())
-    context: dict[str, Any] = {"form": form}
+    context: dict[str, Any] = {"form": form, "agents": playable_agents(request)}
     if form.is_valid():
         given = {name: value for name, value in form.cleaned_data.items() if value}
         with form_errors(request, form):
-            recalled = recall(actor=request.actor, request=_as_recall(given))
-            with_entities(request.actor, [hit.memory for hit in recalled.hits])
+            actor = asker(request)
+            recalled = recall(actor=actor, request=_as_recall(given))
+            with_entities(actor, [hit.memory for hit in recalled.hits])
             context |= {
                 "recalled": recalled,
                 "hits": [(hit, _parts(hit.ranked, threaded=bool(hit.memory.thread))) for hit in recalled.hits],

@@ -1,4 +1,4 @@
-"""The dashboard: accounts, templates, static files and browser security."""
+"""The dashboard: templates, static files and browser security."""
 
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from csp.constants import NONE, SELF
 
 from rollbook.settings.core import BASE_URL
-from rollbook.settings.environment import env
+from rollbook.settings.team import *  # noqa: F403
 
 # A wheel has templates/ and static/ inside the package, and a checkout has them beside it.
 _package = Path(__file__).resolve().parent.parent
@@ -40,6 +40,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "rollbook_core.pages.access.frame_context",
+                "rollbook.team.sign_in.account_context",
             ],
             "builtins": [
                 "django.templatetags.static",
@@ -71,19 +72,3 @@ CSRF_COOKIE_HTTPONLY = True
 CSRF_COOKIE_NAME = "rollbook_csrf"
 SESSION_COOKIE_NAME = "rollbook_session"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
-
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
-LOGIN_URL = "account_login"
-LOGIN_REDIRECT_URL = "home"
-LOGOUT_REDIRECT_URL = "account_login"
-ACCOUNT_ADAPTER = "rollbook.dashboard.accounts.AccountAdapter"
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_LOGIN_METHODS = {"email"}
-ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("ROLLBOOK_TRUSTED_PROXIES", 0)

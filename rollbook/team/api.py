@@ -1,11 +1,13 @@
+from datetime import timedelta
 from typing import Any
 
 from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from rollbook.team import selectors, services
-from rollbook.team.services.agents import AgentSettings
+from rollbook.team import services
+from rollbook.team.selectors.agents import access_agent, list_agents
+from rollbook.team.services.agents import DESCRIPTION_CHARACTERS, AgentSettings
 from rollbook_core.api.endpoints import Call, endpoint, versioned
 from rollbook_core.api.fields import Flag, Input, Items, Output, PageQuery, Scope, Text, Time
 from rollbook_core.api.schema import page_of
@@ -29,7 +31,7 @@ class TypeGrantData(Input):
 
 
 class AgentFields(Input):
-    description = Text(required=False, allow_blank=True, max_length=2_000)
+    description = Text(required=False, allow_blank=True, max_length=DESCRIPTION_CHARACTERS)
     admin = Flag(required=False)
     scopes = Items(child=ScopeGrantData(), required=False, help_text="The first writable one is the home scope.")
     entity_types = Items(child=TypeGrantData(), required=False)
@@ -46,6 +48,12 @@ class AgentChangeInput(AgentFields):
 
 class NewKeyInput(Input):
     expires_at = Time(required=False, allow_null=True)
+
+
+class RotationInput(Input):
+    overlap_seconds = serializers.IntegerField(
+        default=0, min_value=0, max_value=30 * 86_400, help_text="How long the old key goes on working."
+    )
 
 
 class KeyOutput(Output):
@@ -100,7 +108,7 @@ class AgentList(APIView):
     @endpoint("agent.read", query=PageQuery, answers={200: page_of(AgentOutput)}, admin=True)
     def get(self, call: Call) -> Response:
         """List the tenant's agents, disabled ones too."""
-        return call.page(selectors.agents(call.actor), ["id"], AgentOutput)
+        return call.page(list_agents(call.actor), ["id"], AgentOutput)
 
     @endpoint("agent.created", body=NewAgentInput, answers={201: NewAgentOutput}, admin=True, replay=False)
     def post(self, call: Call) -> Response:
@@ -117,7 +125,7 @@ class AgentDetail(APIView):
     @endpoint("agent.read", answers={200: AgentOutput}, admin=True)
     def get(self, call: Call, name: str) -> Response:
         """Read an agent, with its grants and keys."""
-        return versioned(AgentOutput(selectors.access_agent(call.actor, name)).data)
+        return versioned(AgentOutput(access_agent(call.actor, name)).data)
 
     @endpoint("agent.updated", body=AgentChangeInput, answers={200: AgentOutput}, admin=True, if_match=True)
     def patch(self, call: Call, name: str) -> Response:
@@ -147,3 +155,12 @@ class AgentKey(APIView):
         """Revoke a key."""
         services.revoke_key(actor=call.actor, name=name, key_id=id)
         return Response(status=204)
+
+
+class AgentKeyRotation(APIView):
+    @endpoint("key.rotated", body=RotationInput, answers={201: NewKeyOutput}, admin=True, replay=False)
+    def post(self, call: Call, name: str, id: str) -> Response:
+        """Replace a key with one that lives as long."""
+        overlap = timedelta(seconds=call.body["overlap_seconds"])
+        new = services.rotate_key(actor=call.actor, name=name, key_id=id, overlap=overlap)
+        return Response({**KeyOutput(new.key).data, "api_key": new.secret}, status=201)

@@ -8,10 +8,21 @@ from rollbook_core.base.ids import new_id
 from rollbook_core.tenants.transactions import current_tenant_id
 
 
+class LivingTenants(models.Manager["Tenant"]):
+    def get_queryset(self) -> models.QuerySet["Tenant"]:
+        return super().get_queryset().filter(deleted_at=None)
+
+
 class Tenant(models.Model):
     id = models.AutoField(primary_key=True)
     name = models.TextField(unique=True)
+    quotas = models.JSONField(default=dict)
+    """What the operator set in place of the server's defaults, by resource. Null stands for no limit."""
     created_at = models.DateTimeField(default=timezone.now)
+    deleted_at = models.DateTimeField(null=True)
+    """Set while its rows and files are being removed. Only the job that removes them still sees it."""
+
+    objects: ClassVar[LivingTenants] = LivingTenants()
 
 
 class TenantModel(models.Model):
@@ -54,7 +65,8 @@ class PublicModel(TenantModel):
 class User(AbstractBaseUser):
     """A person, who may be a member of several tenants."""
 
-    email = models.EmailField(unique=True)
+    email = models.EmailField(db_index=True)
+    """Not unique: an address that nobody has proved is only a claim, and a claim must not shut its holder out."""
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -139,3 +151,19 @@ class ApiKey(PublicModel):
     expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
+
+    @property
+    def works(self) -> bool:
+        return self.revoked_at is None and (self.expires_at is None or self.expires_at > timezone.now())
+
+
+class Tally(TenantModel):
+    """How much of a resource is in use, kept while a quota limits it. See `quotas`."""
+
+    resource = models.TextField()
+    used = models.BigIntegerField(null=True)
+    """Null until it is counted."""
+    counted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "resource"], name="tally_unique")]

@@ -1,5 +1,6 @@
-from rollbook.team.services.agents import create_agent, create_key, disable_agent, revoke_key, update_agent
-from rollbook.team.services.members import add_member, create_login_link, use_login_link
+from rollbook.team.services.agents import create_agent, create_key, disable_agent, revoke_key, rotate_key, update_agent
+from rollbook.team.services.login_links import create_login_link, use_login_link
+from rollbook.team.services.members import add_member
 from rollbook.team.services.tenants import NewTenant, create_tenant
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "create_tenant",
     "disable_agent",
     "revoke_key",
+    "rotate_key",
     "update_agent",
     "use_login_link",
 ]

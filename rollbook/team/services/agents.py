@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
 
 from rollbook.team.models import AgentVersion
-from rollbook.team.selectors import access_agent
+from rollbook.team.selectors.agents import access_agent
 from rollbook_core.audit.trail import NO_CAUSE, Change, new_version, record, require_version
 from rollbook_core.base.errors import Conflict, Invalid, NotFound
 from rollbook_core.base.text import clean_name
 from rollbook_core.tenants.actors import Actor, own_scope
-from rollbook_core.tenants.grants import EVERY_TYPE, WRITE, ScopeGrant, TypeGrant
+from rollbook_core.tenants.grants import EVERY_TYPE, READ, WRITE, ScopeGrant, TypeGrant
 from rollbook_core.tenants.models import Agent, ApiKey, Identity
 from rollbook_core.tenants.scopes import SHARED, clean_scope
 from rollbook_core.tenants.tokens import digest, lookup_part, new_api_key
+
+DESCRIPTION_CHARACTERS = 2_000
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,14 @@ def create_agent(*, actor: Actor, name: str, settings: AgentSettings) -> NewKey:
     with actor.transaction():
         identity, is_new = Identity.objects.get_or_create(name=name, defaults={"kind": Identity.Kind.AGENT})
         if not is_new:
-            raise Conflict(f"The name {name} is taken, and names are never reused. Choose another.", code="name_taken")
+            message = f"The name {name} is taken, and names are never reused. Choose another."
+            raise Conflict(message, code="name_taken", errors={"name": [message]})
         agent = Agent(
             identity=identity,
             scopes=[asdict(ScopeGrant(path, WRITE)) for path in (own_scope(name), SHARED)],
             entity_types=[asdict(TypeGrant(EVERY_TYPE, WRITE))],
         )
-        _apply(agent, settings)
+        apply_settings(agent, settings)
         _save(actor, agent, "agent.created", [])
         return _issue_key(actor, agent, None)
 
@@ -60,7 +63,7 @@ def update_agent(*, actor: Actor, name: str, settings: AgentSettings, if_match: 
         agent = access_agent(actor, name, lock=True)
         require_version(agent.version, if_match, target=agent.public_id)
         before = _state(agent)
-        _apply(agent, settings)
+        apply_settings(agent, settings)
         if agent.identity == actor.identity and (agent.disabled_at or not agent.admin):
             raise Conflict(
                 "An admin agent cannot disable or demote itself, since that could lock the tenant out. "
@@ -98,6 +101,25 @@ def revoke_key(*, actor: Actor, name: str, key_id: str) -> None:
             raise NotFound("This agent has no key with this id.")
 
 
+def rotate_key(*, actor: Actor, name: str, key_id: str, overlap: timedelta = timedelta()) -> NewKey:
+    """Replace a key with one that lives as long. The old one works for `overlap` more, so programs can switch."""
+    with actor.transaction():
+        keys = ApiKey.objects.filter(agent=access_agent(actor, name), public_id=key_id)
+        old = keys.select_for_update(no_key=True).first()
+        if old is None:
+            raise NotFound("This agent has no key with this id.")
+        if not old.works:
+            raise Conflict("This key no longer works, so there is nothing to rotate. Create a key.", target=key_id)
+        now = timezone.now()
+        new = create_key(actor=actor, name=name, expires_at=old.expires_at and now + (old.expires_at - old.created_at))
+        if overlap:
+            keys.update(expires_at=min(now + overlap, old.expires_at or now + overlap))
+        else:
+            keys.update(revoked_at=now)
+        record(actor, Change("key.rotated", key_id))
+        return new
+
+
 def _issue_key(actor: Actor, agent: Agent, expires_at: datetime | None) -> NewKey:
     secret = new_api_key()
     key = ApiKey.objects.create(agent=agent, lookup=lookup_part(secret), digest=digest(secret), expires_at=expires_at)
@@ -105,7 +127,11 @@ def _issue_key(actor: Actor, agent: Agent, expires_at: datetime | None) -> NewKe
     return NewKey(key, secret)
 
 
-def _apply(agent: Agent, settings: AgentSettings) -> None:
+def apply_settings(agent: Agent, settings: AgentSettings) -> None:
+    """Check the settings and put them on the agent, without saving it."""
+    for field in ("scopes", "entity_types"):
+        if any(grant.access not in (READ, WRITE) for grant in getattr(settings, field) or ()):
+            raise Invalid.field(field, f"Access is {READ} or {WRITE}.")
     if settings.description is not None:
         agent.description = settings.description
     if settings.admin is not None:

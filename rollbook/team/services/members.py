@@ -1,75 +1,95 @@
-"""The people in a tenant, and the links that sign them in."""
+"""The people in a tenant, and their roles."""
 
-import secrets
-from datetime import timedelta
-
-from django.conf import settings
-from django.contrib.auth.hashers import make_password
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
-from django.utils import timezone
-
-from rollbook.team.models import LoginLink
-from rollbook_core.audit.trail import Change, record, record_refusal
-from rollbook_core.base.errors import Conflict, Forbidden, Invalid, NotFound
-from rollbook_core.tenants.actors import Actor, member_actor
+from rollbook.team.models import Invitation
+from rollbook.team.selectors.members import access_member, list_members, managed_roles
+from rollbook.team.services.accounts import vouched_account
+from rollbook_core.audit.trail import Change, record
+from rollbook_core.base.errors import Conflict, Forbidden
+from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity, Member, Role, User
-from rollbook_core.tenants.tokens import digest
-from rollbook_core.tenants.transactions import tenant_transaction
-
-LINK_LIFETIME = timedelta(days=1)
-EMAIL_CHARACTERS = 254
+from rollbook_core.tenants.transactions import lock_names
 
 
-def clean_email(email: str) -> str:
-    email = email.strip().lower()
-    try:
-        validate_email(email if len(email) <= EMAIL_CHARACTERS else "")
-    except ValidationError:
-        raise Invalid.field("email", "This is not an email address.") from None
-    return email
+def require_operator(actor: Actor) -> None:
+    """An account spans tenants, so what reaches into one is beyond even a tenant's owner."""
+    if actor.identity.kind != Identity.Kind.SYSTEM:
+        raise Forbidden("Only the server's operator can do this.")
+
+
+def lock_members() -> None:
+    """Changes to a tenant's members take turns. Lock before reading."""
+    lock_names("member", ["all"])
+
+
+def require_manager(actor: Actor, *roles: Role, target: str = "") -> None:
+    """Lock the members, then check the role that the actor has now: another request may just have taken it away."""
+    actor.require_admin()
+    lock_members()
+    if actor.role is None:
+        held = Role.OWNER if actor.identity.kind == Identity.Kind.SYSTEM else Role.ADMIN
+    else:
+        own = list_members(actor).filter(identity=actor.identity).first()
+        held = Role(own.role) if own else Role.VIEWER
+    if not held.includes(Role.ADMIN):
+        raise Forbidden("You are no longer an admin of this tenant.", target=target)
+    if not set(roles) <= set(managed_roles(held)):
+        raise Forbidden("Only an owner can make, change or remove an owner.", target=target)
 
 
 def add_member(*, actor: Actor, email: str, role: Role) -> Member:
-    """Let a person in. Someone who has no account gets one without a password."""
-    actor.require_admin()
-    email = clean_email(email)
+    """The operator's way in, which needs no invitation. Someone who has no account gets one without a password."""
+    require_operator(actor)
     with actor.transaction():
-        user, _ = User.objects.get_or_create(email=email, defaults={"password": make_password(None)})
-        identity, _ = Identity.objects.get_or_create(name=email, defaults={"kind": Identity.Kind.MEMBER})
-        member, is_new = Member.objects.get_or_create(
-            tenant=actor.tenant, user=user, defaults={"identity": identity, "role": role}
-        )
-        if not is_new:
-            raise Conflict(f"{email} is already a member.", target=member.public_id)
+        member = admit(vouched_account(email), role)
         record(actor, Change("member.added", member.public_id))
         return member
 
 
-def create_login_link(*, actor: Actor, member: Member) -> str:
-    """A URL that signs the member in, once, within a day."""
-    if actor.identity.kind != Identity.Kind.SYSTEM:
-        # An account spans tenants, so not even a tenant's owner may sign in as someone else.
-        raise Forbidden("Only the server's operator can make a sign-in link.")
-    token = secrets.token_urlsafe(32)
+def admit(user: User, role: Role) -> Member:
+    """Make the membership, in the open tenant. Someone who comes back finds their history again."""
+    lock_members()
+    identity, _ = Identity.objects.get_or_create(name=user.email, defaults={"kind": Identity.Kind.MEMBER})
+    if member := Member.objects.filter(identity=identity).first():
+        raise Conflict(f"{user.email} is already a member.", target=member.public_id)
+    Invitation.objects.filter(email=user.email).delete()
+    return Member.objects.create(user=user, identity=identity, role=role)
+
+
+def change_role(*, actor: Actor, member_id: str, role: Role) -> Member:
     with actor.transaction():
-        LoginLink.objects.create(member=member, digest=digest(token), expires_at=timezone.now() + LINK_LIFETIME)
-        record(actor, Change("login_link.created", member.public_id))
-    return f"{settings.BASE_URL}/login/{token}"
+        lock_members()
+        member = access_member(actor, member_id)
+        require_manager(actor, Role(member.role), role, target=member_id)
+        if member.role != role:
+            _step_down(actor, member, managed_roles(role))
+            member.role = role
+            member.save(update_fields=["role"])
+            record(actor, Change("member.role_changed", member_id, fields=[role.value]))
+        return member
 
 
-def use_login_link(*, token: str, request_id: str) -> Member:
-    """Spend a link, and return the member whom it signs in, with their user and tenant."""
-    problem = NotFound("This sign-in link was already used, or is more than a day old.", code="link_expired")
-    link = LoginLink.objects.filter(digest=digest(token)).select_related("tenant").first()
-    if link is None:
-        raise problem
-    now = timezone.now()
-    with tenant_transaction(link.tenant_id):
-        member = Member.objects.select_related("identity", "user", "tenant").get(id=link.member_id)
-        actor = member_actor(link.tenant, member, request_id)
-        if LoginLink.objects.filter(id=link.id, used_at=None, expires_at__gt=now).update(used_at=now):
-            record(actor, Change("member.signed_in", member.public_id))
-            return member
-    record_refusal(actor, "member.signed_in", problem)
-    raise problem
+def remove_member(*, actor: Actor, member_id: str) -> Member:
+    """Anyone may remove themselves. What they wrote and own stays, under their name."""
+    with actor.transaction():
+        lock_members()
+        member = access_member(actor, member_id)
+        leaving = member.identity == actor.identity
+        if not leaving:
+            require_manager(actor, Role(member.role), target=member_id)
+        _step_down(actor, member, [])
+        record(actor, Change("member.left" if leaving else "member.removed", member_id))
+        member.delete()
+        return member
+
+
+def _step_down(actor: Actor, member: Member, still_managed: list[Role]) -> None:
+    if member.role == Role.OWNER and not list_members(actor).filter(role=Role.OWNER).exclude(id=member.id).exists():
+        raise Conflict(
+            "A tenant needs an owner, and this is its last. Make another member an owner first, or delete the tenant.",
+            code="last_owner",
+            target=member.public_id,
+        )
+    # A link that they copied would otherwise be a way back to the role.
+    beyond = Invitation.objects.filter(invited_by=member.identity).exclude(role__in=still_managed)
+    record(actor, *(Change("invitation.revoked", invitation.public_id) for invitation in beyond))
+    beyond.delete()

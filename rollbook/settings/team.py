@@ -1,0 +1,57 @@
+"""Accounts, the mail that proves their addresses, and each tenant's default quotas."""
+
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+
+from rollbook.settings import core
+from rollbook.settings.environment import env
+from rollbook.team.amounts import UNLIMITED, parse_quota
+
+SIGNUP_OPEN = env.bool("ROLLBOOK_SIGNUP", False)
+
+_mail_url = env.str("ROLLBOOK_EMAIL_URL", "")
+SENDS_MAIL = bool(_mail_url)
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("ROLLBOOK_EMAIL_FROM", "") or f"Rollbook <rollbook@{urlsplit(core.BASE_URL).hostname}>"
+if SENDS_MAIL:
+    if urlsplit(_mail_url).scheme not in ("smtp", "smtp+tls", "smtp+ssl"):
+        raise ImproperlyConfigured("ROLLBOOK_EMAIL_URL begins with smtp://, smtp+tls:// or smtp+ssl://.")
+    _mail = env.email_url_config(_mail_url)
+    EMAIL_HOST, EMAIL_HOST_USER = _mail["EMAIL_HOST"], _mail["EMAIL_HOST_USER"]
+    EMAIL_HOST_PASSWORD = _mail["EMAIL_HOST_PASSWORD"]
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.get("EMAIL_USE_TLS", False), _mail.get("EMAIL_USE_SSL", False)
+    EMAIL_PORT = _mail["EMAIL_PORT"] or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+
+AUTHENTICATION_BACKENDS = ["rollbook.team.sign_in.Backend"]
+# Addresses are not unique, and that backend expects it.
+SILENCED_SYSTEM_CHECKS = ["auth.W004"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+PASSWORD_RESET_TIMEOUT = 86_400
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "account_login"
+ACCOUNT_ADAPTER = "rollbook.team.sign_in.AccountAdapter"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+# allauth's own verification would reserve an address before it is proved. The team's services prove it first.
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_RATE_LIMITS = {"invite": "100/h/user", "mail_link": "5/15m/key"}
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("ROLLBOOK_TRUSTED_PROXIES", 0)
+
+
+def _quota(resource: str) -> int | None:
+    variable = f"ROLLBOOK_QUOTA_{resource.upper()}"
+    try:
+        return parse_quota(env.str(variable, "") or UNLIMITED, size=resource == "storage")
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{variable}: {error}") from None
+
+
+QUOTAS = {resource: _quota(resource) for resource in ("memories", "entities", "storage")}

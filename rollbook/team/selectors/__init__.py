@@ -1,0 +1,1 @@
+"""Reading a tenant's agents, members and holdings."""

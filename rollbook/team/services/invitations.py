@@ -1,0 +1,121 @@
+"""Invitations. The link is the only way to accept one: an account's address alone lets nobody in."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+
+from rollbook.team.models import Invitation
+from rollbook.team.selectors.members import list_invitations, list_members
+from rollbook.team.services import mail
+from rollbook.team.services.accounts import clean_email, keep_account
+from rollbook.team.services.members import admit, lock_members, require_manager
+from rollbook_core.audit.trail import Change, record
+from rollbook_core.base.errors import Conflict, Forbidden, NotFound, Unavailable
+from rollbook_core.base.text import storable
+from rollbook_core.tenants.actors import Actor, member_actor
+from rollbook_core.tenants.models import Member, Role, Tenant, User
+from rollbook_core.tenants.tokens import digest
+from rollbook_core.tenants.transactions import tenant_transaction
+
+LIFETIME = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class NewInvitation:
+    invitation: Invitation
+    url: str | None
+    """For the inviter to pass on. None if it was mailed: then only the address may know it."""
+
+
+def invite(*, actor: Actor, email: str, role: Role) -> NewInvitation:
+    """An earlier invitation to the same address stops working. If the mail fails, the link is handed back instead."""
+    actor.require_admin()
+    email, token = clean_email(email), secrets.token_urlsafe(32)
+    with actor.transaction():
+        require_manager(actor, role)
+        if member := list_members(actor).filter(identity__name=email).first():
+            message = f"{email} is already a member."
+            raise Conflict(message, errors={"email": [message]}, target=member.public_id)
+        if earlier := Invitation.objects.filter(email=email).first():
+            revoke_invitation(actor=actor, invitation_id=earlier.public_id)
+        invitation = Invitation.objects.create(
+            email=email,
+            role=role,
+            digest=digest(token),
+            mailed=mail.can_mail(),
+            invited_by=actor.identity,
+            expires_at=timezone.now() + LIFETIME,
+        )
+        record(actor, Change("invitation.created", invitation.public_id, fields=[role.value]))
+    url = settings.BASE_URL + reverse("invitation", args=[actor.tenant.name, token])
+    if invitation.mailed:
+        try:
+            mail.send("invitation", email, inviter=actor.name, tenant=actor.tenant.name, role=role.value, url=url)
+        except Unavailable:
+            invitation.mailed = False
+            with actor.transaction():
+                Invitation.objects.filter(id=invitation.id).update(mailed=False)
+    return NewInvitation(invitation, None if invitation.mailed else url)
+
+
+def renew_invitation(*, actor: Actor, invitation_id: str) -> NewInvitation:
+    with actor.transaction():
+        invitation = _access(actor, invitation_id)
+    return invite(actor=actor, email=invitation.email, role=Role(invitation.role))
+
+
+def revoke_invitation(*, actor: Actor, invitation_id: str) -> None:
+    with actor.transaction():
+        lock_members()
+        invitation = _access(actor, invitation_id)
+        require_manager(actor, Role(invitation.role), target=invitation_id)
+        invitation.delete()
+        record(actor, Change("invitation.revoked", invitation_id))
+
+
+def open_invitation(*, tenant_name: str, token: str) -> Invitation:
+    """The invitation behind a link that still works, with its tenant and inviter."""
+    tenant = Tenant.objects.filter(name=tenant_name).first() if storable(tenant_name) else None
+    if tenant:
+        with tenant_transaction(tenant.id):
+            waiting = Invitation.objects.filter(digest=digest(token), expires_at__gt=timezone.now())
+            if invitation := waiting.select_related("tenant", "invited_by").first():
+                return invitation
+    raise _spent()
+
+
+def accept_invitation(*, invitation: Invitation, user: User, request_id: str) -> Member:
+    """`user` is an account that the visitor has opened, or a draft of a new one."""
+    if user.email != invitation.email:
+        raise Forbidden(f"This invitation is for {invitation.email}, and you are signed in as {user.email}.")
+    with tenant_transaction(invitation.tenant_id):
+        lock_members()
+        deleted, _ = Invitation.objects.filter(id=invitation.id, expires_at__gt=timezone.now()).delete()
+        if not deleted:
+            raise _spent()
+        keep_account(user, proved=invitation.mailed)
+        member = admit(user, Role(invitation.role))
+        record(
+            member_actor(invitation.tenant, member, request_id),
+            Change("invitation.accepted", invitation.public_id),
+            Change("member.added", member.public_id),
+        )
+        return member
+
+
+def _access(actor: Actor, invitation_id: str) -> Invitation:
+    invitation = list_invitations(actor).filter(public_id=invitation_id).first()
+    if invitation is None:
+        raise NotFound("This invitation was accepted, revoked or replaced meanwhile.")
+    return invitation
+
+
+def _spent() -> NotFound:
+    return NotFound(
+        "This invitation was used or revoked, is more than a week old, or was not copied whole. Ask for a new one.",
+        code="link_expired",
+    )

@@ -1,0 +1,1 @@
+"""Pages for accounts, members, agents and the tenant itself."""
