@@ -27,6 +27,7 @@ RECEIPT_RETENTION_DAYS = env.int("ROLLBOOK_RECEIPT_RETENTION_DAYS", 90)
 INSTALLED_APPS = [
     "rollbook.team",
     "rollbook.providers",
+    "rollbook.governance",
     "memory_app",
     "entities_app",
     "knowledge_app",
