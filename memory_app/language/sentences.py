@@ -15,9 +15,9 @@ LONGEST_SMALL_TALK = 120
 _ABBREVIATION = r"(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|Tp|TP|TS|ThS|vs|approx|e\.g|i\.e|\p{Lu})"
 _CLOSING = r"[\p{Pe}\p{Pf}\"']*+"
 _SENTENCE_END = regex.compile(
-    rf"(?<!\b{_ABBREVIATION})\.++{_CLOSING}(?=\s++[^\p{{Ll}}\d]|[\p{{Han}}])"
+    rf"(?<!\b{_ABBREVIATION}|\.)\.++{_CLOSING}(?=\s++[^\p{{Ll}}\d]|[\p{{Han}}])"
     rf"|(?<=\p{{L}}{{5}}|\d)\.(?=\s)"
-    rf"|[!?]++{_CLOSING}(?=\s|\p{{Han}})"
+    rf"|(?<![!?])[!?]++{_CLOSING}(?=\s|\p{{Han}})"
     rf"|[\p{{Sentence_Terminal}}--[.!?．]]++{_CLOSING}",
     regex.V1,
 )
@@ -65,7 +65,7 @@ def statements(text: str) -> list[str]:
 
 def sentence_key(sentence: str) -> str:
     """Equal for sentences that differ only in letter case, spacing and the mark that ends them."""
-    return regex.sub(r"\s+|\p{Sentence_Terminal}+$", "", normalise(sentence.strip()))
+    return regex.sub(r"\s+|(?<!\p{Sentence_Terminal})\p{Sentence_Terminal}++$", "", normalise(sentence.strip()))
 
 
 def _asks(sentence: str) -> bool:

@@ -1,6 +1,7 @@
 """Finding memories that are alike, from the index alone, at a cost that does not grow with their scope."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import connection
 
@@ -29,7 +30,7 @@ _SHARING_TERMS = """
 def sharing_terms(texts: Sequence[str], partitions: Sequence[int]) -> list[list[int]]:
     """For each text, the items that share the most of its rare terms."""
     asked = [(number, term) for number, text in enumerate(texts) for term in _telling_terms(text)]
-    values = {
+    values: dict[str, Any] = {
         "texts": [number for number, _ in asked],
         "terms": [term for _, term in asked],
         "partitions": list(partitions),

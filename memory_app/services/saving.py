@@ -102,12 +102,15 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
 
 
 def _reopen_comparison(writes: Sequence[Write]) -> None:
-    """The open pairs of a memory that has changed are void, and it is compared afresh."""
+    """The open pairs of a memory that has changed are void, so it and its partners are compared afresh."""
     changed = [each.memory for each in writes if each.before is None or _DECIDE_NEIGHBOURS & set(each.changed())]
     for memory in changed:
         memory.compared = memory.status != Memory.Status.ACTIVE or bool(memory.thread)
     if ids := [memory.id for memory in changed if memory.pk]:
-        Pair.objects.filter(Q(first__in=ids) | Q(second__in=ids), status=Pair.Status.OPEN).delete()
+        void = Pair.objects.filter(Q(first__in=ids) | Q(second__in=ids), status=Pair.Status.OPEN)
+        if paired := {id for pair in void.values_list("first", "second") for id in pair}:
+            Memory.objects.filter(id__in=paired).update(compared=False)
+            void.delete()
 
 
 def absorb(kept: Memory, repeat: Memory) -> None:

@@ -26,6 +26,7 @@ def _take_turn(step: Callable[[], int]) -> None:
 
 def _set_aside(run: Run) -> None:
     """A batch that breaks the job each time must not keep the others waiting."""
+    assert run.job.error
     conclude(run.system, [each.id for each in next_pending()], Memory.Analysis.FAILED, run.job.error["detail"])
 
 

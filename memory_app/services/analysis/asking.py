@@ -47,7 +47,7 @@ class Verdict(BaseModel):
     id: str
     scope: str = ""
     categories: list[str] = []
-    importance: float | None = Field(None, ge=0, le=1)
+    importance: float | None = Field(default=None, ge=0, le=1)
     action: Literal["keep", "merge", "supersede"] = "keep"
     other: str = ""
     merged: str = ""

@@ -10,12 +10,15 @@ from memory_app.services.analysis.batches import BATCH, gather, next_pending
 from memory_app.services.analysis.states import conclude
 from rollbook_core.base.errors import Forbidden
 from rollbook_core.providers.errors import CapReached, NoChatModel, ProviderAway, ProviderError, RequestRejected
+from rollbook_core.providers.usage import reached_cap
 from rollbook_core.search.vectors import embed_texts
 from rollbook_core.tenants.actors import Actor, current_actor
 from rollbook_core.tenants.jobs.runner import FIRST_BACK_OFF, Postpone, Run
 
 MOST_TRIES = 5
 LONGEST_WAIT = timedelta(hours=1)
+# Short, so that raising the cap shows soon.
+WHILE_CAPPED = timedelta(seconds=30)
 KEPT_CHANGING = "It changed each time while the model was reading it."
 NO_GRANT = "Its author may no longer write in its scope."
 
@@ -29,6 +32,8 @@ def analyse_next(run: Run) -> bool:
         if inactive := [each.id for each in memories if each.status != Memory.Status.ACTIVE or each.expired]:
             conclude(run.system, inactive, Memory.Analysis.NONE)
             return True
+    if reached_cap(run.system):
+        raise Postpone(WHILE_CAPPED)
     tries = run.job.checkpoint["tries"] if memories[0].id in run.job.checkpoint.get("ids", ()) else 0
     if tries >= MOST_TRIES:
         _give_up(run, run.job.checkpoint["ids"], KEPT_CHANGING)
@@ -46,8 +51,8 @@ def _try(run: Run, memories: Sequence[Memory], tries: int) -> None:
         findings = ask_about(run.system, batch)
     except Forbidden:
         _give_up(run, ids, NO_GRANT)
-    except CapReached as error:
-        raise Postpone(error.retry_after) from None
+    except CapReached:
+        raise Postpone(WHILE_CAPPED) from None
     except NoChatModel:
         with run.transaction():
             conclude(run.system, ids, Memory.Analysis.NONE)

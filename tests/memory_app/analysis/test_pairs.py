@@ -96,6 +96,13 @@ def test_what_the_model_superseded_and_a_person_restored_is_not_raised_again(age
     assert (found(), len(agent.recall("tea"))) == ([], 2)
 
 
+def test_three_look_alikes_are_settled_one_pair_after_another(agent, found, pair):
+    agent.remember("Lan likes tea a lot", scope="/shared")
+    while pairs := found():
+        settle(agent, pairs[-1], "keep_newer")
+    assert agent.recall("tea") == ["Lan likes tea a lot"]
+
+
 def test_an_edit_voids_an_open_pair(agent, found, pair):
     agent.patch(f"/memories/{pair['older']['id']}", {"content": "The roof leaks"})
     assert found() == []
