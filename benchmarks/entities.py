@@ -55,7 +55,7 @@ def import_customers(folder: Path, count: int) -> str:
         job = import_file(actor=actor, file=File(file), options=ImportOptions("customer"))
     start, cpu = time.perf_counter(), time.process_time()
     while job.finished_at is None:
-        run_job(job.tenant_id, job.id)
+        run_job(actor.tenant.id, job.id)
         with actor.transaction():
             job.refresh_from_db()
         if job.error:

@@ -37,7 +37,7 @@ class EntityImportInput(Input):
     sheet = Label(required=False)
     date_order = serializers.ChoiceField(DATE_ORDERS, required=False)
     decimal_mark = serializers.ChoiceField(DECIMAL_MARKS, required=False)
-    source = OptionalText(max_length=NOTE_CHARACTERS, help_text="The default is the file's name.")  # type: ignore[assignment]
+    source = OptionalText(max_length=NOTE_CHARACTERS, help_text="The default is the file's name.")
 
 
 class EntityExportQuery(SelectionQuery):

@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 from datetime import date, timedelta
 
 import openpyxl
@@ -176,6 +177,12 @@ def test_options_map_columns_and_wrong_ones_say_what_exists(team, agent):
         api.upload(
             "/entities/import", {"file": SimpleUploadedFile("a.csv", b"name\nA"), "type": "topic", **form}, status
         )
+    assert stored_files(team) == []
+
+
+def test_a_file_over_the_limit_is_refused(team, settings):
+    settings.LIMITS = replace(settings.LIMITS, upload_bytes=10)
+    team.admin.upload("/entities/import", {"file": SimpleUploadedFile("a.csv", SHOPS.encode()), "type": "topic"}, 413)
     assert stored_files(team) == []
 
 
