@@ -23,6 +23,8 @@ from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.jobs.selectors import access_job
 from rollbook_core.tenants.models import Role
 
+RECENT_IMPORTS = 5
+
 
 class UploadForm(forms.Form):
     file = forms.FileField(error_messages={"required": "Choose a file.", "empty": "This file is empty."})
@@ -47,7 +49,9 @@ def upload(request: PageRequest, type: str) -> HttpResponse:
             # A file that cannot be read is refused here, where another can be chosen.
             preview_import(actor=request.actor, upload_id=staged, options=ImportOptions(type))
             return go_to(request, "entity-import-columns", type, staged)
-    context = {"type": entity_type, "form": form, "step": 1, "most_bytes": limits().upload_bytes}
+    imports = Job.objects.filter(kind=IMPORT, payload__options__type=type, payload__options__dry_run=False)
+    recent = imports.select_related("started_by").order_by("-id")[:RECENT_IMPORTS]
+    context = {"type": entity_type, "form": form, "step": 1, "most_bytes": limits().upload_bytes, "recent": recent}
     return show(request, "entities/import/upload.html", context)
 
 

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Subquery
 from django.http import HttpResponse
 
-from entities_app.models import Entity
+from entities_app.models import Entity, EntityType, EntityValue
 from entities_app.selectors.links import load_links
 from entities_app.selectors.listing import Selection, list_records, selected_records
 from entities_app.selectors.naming import exact_matches, names_beginning
 from entities_app.selectors.records import loaded
 from entities_app.selectors.types import access_type, types_named
 from entities_app.services.search import Search, find_entities, granted_partitions
-from entities_app.values.comparing import folded
+from entities_app.values.comparing import folded, slot
+from entities_app.values.fields import Field
 from entities_app.views.creating import may_create
 from entities_app.views.filters import filters_in, selection_in, without_cursor
 from rollbook_core.base.paging import DEFAULT_LIMIT
@@ -43,7 +44,7 @@ def record_list(request: PageRequest, type: str) -> HttpResponse:
     with actor.transaction():
         links = load_links(actor, (value for entity in table.rows for value in entity.attributes.values()))
         count = len(table.rows) if words else selected_records(actor, selection)[: MOST_COUNTED + 1].count()
-    columns = list(entity_type.fields.values())[:MOST_COLUMNS]
+        columns = _columns(entity_type)
     context: dict[str, Any] = {
         "type": entity_type,
         "table": table,
@@ -61,6 +62,16 @@ def record_list(request: PageRequest, type: str) -> HttpResponse:
         "may_create": may_create(actor, entity_type),
     }
     return show(request, "entities/list.html", context)
+
+
+def _columns(entity_type: EntityType) -> list[Field]:
+    """The fields that some record has a value in come first, so that empty columns do not push them out of sight."""
+    fields = list(entity_type.fields.values())
+    values = EntityValue.objects.order_by("rank").values("rank")
+    least = [Subquery(values.filter(slot=slot(entity_type.id, field.name))[:1]) for field in fields]
+    _, *found = EntityType.objects.values_list("id", *least).get(id=entity_type.id)
+    unused = {field for field, value in zip(fields, found, strict=True) if value is None}
+    return sorted(fields, key=lambda field: field in unused)[:MOST_COLUMNS]
 
 
 def _page(request: PageRequest, selection: Selection) -> Table[Entity]:
@@ -85,13 +96,9 @@ def _named(actor: Actor, selection: Selection, words: str, limit: int) -> list[E
     found = [entity for _, entity in exact_matches(actor, types, records, words, limit)]
     if folded(words):
         found += names_beginning(records, words)[:limit]
-        recent = Entity.objects.filter(id__in=_latest(records).values("id")[:RECENT])
+        recent = Entity.objects.filter(id__in=records.order_by("-updated_at", "-id").values("id")[:RECENT])
         found += loaded(recent.filter(sort_name__contains=folded(words))).order_by("sort_name")[:limit]
     return list(dict.fromkeys(found))[:limit]
-
-
-def _latest(records: QuerySet[Entity]) -> QuerySet[Entity]:
-    return records.order_by("-updated_at", "-id")
 
 
 @page(Role.VIEWER, "entity.listed")

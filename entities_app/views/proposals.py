@@ -76,6 +76,7 @@ def inbox(request: PageRequest) -> HttpResponse:
     folder = request.GET.get("show") or next(iter(tabs))
     if folder not in FOLDERS:
         raise Invalid.field("show", f"Choose one of: {', '.join(FOLDERS)}.")
+    folder = "yours" if folder == "waiting" and actor.admin else folder
     proposals = FOLDERS[folder][1](actor)
     if record := request.GET.get("record"):
         proposals &= list_proposals(actor, entity=record)

@@ -55,7 +55,7 @@ def _editor(request: PageRequest, entity_type: EntityType | None) -> HttpRespons
                 context["in_the_way"] = find_records(request.actor, refusal.extra.get("examples", ())).values()
         if entity_type and isinstance(refusal, StaleVersion):
             context["conflict"] = True
-            form.data["version"] = str(entity_type.version)  # type: ignore[index]
+            form.data["version"] = str(entity_type.version)
     return show(request, "entities/type.html", context)
 
 

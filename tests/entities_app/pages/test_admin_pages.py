@@ -68,3 +68,4 @@ def test_an_import_keeps_a_column_that_is_both_name_and_field_and_proposes_to_ow
     result = admin.get(run)
     assert (result.context["job"].result["proposed"], result.context["left_out"]) == (1, ["Notes"])
     assert agent.get("/entities/firm/beta")["attributes"] == {"company": "Beta", "tier": "gold"}
+    assert "Recent imports people.csv" in words(admin.get("entities/firm/import"))

@@ -131,6 +131,7 @@ def test_the_inbox_counts_decides_and_guards_stale_proposals(agent, rival, acme,
         rival.post(f"{acme}/proposals", {"attributes": {"tier": tier}})["id"] for tier in ("one", "two", "three")
     )
     assert "Proposals3" in words(admin.get("proposals"))
+    assert len(admin.get("proposals", show="waiting", record="customer/acme").context["cards"]) == 3
     assert editor.get("proposals").context["cards"] == []
     assert "Accept" not in words(editor.get("proposals", show="waiting"))
     editor.post(f"proposals/{first}/accept", {}, 403)
