@@ -50,6 +50,8 @@ class FieldsOutput(Output):
     thread = OptionalText()
     speaker = OptionalText()
     entities = serializers.ListField(child=Text())
+    key = Text(allow_null=True, help_text="Only a store item has a key and a value.")
+    value = JsonObject(allow_null=True)
     status = serializers.ChoiceField(Memory.Status.choices)
     version = serializers.IntegerField()
 

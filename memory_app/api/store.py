@@ -1,3 +1,167 @@
-from django.urls import URLPattern
+"""The store routes, in the shapes that LangGraph's own SDKs send and expect."""
 
-routes: list[URLPattern] = []
+from collections.abc import Mapping
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from memory_app.items.namespaces import namespace_of, scope_of
+from memory_app.models import Memory
+from memory_app.selectors.store import list_namespaces
+from memory_app.services.store.reading import ItemSearch, get_item, search_items
+from memory_app.services.store.writing import Address, delete_item, put_item
+from rollbook_core.api import fields
+from rollbook_core.api.endpoints import Call, endpoint
+from rollbook_core.api.fields import Flag, Input, Integer, Items, JsonObject, Number, Output, Text, Time
+from rollbook_core.tenants.scopes import ROOT
+
+MOST_OFFSET = 10**9
+
+
+class StoreInput(Input):
+    root = fields.Scope(default=ROOT, help_text="The scope that namespaces start from.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        """The SDKs send null for what was left out."""
+        if isinstance(data, Mapping):
+            optional = {name for name, field in self.fields.items() if not field.required}
+            data = {name: value for name, value in data.items() if value is not None or name not in optional}
+        return super().to_internal_value(data)
+
+
+class Labels(Items):
+    child = Text(allow_blank=True)
+
+
+@extend_schema_field({"oneOf": [{"type": "array", "items": {"type": "string"}}, {"type": "boolean", "enum": [False]}]})
+class IndexField(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> Any:
+        if data is False or (isinstance(data, list) and all(isinstance(each, str) for each in data)):
+            return data
+        raise ValidationError("Give a list of paths, or false to keep the item out of search.")
+
+
+class AddressInput(StoreInput):
+    namespace = Labels()
+    key = Text(allow_blank=True)
+
+
+class PutInput(AddressInput):
+    value = JsonObject()
+    index = IndexField(required=False, help_text="The paths to search by, or false. The default is the whole value.")
+    ttl = Number(required=False, help_text="Minutes to live after the last read or write.")
+
+
+class ItemQuery(StoreInput):
+    namespace = Text(allow_blank=True, help_text="The labels, joined by dots.")
+    key = Text(allow_blank=True)
+    refresh_ttl = serializers.BooleanField(default=True)
+
+
+class SearchInput(StoreInput):
+    namespace_prefix = Labels(default=list)
+    filter = fields.Filter(default=tuple)
+    query = Text(default="", allow_blank=True)
+    limit = fields.Limit(default=10)
+    offset = Integer(default=0, min_value=0, max_value=MOST_OFFSET)
+    refresh_ttl = Flag(default=True)
+
+
+class NamespacesInput(StoreInput):
+    prefix = Labels(default=list, help_text="`*` stands for any one label.")
+    suffix = Labels(default=list)
+    max_depth = Integer(required=False, min_value=1)
+    limit = fields.Limit(default=100)
+    offset = Integer(default=0, min_value=0, max_value=MOST_OFFSET)
+
+
+class StoreItemOutput(Output):
+    namespace = Labels()
+    key = Text()
+    value = JsonObject()
+    created_at = Time()
+    updated_at = Time()
+
+
+class FoundItemOutput(StoreItemOutput):
+    score = Number(allow_null=True)
+
+
+class FoundItemsOutput(Output):
+    items = FoundItemOutput(many=True)
+    notices = fields.NoticeOutput(many=True)
+    receipt = Text()
+
+
+class NamespacesOutput(Output):
+    namespaces = serializers.ListField(child=Labels())
+
+
+def _facts(item: Memory, root: str) -> dict[str, Any]:
+    kept = {name: getattr(item, name) for name in ("key", "value", "created_at", "updated_at")}
+    return {"namespace": namespace_of(item.scope, root), **kept}
+
+
+def _address(body: dict[str, Any]) -> Address:
+    return Address.of(body["namespace"], body["key"], body["root"])
+
+
+class StoreItems(APIView):
+    @endpoint("store.put", body=PutInput, answers={204: None})
+    def put(self, call: Call) -> Response:
+        """Store a JSON value under a namespace and a key."""
+        body = call.body
+        put_item(
+            actor=call.actor,
+            address=_address(body),
+            value=body["value"],
+            index=body.get("index"),
+            minutes=body.get("ttl"),
+        )
+        return Response(status=204)
+
+    @endpoint("store.read", query=ItemQuery, answers={200: StoreItemOutput}, transaction=False)
+    def get(self, call: Call) -> Response:
+        """Read an item."""
+        address = _address(call.query | {"namespace": call.query["namespace"].split(".")})
+        item = get_item(actor=call.actor, address=address, renew=call.query["refresh_ttl"])
+        return Response(StoreItemOutput(_facts(item, call.query["root"])).data)
+
+    @endpoint("store.deleted", body=AddressInput, answers={204: None})
+    def delete(self, call: Call) -> Response:
+        """Forget an item, if it is there. The body is JSON with its `namespace` and `key`."""
+        delete_item(actor=call.actor, address=_address(call.body))
+        return Response(status=204)
+
+
+class StoreSearch(APIView):
+    @endpoint("store.searched", body=SearchInput, answers={200: FoundItemsOutput}, replay=False)
+    def post(self, call: Call) -> Response:
+        """Find items below a namespace: the best matches of a query, or without one the latest written."""
+        body = call.body
+        scope = scope_of(body["namespace_prefix"], body["root"], field="namespace_prefix")
+        request = ItemSearch(scope, body["filter"], body["query"], body["limit"], body["offset"], body["refresh_ttl"])
+        found = search_items(actor=call.actor, request=request)
+        items = [_facts(item, body["root"]) | {"score": found.scores.get(item.id)} for item in found.items]
+        return Response(FoundItemsOutput({"items": items, "notices": found.notices, "receipt": found.receipt}).data)
+
+
+class StoreNamespaces(APIView):
+    @endpoint("store.read", body=NamespacesInput, answers={200: NamespacesOutput}, replay=False)
+    def post(self, call: Call) -> Response:
+        """List the namespaces that hold items, sorted."""
+        offset, limit = call.body.pop("offset"), call.body.pop("limit")
+        with call.actor.transaction():
+            return Response({"namespaces": list_namespaces(call.actor, **call.body)[offset : offset + limit]})
+
+
+routes = [
+    path("store/items", StoreItems.as_view()),
+    path("store/items/search", StoreSearch.as_view()),
+    path("store/namespaces", StoreNamespaces.as_view()),
+]

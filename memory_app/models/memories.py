@@ -51,7 +51,12 @@ class Memory(PublicModel):
     compared = models.BooleanField(default=False)
     """Whether it has been compared, as it is now, with the memories that it may repeat or contradict."""
     fingerprint = models.UUIDField(null=True)
-    """Equal for memories that repeat each other. Only an active one outside a thread has it."""
+    """Equal for memories that repeat each other, or items with one key. Only an active one outside a thread has it."""
+    key = models.TextField(null=True)  # noqa: DJ001
+    """Only a store item has one, which may be blank. Its `content` is then worked out from `value` and `index`."""
+    value = models.JSONField(null=True)
+    index = models.JSONField(null=True)
+    ttl = models.DurationField(null=True)
     version = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -79,6 +84,10 @@ class Memory(PublicModel):
             ),
             models.Index(fields=["tenant", "id"], condition=models.Q(compared=False), name="memory_uncompared"),
         ]
+
+    @property
+    def is_item(self) -> bool:
+        return self.key is not None
 
     @property
     def expired(self) -> bool:

@@ -32,6 +32,7 @@ def caught_by(rule: ArchiveRule, memories: QuerySet[Memory]) -> QuerySet[Memory]
         within("scope", [rule.scope]),
         ~Exists(restored),
         status=Memory.Status.ACTIVE,
+        key=None,
         observed_at__lt=before,
         importance__lte=rule.max_importance,
     )

@@ -37,4 +37,4 @@ def holders_of(actor: Actor, sentences: Sequence[str], scope: str, records: Coll
 
 def _landed_in(memories: QuerySet[Memory], scope: str) -> QuerySet[Memory]:
     filed = Q(versions__version=1, versions__state__scope=scope)
-    return memories.filter(Q(scope=scope) | filed, status=Memory.Status.ACTIVE).distinct()
+    return memories.filter(Q(scope=scope) | filed, status=Memory.Status.ACTIVE, key=None).distinct()

@@ -30,7 +30,7 @@ class Neighbour:
 
 def comparable(memory: Memory) -> bool:
     """The turns of a thread are a transcript, which repeats and corrects itself by nature."""
-    return memory.status == Memory.Status.ACTIVE and not memory.thread and not memory.expired
+    return memory.status == Memory.Status.ACTIVE and not (memory.thread or memory.expired or memory.is_item)
 
 
 def find_neighbours(
@@ -52,7 +52,8 @@ def find_neighbours(
     recent = {*ids, *indexed.filter(item__lt=max(ids)).order_by("-item").values_list("item", flat=True)[:WINDOW]}
     by_terms = sharing_terms([memory.content for memory in memories], partitions)
     by_entities = latest_about(ids, scopes, WINDOW)
-    entries = {entry.item: entry for entry in indexed.filter(item__in=recent.union(by_entities, *by_terms))}
+    nominated = Memory.objects.filter(id__in=recent.union(by_entities, *by_terms), key=None)
+    entries = {entry.item: entry for entry in indexed.filter(item__in=list(nominated.values_list("id", flat=True)))}
     vectors = stored_embeddings(Memory.KIND, list(entries))
     subjects = subjects_of(list(entries))
     settled = Pair.objects.filter(Q(first__in=ids) | Q(second__in=ids)).exclude(status=Pair.Status.OPEN)

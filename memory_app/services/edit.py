@@ -1,12 +1,15 @@
 """Changing one memory, and bringing back what it was."""
 
 from dataclasses import replace
+from datetime import timedelta
+
+from django.utils import timezone
 
 from entities_app.selectors.records import resolve_records
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.memories import access_memory, history
 from memory_app.services.analysis.states import left_out
-from memory_app.services.fields import Fields, clean_fields, fingerprint
+from memory_app.services.fields import FIXED_IN_ITEMS, Fields, clean_fields, fingerprint
 from memory_app.services.linking import replaced_links
 from memory_app.services.saving import Write, fields_of, lock_scopes, repeats_of, save
 from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
@@ -23,6 +26,8 @@ def update_memory(
     embeddings = embed_texts(actor, [fields["content"]]) if "content" in fields else NO_EMBEDDINGS
     with actor.transaction():
         memory = lock_memory(actor, memory_id, if_match, moving_to=fields.get("scope"))
+        if memory.is_item:
+            _require_item_intact(memory, fields)
         write = Write(memory, "memory.updated", replace(cause, source=cause.source or fields.get("source", "")))
         if "entities" in fields:
             references = fields.pop("entities")
@@ -39,7 +44,8 @@ def restore_memory(
         memory = access_memory(actor, memory_id, forgotten=True)
         earlier = None if version is None else _earlier(actor, memory, version)
     fields = _restorable(earlier) if earlier else Fields()
-    embeddings = embed_texts(actor, [fields.get("content", memory.content)])
+    unsearched = fields.get("index", memory.index) is False
+    embeddings = NO_EMBEDDINGS if unsearched else embed_texts(actor, [fields.get("content", memory.content)])
     with actor.transaction():
         memory = lock_memory(actor, memory_id, if_match, moving_to=fields.get("scope"), forgotten=True)
         write = Write(memory, "memory.restored", cause)
@@ -63,6 +69,13 @@ def lock_memory(
     return memory
 
 
+def _require_item_intact(item: Memory, fields: Fields) -> None:
+    for name in FIXED_IN_ITEMS:
+        if fields.get(name, getattr(item, name)) != getattr(item, name):
+            detail = f"This memory is a store item, so its {name} cannot be set here. Use PUT /store/items."
+            raise Conflict(detail, code="store_item", errors={name: [detail]}, target=item.public_id)
+
+
 def _earlier(actor: Actor, memory: Memory, number: int) -> MemoryVersion:
     version = history(actor, memory).filter(version=number).first()
     if version is None:
@@ -72,6 +85,8 @@ def _earlier(actor: Actor, memory: Memory, number: int) -> MemoryVersion:
 
 def _restorable(version: MemoryVersion) -> Fields:
     fields = fields_of(version)
+    if isinstance(ttl := fields.get("ttl"), timedelta):
+        fields["expires_at"] = timezone.now() + ttl
     if Memory(expires_at=fields["expires_at"]).expired:
         # Bringing back a lifetime that has run out would delete the memory, history and all.
         del fields["expires_at"]
@@ -94,8 +109,9 @@ def _apply(actor: Actor, write: Write, fields: Fields, embeddings: Embeddings) -
         return memory
     same = fingerprint(memory)
     if same != memory.fingerprint and (twin := repeats_of(actor, [same]).get(same)):
+        clash = "has the same key" if memory.is_item else "says the same"
         raise Conflict(
-            f"The memory {twin.public_id} says the same in this scope. Change or forget one of the two.",
+            f"The memory {twin.public_id} {clash} in this scope. Change or forget one of the two.",
             code="duplicate",
             extra={"existing": twin.public_id},
             target=memory.public_id,

@@ -41,6 +41,9 @@ class Fields(TypedDict, total=False):
 COLUMNS = tuple(name for name in Fields.__annotations__ if name != "entities")
 """The fields that are stored as they are given. `entities` are stored as ids, in `about`."""
 
+FIXED_IN_ITEMS = ("content", "scope", "private", "expires_at", "thread", "speaker")
+"""What only the store may set on its items."""
+
 
 def clean_fields(given: Fields) -> Fields:
     fields = given.copy()
@@ -86,7 +89,13 @@ def fingerprint(memory: Memory) -> UUID | None:
     """Only equal text counts as a repeat. "Alice owes Bob" and "Bob owes Alice" have almost the same vector."""
     if memory.thread or memory.status != Memory.Status.ACTIVE:
         return None
+    if memory.is_item:
+        return _hashed([memory.scope, memory.key])
     words = unicodedata.normalize("NFC", memory.content.casefold()).split()
     text = _SPACE_IN_UNSPACED_SCRIPT.sub("", " ".join(words))
     same = [memory.scope, memory.author_id if memory.private else None, sorted(memory.about), memory.metadata, text]
+    return _hashed(same)
+
+
+def _hashed(same: list[Any]) -> UUID:
     return UUID(bytes=hashlib.sha256(json.dumps(same, sort_keys=True).encode()).digest()[:16])

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, cast
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from memory_app.items.text import content_of, indexed_text
 from memory_app.models import Memory, MemoryVersion
 from memory_app.models.analysis import Pair
 from memory_app.selectors.memories import with_links
@@ -22,7 +23,9 @@ from rollbook_core.tenants.transactions import lock_names
 
 TIMES = ("observed_at", "expires_at")
 _ANALYSIS = ["analysis", "left_out", "compared"]
-_CHANGING = [*COLUMNS, *_ANALYSIS, "about", "status", "superseded_by", "fingerprint", "version", "updated_at"]
+_ITEM = ["key", "value", "index", "ttl"]
+_KEPT_HERE = ["about", "status", "superseded_by", "fingerprint", "version", "updated_at"]
+_CHANGING = [*COLUMNS, *_ANALYSIS, *_ITEM, *_KEPT_HERE]
 _DECIDE_NEIGHBOURS = {"content", "scope", "entities", "private", "thread", "speaker", "status"}
 
 
@@ -53,13 +56,17 @@ def state_of(memory: Memory) -> dict[str, Any]:
     """What a version keeps."""
     state = {name: getattr(memory, name) for name in COLUMNS}
     times = {name: state[name] and state[name].astimezone(UTC).isoformat() for name in TIMES}
+    if memory.is_item:
+        state |= {name: getattr(memory, name) for name in _ITEM} | {"ttl": memory.ttl and memory.ttl.total_seconds()}
     successor = memory.superseded_by.public_id if memory.superseded_by else None
     return state | times | {"entities": list(memory.about), "status": str(memory.status), "superseded_by": successor}
 
 
 def fields_of(version: MemoryVersion) -> Fields:
-    """All but `entities`, which a version keeps as record ids."""
-    state = {name: version.state[name] for name in COLUMNS}
+    """All but `entities`, which a version keeps as record ids. Those of a store item include its value."""
+    state = {name: version.state[name] for name in (*COLUMNS, *_ITEM) if name in version.state}
+    if state.get("ttl"):
+        state["ttl"] = timedelta(seconds=state["ttl"])
     return cast(Fields, state | {name: state[name] and datetime.fromisoformat(state[name]) for name in TIMES})
 
 
@@ -71,6 +78,8 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         memory.version += 1
         memory.updated_at = now
         memory.fingerprint = fingerprint(memory)
+        if memory.is_item:
+            memory.content = content_of(memory.value, memory.index)
         if not memory.pk:
             memory.created_at = now
     _reopen_comparison(writes)
@@ -92,20 +101,21 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         for write in writes
     )
     record(actor, *(Change(v.action, v.memory.public_id, v.version, v.fields) for v in versions))
-    update_index(
-        actor,
-        Memory.KIND,
-        put=[_record(memory) for memory in memories if memory.status == Memory.Status.ACTIVE],
-        remove=[memory.id for memory in memories if memory.status != Memory.Status.ACTIVE],
-        embeddings=embeddings,
-    )
+    put = [_record(memory) for memory in memories if _searchable(memory)]
+    hidden = {memory.id for memory in memories} - {each.item for each in put}
+    update_index(actor, Memory.KIND, put=put, remove=list(hidden), embeddings=embeddings)
+
+
+def _searchable(memory: Memory) -> bool:
+    active = memory.status == Memory.Status.ACTIVE
+    return active and (not memory.is_item or bool(indexed_text(memory.value, memory.index)))
 
 
 def _reopen_comparison(writes: Sequence[Write]) -> None:
     """The open pairs of a memory that has changed are void, so it and its partners are compared afresh."""
     changed = [each.memory for each in writes if each.before is None or _DECIDE_NEIGHBOURS & set(each.changed())]
     for memory in changed:
-        memory.compared = memory.status != Memory.Status.ACTIVE or bool(memory.thread)
+        memory.compared = memory.status != Memory.Status.ACTIVE or bool(memory.thread) or memory.is_item
     if ids := [memory.id for memory in changed if memory.pk]:
         void = Pair.objects.filter(Q(first__in=ids) | Q(second__in=ids), status=Pair.Status.OPEN)
         if paired := {id for pair in void.values_list("first", "second") for id in pair}:

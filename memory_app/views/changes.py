@@ -11,7 +11,7 @@ from rollbook_core.tenants.actors import Actor
 
 State = dict[str, Any]
 
-LABELS = {"observed_at": "Observed", "expires_at": "Expires"}
+LABELS = {"observed_at": "Observed", "expires_at": "Expires", "ttl": "Lifetime"}
 DEEDS = {
     "memory.created": ("plus", "added this memory"),
     "memory.confirmed": ("check", "said it again"),

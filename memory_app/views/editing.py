@@ -9,7 +9,7 @@ from memory_app.models import Memory
 from memory_app.models.memories import DEFAULT_IMPORTANCE
 from memory_app.selectors.memories import access_memory, history
 from memory_app.services.edit import update_memory
-from memory_app.services.fields import Fields
+from memory_app.services.fields import FIXED_IN_ITEMS, Fields
 from memory_app.services.remember import Draft, remember
 from memory_app.views.changes import differences, states
 from memory_app.views.forms import EditForm, MemoryForm
@@ -27,7 +27,8 @@ VERSION = re.compile("[0-9]{1,9}")
 def editable_fields(actor: Actor, memory: Memory) -> list[str]:
     if memory.status == Memory.Status.FORGOTTEN or not actor.grants.can_write(memory.scope):
         return []
-    return [name for name in MemoryForm.base_fields if name != "private" or memory.author_id == actor.identity.id]
+    fixed = FIXED_IN_ITEMS if memory.is_item else () if memory.author_id == actor.identity.id else ("private",)
+    return [name for name in MemoryForm.base_fields if name not in fixed]
 
 
 @page(Role.EDITOR, "memory.created", methods=FORM)

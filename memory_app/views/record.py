@@ -1,5 +1,6 @@
 """One memory, with its history."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from rollbook_core.pages.tables import table_page
 from rollbook_core.tenants.models import Role
 
 VERSIONS_SHOWN = 20
+ITEM_FACTS = ("key", "ttl")
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,13 @@ def memory_detail(request: PageRequest, id: str) -> HttpResponse:
     editable = editable_fields(request.actor, memory)
     facts = [
         Fact(name, label(name), getattr(memory, name), name in editable, changers.get(name))
-        for name in MemoryForm.base_fields
+        for name in (ITEM_FACTS if memory.is_item else ()) + tuple(MemoryForm.base_fields)
         if name != "content"
     ]
     context = {
         "memory": memory,
         "facts": facts,
+        "value": json.dumps(memory.value, ensure_ascii=False, indent=2) if memory.is_item else "",
         "table": table,
         "steps": timeline(request.actor, [*table.rows, *earlier])[: len(table.rows)],
         "forgotten": memory.status == Memory.Status.FORGOTTEN,

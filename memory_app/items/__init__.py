@@ -1,0 +1,1 @@
+"""How a store item's namespace and value become a memory's scope and text."""

@@ -1,0 +1,1 @@
+"""The key-value store. Its items are memories, and are saved as any other."""
