@@ -43,7 +43,9 @@ def record_list(request: PageRequest, type: str) -> HttpResponse:
     table = Table(_search(actor, selection, words)) if words else _page(request, selection)
     with actor.transaction():
         links = load_links(actor, (value for entity in table.rows for value in entity.attributes.values()))
-        count = len(table.rows) if words else selected_records(actor, selection)[: MOST_COUNTED + 1].count()
+        # The order keeps the count on the type's index. Without one, it may read through other tenants' rows.
+        counted = selected_records(actor, selection).order_by("sort_name", "id")[: MOST_COUNTED + 1]
+        count = len(table.rows) if words else counted.count()
         columns = _columns(entity_type)
     context: dict[str, Any] = {
         "type": entity_type,
