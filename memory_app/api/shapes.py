@@ -61,6 +61,7 @@ class MemoryOutput(FieldsOutput):
     author = Text(source="author.name")
     superseded_by = Text(source="superseded_by.public_id", allow_null=True)
     analysis = serializers.ChoiceField(Memory.Analysis.choices)
+    analysis_error = OptionalText(help_text="Why analysis failed.")
     created_at = Time()
     updated_at = Time()
 

@@ -16,13 +16,7 @@ from rollbook_core.base.paging import DEFAULT_LIMIT
 from rollbook_core.tenants.scopes import clean_scope
 
 
-class _Shape(serializers.Serializer[Any]):
-    # A field may take one of these names, since DRF moves declared fields off the class.
-    source: Any
-    root: Any
-
-
-class Input(_Shape):
+class Input(serializers.Serializer[Any]):
     """A request's body or query string."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -32,7 +26,7 @@ class Input(_Shape):
         return super().to_internal_value(data)
 
 
-class Output(_Shape):
+class Output(serializers.Serializer[Any]):
     """An answer."""
 
 
