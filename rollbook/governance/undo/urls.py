@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-api_routes: list[URLPattern] = []
+from rollbook.governance.undo import api
+
+api_routes = [path("undo", api.UndoView.as_view())]
 page_routes: list[URLPattern] = []

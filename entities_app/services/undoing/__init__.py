@@ -1,0 +1,1 @@
+"""Taking back writes to records, and proposals."""
