@@ -3,15 +3,16 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from rollbook_core.api.endpoints import Call, endpoint
-from rollbook_core.api.fields import Label, OptionalText, Output, PageQuery, Text, Time
+from rollbook_core.api.fields import Input, Label, OptionalText, Output, PageQuery, Text, Time
 from rollbook_core.api.schema import page_of
 from rollbook_core.audit import selectors
 from rollbook_core.audit.models import Event
+from rollbook_core.audit.verifying import Tampering, verify
 
 
 class EventQuery(PageQuery):
     actor = Label(required=False, help_text="An agent's name, a member's email address, or `system`.")
-    action = Text(required=False, help_text="Such as `memory.created`.")
+    action = Text(required=False, help_text="Such as `memory.created`, or `memory` for all of that kind.")
     target = Text(required=False, help_text="An item's id.")
     outcome = serializers.ChoiceField(Event.Outcome.choices, required=False)
     request_id = Text(required=False)
@@ -30,6 +31,20 @@ class EventOutput(Output):
     outcome = serializers.ChoiceField(Event.Outcome.choices)
     code = OptionalText(help_text="Why it was refused.")
     request_id = Text()
+
+
+class VerifyQuery(Input):
+    head = Text(required=False, help_text="A `head` that you saved earlier. The chain must still hold it.")
+
+
+class VerdictOutput(Output):
+    ok = serializers.BooleanField()
+    sealed = serializers.IntegerField()
+    unsealed = serializers.IntegerField(help_text="Events that wait for their seal. Their tags are checked too.")
+    head = OptionalText(help_text="Stands for every sealed event. Save it somewhere else.")
+    broken_at = Text(source="broken.event", required=False, help_text="The id of the first event that is wrong.")
+    problem = serializers.ChoiceField([kind.value for kind in Tampering], source="broken.kind", required=False)
+    detail = Text(source="broken.detail", required=False)
 
 
 class ReceiptQuery(PageQuery):
@@ -58,6 +73,13 @@ class EventList(APIView):
     def get(self, call: Call) -> Response:
         """List changes and refusals, newest first."""
         return call.page(selectors.events(call.actor, **call.filters), selectors.NEWEST_FIRST, EventOutput)
+
+
+class Verification(APIView):
+    @endpoint("audit.verified", query=VerifyQuery, answers={200: VerdictOutput}, admin=True, transaction=False)
+    def get(self, call: Call) -> Response:
+        """Check that no event was changed, removed or inserted."""
+        return Response(VerdictOutput(verify(actor=call.actor, **call.query)).data)
 
 
 class ReceiptList(APIView):

@@ -6,6 +6,7 @@ from rollbook.governance.undo import urls as undo
 
 api_routes = [
     path("audit", api.EventList.as_view()),
+    path("audit/verify", api.Verification.as_view()),
     path("receipts", api.ReceiptList.as_view()),
     path("receipts/<id>", api.ReceiptDetail.as_view()),
     *undo.api_routes,

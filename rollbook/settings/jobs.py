@@ -4,6 +4,7 @@ from rollbook.settings.environment import env, home
 
 REDIS_URL = env.str("REDIS_URL", "") or home.redis_url
 JOB_RETENTION_DAYS = env.int("ROLLBOOK_JOB_RETENTION_DAYS", 30)
+AUDIT_KEYS = env.list("ROLLBOOK_AUDIT_KEYS", default=[]) or [home.secret("audit")]
 
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -15,5 +16,6 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "rollbook.sweep", "schedule": 2, "options": {"expires": 10}},
+    "seal": {"task": "rollbook.seal", "schedule": 2, "options": {"expires": 10}},
     "chores": {"task": "rollbook.chores", "schedule": 60, "options": {"expires": 60}},
 }

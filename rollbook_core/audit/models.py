@@ -2,7 +2,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
-from rollbook_core.tenants.models import Identity, PublicModel, TenantModel
+from rollbook_core.tenants.models import Identity, PublicModel, Tenant, TenantModel
 
 
 class Event(PublicModel):
@@ -25,12 +25,41 @@ class Event(PublicModel):
     code = models.TextField(blank=True)
     """Why it was refused."""
     request_id = models.TextField()
+    follows = models.TextField(blank=True)
+    """The chain's head when it was written, so that sealing the trail afresh cannot hide a removal."""
+    tag = models.TextField(blank=True)
+    """Keyed, over all the rest. It proves that the server wrote the event, even before it is sealed."""
 
     class Meta(PublicModel.Meta):
         indexes = [
             models.Index(fields=["tenant", "at", "id"], name="event_by_time"),
             models.Index(fields=["tenant", "target"], name="event_by_target"),
+            models.Index(fields=["tenant", "request_id"], name="event_by_request"),
         ]
+
+
+class Unsealed(TenantModel):
+    """An event that waits for its seal. Written with it, so the sealer never searches the trail or idle tenants."""
+
+    tenant = models.ForeignKey(Tenant, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+")
+    event = models.TextField(db_collation="C")
+
+    class Meta:
+        indexes = [models.Index(fields=["tenant", "id"], name="unsealed_in_order")]
+
+
+class Seal(TenantModel):
+    """One link of a tenant's chain. It holds its event's id and no foreign key, so it can name one that was removed."""
+
+    append_only = True
+
+    pk = models.CompositePrimaryKey("tenant_id", "position")
+    position = models.BigIntegerField()
+    event = models.TextField(db_collation="C")
+    link = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "event"], name="seal_event_unique")]
 
 
 class Version(TenantModel):

@@ -1,8 +1,9 @@
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 
-from rollbook_core.audit.models import Event, Receipt
+from rollbook_core.audit.models import Event, Receipt, ReceiptItem
 from rollbook_core.base.errors import NotFound
 from rollbook_core.tenants.actors import Actor
 
@@ -20,24 +21,30 @@ def events(
     since: datetime | None = None,
     until: datetime | None = None,
 ) -> QuerySet[Event]:
+    """An `action` without a dot, such as `memory`, stands for all of that kind."""
     reader.require_admin()
-    conditions = {
-        "actor__name": actor,
-        "action": action,
-        "target": target,
-        "outcome": outcome,
-        "request_id": request_id,
-        "at__gte": since,
-        "at__lte": until,
-    }
-    given = {lookup: value for lookup, value in conditions.items() if value is not None}
+    given = _given(
+        actor__name=actor, target=target, outcome=outcome, request_id=request_id, at__gte=since, at__lte=until
+    )
+    if action is not None:
+        given |= {"action": action} if "." in action else {"action__startswith": f"{action}."}
     return Event.objects.filter(**given).select_related("actor")
 
 
-def receipts(reader: Actor, *, item: str | None = None) -> QuerySet[Receipt]:
+def receipts(
+    reader: Actor,
+    *,
+    item: str | None = None,
+    actor: str | None = None,
+    session: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> QuerySet[Receipt]:
     reader.require_admin()
-    found = Receipt.objects.select_related("actor").prefetch_related("items")
-    return found if item is None else found.filter(items__item=item)
+    found = Receipt.objects.filter(**_given(actor__name=actor, session=session, at__gte=since, at__lte=until))
+    if item is not None:
+        found = found.filter(id__in=ReceiptItem.objects.filter(item=item).values("receipt"))
+    return found.select_related("actor").prefetch_related("items")
 
 
 def access_receipt(reader: Actor, receipt_id: str) -> Receipt:
@@ -45,3 +52,7 @@ def access_receipt(reader: Actor, receipt_id: str) -> Receipt:
     if receipt is None:
         raise NotFound("There is no receipt with this id. It may have passed its retention.")
     return receipt
+
+
+def _given(**conditions: Any) -> dict[str, Any]:
+    return {lookup: value for lookup, value in conditions.items() if value is not None}

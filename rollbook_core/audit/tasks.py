@@ -1,13 +1,17 @@
 from datetime import timedelta
 
+from celery import shared_task
 from django.conf import settings
 from django.utils import timezone
 
 from rollbook_core.audit.models import Receipt
+from rollbook_core.audit.sealing import seal_all
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.registry import chore
 
 BATCH = 5_000
+
+shared_task(name="rollbook.seal")(seal_all)
 
 
 @chore

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from rollbook_core.audit.chain import append_events
 from rollbook_core.audit.models import Event, Version
 from rollbook_core.base.errors import Problem, StaleVersion
 from rollbook_core.tenants.actors import Actor
@@ -39,7 +40,7 @@ class Change:
 
 def record(actor: Actor, *changes: Change) -> None:
     note_write()
-    Event.objects.bulk_create(
+    append_events(
         Event(
             actor=actor.identity,
             request_id=actor.request_id,
@@ -55,7 +56,7 @@ def record(actor: Actor, *changes: Change) -> None:
 def record_refusal(actor: Actor, action: str, problem: Problem) -> None:
     """Call after the refused work has rolled back."""
     with actor.transaction():
-        Event.objects.create(
+        event = Event(
             actor=actor.identity,
             request_id=actor.request_id,
             action=action,
@@ -63,6 +64,7 @@ def record_refusal(actor: Actor, action: str, problem: Problem) -> None:
             outcome=Event.Outcome.DENIED,
             code=problem.code,
         )
+        append_events([event])
 
 
 def new_version(model: type[AnyVersion], actor: Actor, cause: Cause, **values: Any) -> AnyVersion:
