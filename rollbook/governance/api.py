@@ -2,6 +2,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from rollbook.governance.selectors import served
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import Input, Label, OptionalText, Output, PageQuery, Text, Time
 from rollbook_core.api.schema import page_of
@@ -48,7 +49,11 @@ class VerdictOutput(Output):
 
 
 class ReceiptQuery(PageQuery):
-    item = Text(required=False, help_text="Only the reads that served the item with this id.")
+    item = Text(required=False, help_text="Only the reads that served the item with this id, or a document's chunks.")
+    actor = Label(required=False)
+    session = Text(required=False, help_text="A session's `ses_…` id.")
+    since = Time(required=False)
+    until = Time(required=False)
 
 
 class ServedOutput(Output):
@@ -66,6 +71,20 @@ class ReceiptOutput(Output):
     session = OptionalText()
     request_id = Text()
     items = ServedOutput(many=True)
+
+
+class AsServedOutput(Output):
+    kind = Text()
+    id = Text()
+    version = serializers.IntegerField()
+    status = serializers.ChoiceField([status.value for status in served.Status])
+    content = Text(allow_null=True, help_text="As it was then. Null unless its `status` is `available`.")
+    state = serializers.DictField(help_text="Its other fields, as they were then.")
+    current_version = serializers.IntegerField(allow_null=True)
+
+
+class WholeReceiptOutput(ReceiptOutput):
+    served = AsServedOutput(many=True, read_only=True, help_text="Each of the `items`, as it was then.")
 
 
 class EventList(APIView):
@@ -86,11 +105,13 @@ class ReceiptList(APIView):
     @endpoint("receipt.read", query=ReceiptQuery, answers={200: page_of(ReceiptOutput)}, admin=True)
     def get(self, call: Call) -> Response:
         """List reads and what each one served, newest first."""
-        return call.page(selectors.receipts(call.actor, **call.filters), selectors.NEWEST_FIRST, ReceiptOutput)
+        return call.page(served.receipts(call.actor, **call.filters), selectors.NEWEST_FIRST, ReceiptOutput)
 
 
 class ReceiptDetail(APIView):
-    @endpoint("receipt.read", answers={200: ReceiptOutput}, admin=True)
+    @endpoint("receipt.read", answers={200: WholeReceiptOutput}, admin=True)
     def get(self, call: Call, id: str) -> Response:
-        """Read what one read served."""
-        return Response(ReceiptOutput(selectors.access_receipt(call.actor, id)).data)
+        """Read what one read served, as it was then."""
+        receipt = selectors.access_receipt(call.actor, id)
+        shown = AsServedOutput(served.as_served(call.actor, receipt), many=True).data
+        return Response({**ReceiptOutput(receipt).data, "served": shown})

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from rollbook_core.audit.models import Event, Receipt, ReceiptItem
+from rollbook_core.audit.models import Event, Receipt, Seal
 from rollbook_core.base.errors import NotFound
 from rollbook_core.tenants.actors import Actor
 
@@ -31,10 +31,20 @@ def events(
     return Event.objects.filter(**given).select_related("actor")
 
 
+def access_event(reader: Actor, event_id: str) -> Event:
+    event = events(reader).filter(public_id=event_id).first()
+    if event is None:
+        raise NotFound("There is no event with this id.")
+    return event
+
+
+def seal_position(event: Event) -> int | None:
+    return Seal.objects.filter(event=event.public_id).values_list("position", flat=True).first()
+
+
 def receipts(
     reader: Actor,
     *,
-    item: str | None = None,
     actor: str | None = None,
     session: str | None = None,
     since: datetime | None = None,
@@ -42,8 +52,6 @@ def receipts(
 ) -> QuerySet[Receipt]:
     reader.require_admin()
     found = Receipt.objects.filter(**_given(actor__name=actor, session=session, at__gte=since, at__lte=until))
-    if item is not None:
-        found = found.filter(id__in=ReceiptItem.objects.filter(item=item).values("receipt"))
     return found.select_related("actor").prefetch_related("items")
 
 

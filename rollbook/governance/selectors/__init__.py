@@ -1,0 +1,1 @@
+"""Putting names and states to the ids that events and receipts hold."""
