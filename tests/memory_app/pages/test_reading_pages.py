@@ -38,7 +38,7 @@ def test_the_list_and_the_playground_show_and_filter_by_entity(get, agent):
     agent.post("/entities", {"type": "customer", "name": "Acme", "key": "acme"})
     agent.remember("Likes tea", entities=["customer/acme"])
     agent.remember("Other tea")
-    assert "?entity=customer%2Facme" in get("memories").text
+    assert "/entities/customer/records/acme" in get("memories").text
     assert listed(get("memories", entity="customer/acme")) == ["Likes tea"]
     for half_typed in ("cust", "customer/", "customer/ac", "nothing/x"):
         response = get("memories", entity=half_typed)
