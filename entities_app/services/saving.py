@@ -19,6 +19,7 @@ from rollbook_core.base.errors import Conflict
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, embed_texts
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.quotas import Resource, charge
 
 BATCH = 500
 """How many records a long task saves at once."""
@@ -55,6 +56,11 @@ class Write:
         old, new = self.before["attributes"], now.pop("attributes")
         fields = [ATTRIBUTE + name for name in new | old if old.get(name) != new.get(name)]
         return [*(part for part, value in now.items() if value != self.before[part]), *fields]
+
+    def growth(self) -> int:
+        """How the number of records that are neither archived nor merged changes."""
+        was_live = self.before is not _BLANK and not (self.before["archived"] or self.before["merged_into"])
+        return (not (self.entity.archived or self.entity.merged_into)) - was_live
 
     def changes_content(self) -> bool:
         return any(path not in ("owner", "archived") for path in self.changed())
@@ -109,6 +115,7 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
     standing = [entity for entity in rewritten if not entity.merged_into]
     outdated = [entity.id for entity in rewritten if entity.pk]
     _require_unique(actor, standing, set(outdated))
+    charge(actor, Resource.ENTITIES, sum(write.growth() for write, _ in changes))
     versions = _save_rows(actor, changes)
     record(actor, *(event for version in versions for event in _events(version)))
     drop_lookups(outdated)

@@ -84,7 +84,7 @@ def _locked_version(run: Run) -> DocumentVersion | None:
 def _fetch(run: Run, version: DocumentVersion) -> DocumentVersion:
     try:
         with fetched(run.system, version.source) as original, _step(run) as version:
-            claim(original)
+            claim(run.system, original)
             _update(version, **asdict(original))
     except OutboundError as error:
         if error.retryable and run.job.failures + 1 < FETCH_TRIES:

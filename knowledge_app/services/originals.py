@@ -23,6 +23,7 @@ from knowledge_app.models import DocumentVersion, LooseFile
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.ids import new_id
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.quotas import Resource, charge, count_again
 from rollbook_core.tenants.transactions import require_no_transaction
 
 TIME_TO_CLAIM = timedelta(hours=1)
@@ -60,13 +61,15 @@ def stored(actor: Actor, file: "File[Any]", file_name: str, charset: str = "") -
         raise
 
 
-def claim(original: Original) -> None:
-    """Call in the transaction that gives the file to a version."""
+def claim(actor: Actor, original: Original) -> None:
+    """Call in the transaction that gives the file to a version, before it does."""
+    charge(actor, Resource.STORAGE, original.size)
     LooseFile.objects.filter(stored_as=original.stored_as).delete()
 
 
 def release(actor: Actor, names: Iterable[str]) -> None:
     """Remove these files once the open transaction has committed."""
+    count_again(Resource.STORAGE)
     gone = set(names) - {""}
     loose = LooseFile.objects.filter(stored_as__in=gone)
     loose.delete()

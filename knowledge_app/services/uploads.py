@@ -99,7 +99,7 @@ def _add(actor: Actor, collection: str, title: str, file: "File[Any]", file_name
         if unchanged := same.exclude(latest__status=DocumentVersion.Status.FAILED).first():
             release(actor, [original.stored_as])
             return access_document(actor, unchanged.public_id)
-        claim(original)
+        claim(actor, original)
         return _add_version(actor, locked, title, original=original)
 
 

@@ -1,4 +1,4 @@
-"""The playground's tab for knowledge: a real search, made as the member."""
+"""The playground's tab for knowledge: a real search, made as the member or an agent."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from knowledge_app.services.search import DEFAULT_LIMIT, DEFAULT_MIN_RELEVANCE, 
 from rollbook_core.pages.access import PageRequest, page
 from rollbook_core.pages.curl import as_curl
 from rollbook_core.pages.forms import CommaList, form_errors
+from rollbook_core.pages.playing import asker, playable_agents
 from rollbook_core.pages.responses import show
 from rollbook_core.tenants.models import Role
 
@@ -31,10 +32,10 @@ class SearchForm(forms.Form):
 @page(Role.VIEWER, "knowledge.searched", transaction=False)
 def playground(request: PageRequest) -> HttpResponse:
     form = SearchForm(request.GET if request.GET.get("query", "").strip() else None, initial=request.GET.dict())
-    context: dict[str, Any] = {"form": form}
+    context: dict[str, Any] = {"form": form, "agents": playable_agents(request)}
     if form.is_valid():
         given = {name: value for name, value in form.cleaned_data.items() if value not in (None, [])}
         with form_errors(request, form):
-            context["answer"] = search_knowledge(actor=request.actor, **given)
+            context["answer"] = search_knowledge(actor=asker(request), **given)
             context["curl"] = as_curl("knowledge/search", given)
     return show(request, "knowledge/playground.html", context)

@@ -19,6 +19,7 @@ from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, reco
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.quotas import Resource, charge
 from rollbook_core.tenants.transactions import lock_names
 
 TIMES = ("observed_at", "expires_at")
@@ -40,6 +41,11 @@ class Write:
 
     def __post_init__(self) -> None:
         self.before = state_of(self.memory) if self.memory.pk else None
+
+    def growth(self) -> int:
+        """How the number of active memories changes."""
+        was_active = self.before is not None and self.before["status"] == Memory.Status.ACTIVE
+        return (self.memory.status == Memory.Status.ACTIVE) - was_active
 
     def changed(self) -> list[str]:
         if self.before is None:
@@ -72,6 +78,7 @@ def fields_of(version: MemoryVersion) -> Fields:
 
 def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBEDDINGS) -> None:
     """The caller has checked access and locked the scopes. Each memory appears once."""
+    charge(actor, Resource.MEMORIES, sum(write.growth() for write in writes))
     now = timezone.now()
     memories = [write.memory for write in writes]
     for memory in memories:
@@ -136,6 +143,7 @@ def remove(actor: Actor, memories: QuerySet[Memory], action: str) -> int:
     """Delete memories with their history, for good. The caller has locked their scopes."""
     gone = dict(memories.values_list("id", "public_id"))
     if gone:
+        charge(actor, Resource.MEMORIES, -Memory.objects.filter(id__in=gone, status=Memory.Status.ACTIVE).count())
         Memory.objects.filter(id__in=gone).only("id").delete()
         record(actor, *(Change(action, public_id) for public_id in gone.values()))
         update_index(actor, Memory.KIND, remove=list(gone))

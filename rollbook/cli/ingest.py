@@ -12,8 +12,9 @@ from django.db import connection
 
 from rollbook.cli import startup
 from rollbook.cli.console import notice
+from rollbook.cli.tenant import named_tenant
 from rollbook.home import Home
-from rollbook_core.base.errors import NotFound, Problem
+from rollbook_core.base.errors import Problem
 from rollbook_core.base.text import clean_name
 
 if TYPE_CHECKING:
@@ -102,12 +103,8 @@ def _files_at(given: Path) -> Iterator[tuple[str, Path]]:
 
 def _admin_of(name: str) -> "Actor":
     from rollbook_core.tenants.actors import system_actor
-    from rollbook_core.tenants.models import Tenant
 
-    tenant = Tenant.objects.filter(name=clean_name(name, field="tenant")).first()
-    if tenant is None:
-        raise NotFound(f"No tenant is named {name}: `rollbook tenant list` shows the names.")
-    return system_actor(tenant)
+    return system_actor(named_tenant(name))
 
 
 def _ensure_collection(actor: "Actor", name: str, private: bool) -> None:

@@ -1,4 +1,4 @@
-"""The playground's tab for context: a real call, made as the member."""
+"""The playground's tab for context: a real call, made as the member or an agent."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from rollbook.context.services import MOST_TOKENS, ContextRequest, build_context
 from rollbook_core.pages.access import PageRequest, page
 from rollbook_core.pages.curl import as_curl
 from rollbook_core.pages.forms import CommaList, form_errors
+from rollbook_core.pages.playing import asker, playable_agents
 from rollbook_core.pages.responses import show
 from rollbook_core.tenants.models import Role
 from rollbook_core.tenants.scopes import SHARED
@@ -34,7 +35,7 @@ class ContextForm(forms.Form):
 def playground(request: PageRequest) -> HttpResponse:
     asked = bool(request.GET.get("query", "").strip())
     form = ContextForm(request.GET if asked else None, initial=request.GET.dict())
-    context: dict[str, Any] = {"form": form}
+    context: dict[str, Any] = {"form": form, "agents": playable_agents(request)}
     if form.is_valid():
         given = {name: value for name, value in form.cleaned_data.items() if value}
         if "session" in given:
@@ -43,7 +44,7 @@ def playground(request: PageRequest) -> HttpResponse:
         wanted = ContextRequest(**given)
         with form_errors(request, form):
             context |= {
-                "built": build_context(actor=request.actor, request=wanted),
+                "built": build_context(actor=asker(request), request=wanted),
                 "budget": f"of {wanted.max_tokens:,}",
                 "curl": as_curl("context", given),
             }

@@ -7,3 +7,4 @@ from rollbook.settings.jobs import *  # noqa: F403
 from rollbook.settings.knowledge import *  # noqa: F403
 from rollbook.settings.models import *  # noqa: F403
 from rollbook.settings.pages import *  # noqa: F403
+from rollbook.settings.team import *  # noqa: F403

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from csp.constants import NONE, SELF
 
 from rollbook.settings.core import BASE_URL
-from rollbook.settings.team import *  # noqa: F403
 
 # A wheel has templates/ and static/ inside the package, and a checkout has them beside it.
 _package = Path(__file__).resolve().parent.parent

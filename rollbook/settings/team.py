@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.settings import core
+from rollbook.settings.core import BASE_URL
 from rollbook.settings.environment import env
 from rollbook.team.amounts import UNLIMITED, parse_quota
 
@@ -13,7 +13,7 @@ SIGNUP_OPEN = env.bool("ROLLBOOK_SIGNUP", False)
 _mail_url = env.str("ROLLBOOK_EMAIL_URL", "")
 SENDS_MAIL = bool(_mail_url)
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("ROLLBOOK_EMAIL_FROM", "") or f"Rollbook <rollbook@{urlsplit(core.BASE_URL).hostname}>"
+DEFAULT_FROM_EMAIL = env.str("ROLLBOOK_EMAIL_FROM", "") or f"Rollbook <rollbook@{urlsplit(BASE_URL).hostname}>"
 if SENDS_MAIL:
     if urlsplit(_mail_url).scheme not in ("smtp", "smtp+tls", "smtp+ssl"):
         raise ImproperlyConfigured("ROLLBOOK_EMAIL_URL begins with smtp://, smtp+tls:// or smtp+ssl://.")
