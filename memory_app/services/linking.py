@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from entities_app.models import Entity
 from entities_app.selectors.records import records_by_public_id, require_type_write, resolve_records
 from memory_app.models import Memory, MemoryLink
+from rollbook_core.base.errors import Invalid
 from rollbook_core.tenants.actors import Actor
 
 
@@ -31,5 +32,7 @@ def write_links(memories: Sequence[Memory]) -> None:
     """Make the link rows of these saved memories agree with their `about`."""
     wanted = {id for memory in memories for id in memory.about}
     keys = dict(Entity.objects.filter(public_id__in=wanted).values_list("public_id", "id"))
+    if len(keys) < len(wanted):
+        raise Invalid.field("entities", "One of these records has just been erased.")
     MemoryLink.objects.filter(memory__in=memories).delete()
     MemoryLink.objects.bulk_create(MemoryLink(memory=m, entity_id=keys[id]) for m in memories for id in m.about)

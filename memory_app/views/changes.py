@@ -17,6 +17,7 @@ DEEDS = {
     "memory.confirmed": ("check", "said it again"),
     "memory.forgotten": ("trash", "forgot it"),
     "memory.restored": ("restore", "restored it"),
+    "memory.undone": ("restore", "undid earlier changes"),
     "memory.updated": ("edit", "edited it"),
 }
 

@@ -29,6 +29,8 @@ DEEDS = {
     "entity.absorbed": ("merge", "merged another record into it"),
     "entity.parted": ("restore", "undid a merge"),
     "entity.reverted": ("restore", "went back to an earlier version"),
+    "entity.undone": ("restore", "undid earlier changes"),
+    "entity.unlinked": ("trash", "erased a record that it referred to"),
     "entity.converted": ("settings", "changed a field's type"),
 }
 _SALT = "timeline"

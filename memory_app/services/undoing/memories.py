@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
+
+from django.utils import timezone
 
 from entities_app.models import Entity
 from memory_app.models import Memory, MemoryVersion
@@ -45,7 +47,8 @@ class MemoryUndoer(Undoer):
         return written if routine.action == MERGED and path in _MEANING else written & {path}
 
     def group(self, item: Item) -> Hashable:
-        return hash("".join(_content(item).casefold().split()))
+        key = item.decision.history[-1].state.get("key")
+        return hash(key or "".join(_content(item).casefold().split()))
 
     def trace(self, origins: Origins) -> Origins:
         """Follow derivations from `origins` and from the target's own writes. Returns all origins found on the way."""
@@ -90,6 +93,8 @@ class MemoryUndoer(Undoer):
         for item in items:
             for path, value in item.decision.values.items():
                 _set(memories[item.id], path, value)
+            if "expires_at" in item.decision.values:
+                _keep_alive(memories[item.id])
         # One of them may take over another's fingerprint, and the constraint is checked row by row.
         Memory.objects.filter(id__in=memories).update(fingerprint=None)
         wanted = [same for memory in memories.values() if (same := fingerprint(memory))]
@@ -142,7 +147,15 @@ def _set(memory: Memory, path: str, value: Any) -> None:
         memory.about = [id for id in value if id in present]
     elif path in TIMES:
         setattr(memory, path, value and datetime.fromisoformat(value))
-        if path == "expires_at" and memory.expired:
-            raise Conflict("Its earlier lifetime has run out, so it would be deleted for good.", code="would_expire")
+    elif path == "ttl":
+        memory.ttl = value and timedelta(seconds=value)
     else:
         setattr(memory, path, value)
+
+
+def _keep_alive(memory: Memory) -> None:
+    """Reads renew a store item without a version, so its lifetime starts afresh."""
+    if memory.ttl:
+        memory.expires_at = timezone.now() + memory.ttl
+    elif memory.expired:
+        raise Conflict("Its earlier lifetime has run out, so it would be deleted for good.", code="would_expire")

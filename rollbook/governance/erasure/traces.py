@@ -1,0 +1,101 @@
+"""Copies of users' text that requests and jobs leave behind: receipts' queries, stored replies and jobs' own data."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from http import HTTPStatus
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from rollbook.governance.erasure.marks import ERASED, Marks
+from rollbook_core.api.models import Reply
+from rollbook_core.audit.models import Receipt, ReceiptItem
+from rollbook_core.tenants.jobs.models import Job, Ticket
+
+ERASE = "governance.erase"
+_DATA = ("payload", "checkpoint", "result", "error")
+_STOPPED = {
+    "code": "erased",
+    "detail": "An erasure stopped this job, since its work held what was erased. Leave that out, and start it again.",
+}
+# The key stays taken, or a client's retry would write the erased text again.
+_GONE = {
+    "title": HTTPStatus.GONE.phrase,
+    "status": HTTPStatus.GONE,
+    "code": "erased",
+    "detail": "This request was carried out, and its answer has since been erased. Do not send it again.",
+    "errors": {},
+}
+
+
+@dataclass
+class Traces:
+    receipts: set[int] = field(default_factory=set)
+    replies: set[int] = field(default_factory=set)
+    jobs: set[int] = field(default_factory=set)
+    involved: set[int] = field(default_factory=set)
+    """The jobs that worked on what is erased, whose errors may quote any part of it."""
+
+    def find(self, marks: Marks, since: datetime | None = None) -> None:
+        """Add what holds these marks. With `since`, only later rows are read for their text."""
+        asked = Receipt.objects.exclude(query="")
+        served = ReceiptItem.objects.filter(item__in=marks.ids).values("receipt")
+        self.receipts |= set(asked.filter(Q(id__in=served) | Q(session__in=marks.ids)).values_list("id", flat=True))
+        if marks.has_text:
+            queries = asked.filter(Q(at__gte=since) if since else Q()).values_list("id", "query")
+            self.receipts |= {id for id, query in queries.iterator() if marks.named_in(query)}
+        replies = Reply.objects.filter(Q(created_at__gte=since) if since else Q()).exclude(status=HTTPStatus.GONE)
+        for id, body in replies.values_list("id", "body").iterator(chunk_size=100):
+            if marks.id_in(body) or marks.named_in(json.loads(body)):
+                self.replies.add(id)
+        jobs = Job.objects.filter(Q(finished_at=None) | Q(finished_at__gte=since) if since else Q())
+        # An erasure that is still to end needs its payload, and then clears it.
+        jobs = jobs.exclude(kind=ERASE, finished_at=None, payload__dry_run=False)
+        self.jobs |= {job.id for job in jobs.iterator(chunk_size=100) if self._holds(job, marks)}
+
+    def counts(self) -> dict[str, int]:
+        return {"receipt_query": len(self.receipts), "reply": len(self.replies), "job": len(self.jobs)}
+
+    def stop_jobs(self) -> None:
+        """A worker that has one of them can write nothing more."""
+        unfinished = Job.objects.filter(id__in=self.jobs, finished_at=None)
+        unfinished.update(status=Job.Status.FAILED, error=_STOPPED, finished_at=timezone.now(), checkpoint={})
+        Ticket.objects.filter(job__in=self.jobs).delete()
+
+    def erase(self, marks: Marks) -> None:
+        Receipt.objects.filter(id__in=self.receipts).update(query="")
+        Reply.objects.filter(id__in=self.replies).update(status=HTTPStatus.GONE, body=json.dumps(_GONE), etag="")
+        self.stop_jobs()
+        for job in Job.objects.filter(id__in=self.jobs).iterator(chunk_size=100):
+            Job.objects.filter(id=job.id).update(**self._cleared(job, marks))
+
+    def _holds(self, job: Job, marks: Marks) -> bool:
+        if job.finished_at is None and (job.id in self.involved or marks.id_in(job.payload)):
+            return True
+        return any(value != getattr(job, name) for name, value in self._cleared(job, marks).items())
+
+    def _cleared(self, job: Job, marks: Marks) -> dict[str, Any]:
+        # A certificate holds ids and our own words, which a customer called "Memory" must not spoil.
+        names = ["payload"] if job.kind == ERASE else _DATA
+        data = {name: marks.redacted(getattr(job, name)) for name in names if getattr(job, name) is not None}
+        return _without_errors(data) if job.id in self.involved else data
+
+
+def restart_jobs(kinds: Collection[str]) -> None:
+    """Have these begin their present step again, since it may rest on what they read of the erased."""
+    running = list(Job.objects.filter(kind__in=kinds, status=Job.Status.RUNNING).values_list("id", flat=True))
+    Job.objects.filter(id__in=running, status=Job.Status.RUNNING).update(status=Job.Status.QUEUED)
+    Ticket.objects.filter(job__in=running).update(due_at=timezone.now(), sent_at=None)
+
+
+def _without_errors(value: Any, key: str = "") -> Any:
+    if isinstance(value, list):
+        return [_without_errors(item, key) for item in value]
+    if not isinstance(value, dict) or value == _STOPPED:
+        return value
+    if key in ("error", "errors") and "detail" in value:
+        return value | {"detail": ERASED}
+    return {name: _without_errors(item, name) for name, item in value.items()}
