@@ -108,12 +108,12 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         for write in writes
     )
     record(actor, *(Change(v.action, v.memory.public_id, v.version, v.fields) for v in versions))
-    put = [_record(memory) for memory in memories if _searchable(memory)]
+    put = [index_record(memory) for memory in memories if is_searchable(memory)]
     hidden = {memory.id for memory in memories} - {each.item for each in put}
     update_index(actor, Memory.KIND, put=put, remove=list(hidden), embeddings=embeddings)
 
 
-def _searchable(memory: Memory) -> bool:
+def is_searchable(memory: Memory) -> bool:
     active = memory.status == Memory.Status.ACTIVE
     return active and (not memory.is_item or bool(indexed_text(memory.value, memory.index)))
 
@@ -159,7 +159,7 @@ def repeats_of(actor: Actor, fingerprints: Iterable[UUID | None]) -> dict[UUID |
     return {memory.fingerprint: memory for memory in found if memory.id not in expired}
 
 
-def _record(memory: Memory) -> Record:
+def index_record(memory: Memory) -> Record:
     return Record(
         item=memory.id,
         text=memory.content,

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.cli import download, ingest, manage, roles, serve, tenant
+from rollbook.cli import archive, download, ingest, manage, roles, serve, tenant, verify
 from rollbook.home import StartError
 from rollbook_core.base.errors import Problem
 
@@ -29,6 +29,9 @@ class Commands(click.Group):
         serve.serve,
         tenant.tenant,
         ingest.ingest,
+        archive.export,
+        archive.import_file,
+        verify.verify,
         roles.web,
         roles.worker,
         roles.scheduler,

@@ -64,11 +64,12 @@ def web(host: str, port: int, processes: int, threads: int) -> None:
 @_count_option("--bulk-threads", "ROLLBOOK_BULK_THREADS", 2, "Long jobs, such as imports, to run at once.")
 def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
     """Run background jobs."""
-    counts = {"default": threads, "bulk": bulk_threads}
+    # The sweep and the sealer have threads of their own, so that slow jobs cannot make them late.
+    counts = {"default": {"default": threads, "clock": 2}, "bulk": {"bulk": bulk_threads}}
     with _serving():
         from rollbook.embedded.worker import celery_app, run_worker
 
-        sys.exit(run_worker(celery_app(), {queue: counts[queue]} if queue else counts))
+        sys.exit(run_worker(celery_app(), counts[queue] if queue else counts["default"] | counts["bulk"]))
 
 
 @click.command()

@@ -30,7 +30,7 @@ def tenant() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON, for a script.")
 def create(name: str, email: str | None, as_json: bool) -> None:
     """Make a tenant with an owner and an agent `admin`."""
-    with _database():
+    with database():
         from rollbook.team.services import create_tenant
 
         show_new_tenant(create_tenant(name=name, email=email), as_json=as_json)
@@ -39,7 +39,7 @@ def create(name: str, email: str | None, as_json: bool) -> None:
 @tenant.command("list")
 def list_names() -> None:
     """Print the name of each tenant."""
-    with _database():
+    with database():
         from rollbook_core.tenants.models import Tenant
 
         for name in Tenant.objects.order_by("name").values_list("name", flat=True):
@@ -52,7 +52,7 @@ def list_names() -> None:
 @click.option("--clear-password", is_flag=True, help="For a forgotten one: sign them out, and let them set another.")
 def login(name: str, email: str | None, clear_password: bool) -> None:
     """Print a link that signs a member in, once, within a day."""
-    with _database():
+    with database():
         from rollbook.team.services import create_login_link
         from rollbook_core.tenants.actors import system_actor
         from rollbook_core.tenants.models import Member, Role
@@ -85,7 +85,7 @@ def quota(name: str, as_json: bool, **given: str | None) -> None:
                 limits[resource] = parse_quota(text, size=resource == "storage")
             except ValueError as error:
                 raise click.BadParameter(str(error), param_hint=f"--{resource}") from None
-    with _database():
+    with database():
         from rollbook.team.selectors.holdings import allowances
         from rollbook.team.services.tenants import set_quotas
         from rollbook_core.tenants.actors import system_actor
@@ -111,7 +111,7 @@ def named_tenant(name: str) -> "Tenant":
 
 
 @contextmanager
-def _database() -> Iterator[None]:
+def database() -> Iterator[None]:
     home = Home.from_environment()
     startup.interrupt_on_signals()
     with startup.running_django(home):

@@ -3,7 +3,7 @@ from django.urls import path
 from rollbook.governance import api
 from rollbook.governance.erasure import urls as erasure
 from rollbook.governance.undo import urls as undo
-from rollbook.governance.views import receipts, trail
+from rollbook.governance.views import export, receipts, trail
 
 api_routes = [
     path("audit", api.EventList.as_view()),
@@ -21,6 +21,7 @@ page_routes = [
     path("receipts", receipts.receipt_list, name="receipts"),
     path("receipts/served/<id>", receipts.served_in, name="served-in"),
     path("receipts/<id>", receipts.receipt_detail, name="receipt"),
+    path("export", export.export, name="export"),
     *undo.page_routes,
     *erasure.page_routes,
 ]

@@ -15,7 +15,7 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "rollbook.sweep", "schedule": 2, "options": {"expires": 10}},
-    "seal": {"task": "rollbook.seal", "schedule": 2, "options": {"expires": 10}},
+    "sweep": {"task": "rollbook.sweep", "schedule": 2, "options": {"expires": 10, "queue": "clock"}},
+    "seal": {"task": "rollbook.seal", "schedule": 2, "options": {"expires": 10, "queue": "clock"}},
     "chores": {"task": "rollbook.chores", "schedule": 60, "options": {"expires": 60}},
 }

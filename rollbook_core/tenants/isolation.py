@@ -20,6 +20,7 @@ READ_BEFORE_THE_TENANT_IS_KNOWN = {
     "tenants_apikey": "A key decides the tenant of its request.",
     "team_loginlink": "A sign-in link is a key that works once.",
     "jobs_ticket": "The sweep looks for due jobs in all tenants. A ticket holds only ids and a time.",
+    "audit_unsealed": "The sealer looks for new events in all tenants. A row holds only ids.",
 }
 
 _TENANT_TABLES = """

@@ -103,7 +103,7 @@ def note_messages(
     update_index(
         actor,
         Message.KIND,
-        put=[_record(message) for message in messages if message.content and not message.removed],
+        put=[index_record(message) for message in messages if message.content and not message.removed],
         remove=[message.id for message in messages if message.removed],
         embeddings=embeddings,
     )
@@ -123,7 +123,7 @@ def remove(actor: Actor, session: Session, action: str) -> None:
         session.delete()
 
 
-def _record(message: Message) -> Record:
+def index_record(message: Message) -> Record:
     uid = message.session.public_id
     return Record(
         item=message.id,

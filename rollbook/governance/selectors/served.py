@@ -63,9 +63,8 @@ def versions_served(item: str, among: Sequence[Receipt]) -> dict[int, int]:
 
 def times_served(reader: Actor, item: str) -> dict[str, int]:
     reader.require_admin()
-    return servings(item).aggregate(
-        reads=Count("receipt", distinct=True), readers=Count("receipt__actor", distinct=True)
-    )
+    reads, readers = Count("receipt", distinct=True), Count("receipt__actor", distinct=True)
+    return servings(item).aggregate(reads=reads, readers=readers)
 
 
 def as_served(reader: Actor, receipt: Receipt) -> list[AsServed]:

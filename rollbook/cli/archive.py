@@ -1,0 +1,69 @@
+"""`rollbook export` and `rollbook import`."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rollbook.cli.console import notice, step
+from rollbook.cli.tenant import database, named_tenant, show_new_tenant
+
+if TYPE_CHECKING:
+    from rollbook.governance.archive.manifest import Manifest
+
+
+@click.command()
+@click.argument("tenant")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def export(tenant: str, file: Path) -> None:
+    """Write a whole tenant, with its history and without secrets, to a zip FILE."""
+    if file.exists() and not file.is_file():
+        raise click.ClickException(f"{file} is not a regular file. Give a path such as export.zip.")
+    with database():
+        from rollbook.governance.archive.exporting import export_tenant
+        from rollbook_core.tenants.actors import system_actor
+
+        actor = system_actor(named_tenant(tenant))
+        try:
+            # An earlier export of that name stays until the new one is whole.
+            with step(f"Exporting {actor.tenant.name}"), tempfile.TemporaryDirectory(dir=file.parent) as folder:
+                draft = Path(folder, file.name)
+                draft.touch(0o600)
+                with draft.open("wb") as out:
+                    manifest = export_tenant(actor=actor, file=out)
+                    out.flush()
+                    os.fsync(out.fileno())
+                draft.replace(file)
+        except OSError as error:
+            raise click.ClickException(f"Cannot write {file} ({error.strerror}).") from error
+    _warn(manifest)
+    rows = sum(contents.rows for contents in manifest.tables.values())
+    click.echo(f"Wrote {rows:,} rows of {manifest.tenant} to {file}.")
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--name", help="The new tenant's name, instead of the exported one's.")
+@click.option("--json", "as_json", is_flag=True, help="Print only JSON, for a script.")
+def import_file(file: Path, name: str | None, as_json: bool) -> None:
+    """Make a new tenant from an export. It appears once it is whole and searchable."""
+    with database(), file.open("rb") as opened:
+        from rollbook.governance.archive.importing import import_tenant
+
+        imported = import_tenant(file=opened, name=name, step=step)
+        _warn(imported.manifest)
+        if providers := ", ".join(imported.manifest.providers_with_keys):
+            notice(f"An export holds no API keys, so enter those of these providers again: {providers}.")
+        if not imported.embedded:
+            notice("An embedder did not answer. Searches use keywords until it does, and a worker has caught up.")
+        notice(f"The link signs in {imported.owner}. Agents keep their grants, and need new keys.")
+        show_new_tenant(imported.new, as_json=as_json)
+
+
+def _warn(manifest: "Manifest") -> None:
+    if not manifest.chain.ok:
+        notice("Warning: the audit trail failed verification when it was exported.")
+    if manifest.missing_files:
+        notice(f"Warning: the storage lacked {len(manifest.missing_files):,} of the original files at the export.")

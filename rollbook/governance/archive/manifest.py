@@ -1,0 +1,42 @@
+"""The file that says what an export is, and what it should hold."""
+
+from datetime import datetime
+from typing import Annotated, Final, Literal
+
+from pydantic import BaseModel, Field
+
+MANIFEST = "manifest.json"
+FORMAT: Final = "rollbook-export"
+FORMAT_VERSION = 1
+
+Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
+class Contents(BaseModel):
+    rows: int
+    sha256: Sha256
+
+
+class Chain(BaseModel):
+    """What verification said of the exported trail."""
+
+    ok: bool
+    head: Annotated[str, Field(pattern="^([0-9]{1,18}-[0-9a-f]{32})?$")]
+    unsealed: int
+
+
+class Manifest(BaseModel):
+    format: Literal["rollbook-export"] = FORMAT
+    version: int = FORMAT_VERSION
+    tenant: str
+    created_at: datetime
+    exported_at: datetime
+    chain: Chain
+    tables: dict[str, Contents]
+    missing_files: list[Sha256] = []
+    """Originals that the storage had lost, or that were deleted while the export ran."""
+    providers_with_keys: list[str] = []
+
+
+def original_name(sha256: str) -> str:
+    return f"files/{sha256}"
