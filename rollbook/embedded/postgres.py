@@ -29,6 +29,8 @@ SETTINGS = {
     "random_page_cost": "1.1",
     # Compiling a query costs more than any of ours takes to run.
     "jit": "off",
+    # A table that has just been filled gets poor plans until it is analysed.
+    "autovacuum_naptime": "10s",
     # A container's /dev/shm is often 64 MB, which a parallel index build outgrows.
     "dynamic_shared_memory_type": "mmap",
     "timezone": "UTC",
