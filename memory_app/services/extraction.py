@@ -183,6 +183,9 @@ def _ask(
     sentences = [sentence for turn in part for sentence in split_sentences(turn.content)]
     if not all(any(same_language(fact, sentence) for sentence in sentences) for fact in answer.value.facts):
         raise UnusableAnswer("The model answered in another language.")
+    # A small model that is forced to write JSON may fill the list with scraps of the schema.
+    if any("{" in fact for fact in answer.value.facts) and not any("{" in sentence for sentence in sentences):
+        raise UnusableAnswer("The model answered with scraps of JSON in place of facts.")
     into.method = "model"
     if not answer.complete:
         into.notices.append(INCOMPLETE)

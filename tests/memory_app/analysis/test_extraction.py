@@ -60,7 +60,8 @@ def test_prose_with_braces_before_the_json_is_passed_over(agent, chat_model):
 
 
 @pytest.mark.parametrize(
-    "reply", [failure(429), failure(500), failure(401), hang(), "No.", {"facts": ["兰搬到了顺化。"]}]
+    "reply",
+    [failure(429), failure(500), failure(401), hang(), "No.", {"facts": ["title]:{"]}, {"facts": ["兰搬到了顺化。"]}],
 )
 def test_when_the_model_fails_sentences_stand_in_and_the_answer_says_so(agent, chat_model, settings, reply):
     settings.CHAT_SECONDS = 0.5
