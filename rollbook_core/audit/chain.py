@@ -13,16 +13,18 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import connection
 
-from rollbook_core.audit.models import Event
+from rollbook_core.audit.models import Event, FirstName
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.ids import new_id
+from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.transactions import current_tenant_id
 
 MAC_BYTES = 16
 
-FACT_COLUMNS = """e.public_id, e.at, i.kind, i.name, e.action, e.target, e.version, e.fields, e.outcome, e.code,
-    e.request_id, e.follows, e.tag"""
-"""`Facts`, from an event `e` and its identity `i`."""
+FACT_COLUMNS = """e.public_id, e.at, e.actor_id, i.kind, COALESCE(f.name, i.name), e.action, e.target, e.version,
+    e.fields, e.outcome, e.code, e.request_id, e.follows, e.tag"""
+"""`Facts`, from an event `e` that is joined with `ACTOR`."""
+ACTOR = "LEFT JOIN tenants_identity i ON i.id = e.actor_id LEFT JOIN audit_firstname f ON f.identity_id = i.id"
 
 _COLUMNS = "public_id, at, actor_id, action, target, version, fields, outcome, code, request_id, follows, tag"
 _APPEND = f"""
@@ -55,6 +57,7 @@ class Facts(NamedTuple):
 
     public_id: str
     at: datetime
+    actor_id: int
     actor_kind: str
     actor_name: str
     action: str
@@ -78,6 +81,11 @@ def linked(previous: Head, event_id: str, facts: Facts | None) -> bytes:
     return _message("seal", *previous, event_id, facts and facts.tag) + (facts.tagged if facts else b"")
 
 
+def renamed(identity_id: int, first: str, present: str) -> bytes:
+    """What the tag of a `FirstName` covers."""
+    return _message("name", identity_id, first, present)
+
+
 def sign(message: bytes) -> str:
     return _mac(settings.AUDIT_KEYS[0], message)
 
@@ -97,13 +105,18 @@ def append_events(events: Iterable[Event]) -> None:
     events = list(events)
     if not events:
         return
+    members = {event.actor_id for event in events if event.actor.kind == Identity.Kind.MEMBER}
+    first_names = (
+        dict(FirstName.objects.filter(identity__in=members).values_list("identity", "name")) if members else {}
+    )
     follows, rows = str(current_head()), []
     for event in events:
         facts = Facts(
             event.public_id or new_id(Event.id_prefix),
             event.at,
+            event.actor_id,
             event.actor.kind,
-            event.actor.name,
+            first_names.get(event.actor_id, event.actor.name),
             event.action,
             event.target,
             event.version,
@@ -113,11 +126,18 @@ def append_events(events: Iterable[Event]) -> None:
             event.request_id,
             follows,
         )
-        rows.append(
-            facts._asdict() | {"at": event.at.isoformat(), "actor_id": event.actor_id, "tag": sign(facts.tagged)}
-        )
+        rows.append(facts._asdict() | {"at": event.at.isoformat(), "tag": sign(facts.tagged)})
     with connection.cursor() as cursor:
         cursor.execute(_APPEND, {"tenant": current_tenant_id(), "events": json.dumps(rows)})
+
+
+def rename_member(identity: Identity, name: str) -> None:
+    """The only way to rename an identity. Any other breaks the chain."""
+    stored = Identity.objects.select_for_update(no_key=True).get(id=identity.id, kind=Identity.Kind.MEMBER)
+    first, _ = FirstName.objects.get_or_create(identity=stored, defaults={"name": stored.name})
+    first.tag = sign(renamed(stored.id, first.name, name))
+    first.save(update_fields=["tag"])
+    Identity.objects.filter(id=stored.id).update(name=name)
 
 
 def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:

@@ -62,6 +62,15 @@ class Seal(TenantModel):
         constraints = [models.UniqueConstraint(fields=["tenant", "event"], name="seal_event_unique")]
 
 
+class FirstName(TenantModel):
+    """The name under which a renamed member's events are tagged and sealed, before and after the renaming."""
+
+    identity = models.OneToOneField(Identity, models.PROTECT, related_name="+")
+    name = models.TextField()
+    tag = models.TextField()
+    """Keyed, over this name and the present one. It proves that the server made the change."""
+
+
 class Version(TenantModel):
     """One state of a versioned item, with all that undo needs to know about how it came to be."""
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from rollbook_core.audit.chain import FACT_COLUMNS, Facts, Head, current_head, fetch, linked, sign
+from rollbook_core.audit.chain import ACTOR, FACT_COLUMNS, Facts, Head, current_head, fetch, linked, sign
 from rollbook_core.audit.models import Unsealed
 from rollbook_core.tenants.models import Tenant
 from rollbook_core.tenants.transactions import lock_names, tenant_transaction
@@ -19,7 +19,7 @@ _TAKE = f"""
     SELECT taken.event, EXISTS (SELECT FROM audit_seal WHERE event = taken.event OFFSET 0), {FACT_COLUMNS}
     FROM taken
     LEFT JOIN LATERAL (SELECT * FROM audit_event WHERE public_id = taken.event OFFSET 0) e ON true
-    LEFT JOIN tenants_identity i ON i.id = e.actor_id
+    {ACTOR}
     ORDER BY taken.id
 """
 _SEAL = """

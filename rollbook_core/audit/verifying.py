@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from itertools import chain
 
-from rollbook_core.audit.chain import FACT_COLUMNS, Facts, Head, current_head, fetch, is_signed, linked
-from rollbook_core.audit.models import Seal, Unsealed
+from rollbook_core.audit.chain import ACTOR, FACT_COLUMNS, Facts, Head, current_head, fetch, is_signed, linked, renamed
+from rollbook_core.audit.models import Event, FirstName, Seal, Unsealed
 from rollbook_core.tenants.actors import Actor
 
 PAGE = 2_000
@@ -15,13 +16,13 @@ _SEALED = f"""
     SELECT s.position, s.link, s.event, {FACT_COLUMNS}
     FROM (SELECT * FROM audit_seal WHERE position > %(after)s AND position <= %(last)s) s
     LEFT JOIN LATERAL (SELECT * FROM audit_event WHERE public_id = s.event OFFSET 0) e ON true
-    LEFT JOIN tenants_identity i ON i.id = e.actor_id
+    {ACTOR}
     ORDER BY s.position, e.id
 """
 # One statement sees an event either lined up or sealed, however the sealer runs beside it.
 _UNSEALED = f"""
     SELECT e.public_id IN (SELECT event FROM audit_unsealed WHERE tenant_id = %(tenant)s), {FACT_COLUMNS}
-    FROM audit_event e LEFT JOIN tenants_identity i ON i.id = e.actor_id
+    FROM audit_event e {ACTOR}
     WHERE (%(first)s OR e.public_id > %(after)s)
         AND NOT EXISTS (SELECT FROM audit_seal WHERE event = e.public_id OFFSET 0)
     ORDER BY e.public_id LIMIT %(page)s
@@ -61,7 +62,7 @@ def verify(*, actor: Actor, head: str | None = None) -> Verdict:
     """Find the first event that is not as the server wrote it. With an earlier `head`, a cut-off tail shows too."""
     actor.require_admin()
     saved = None if head is None else Head.parse(head)
-    stray = min(_unsealed_breaks(actor), key=_moment, default=None)
+    stray = min(chain(_unsealed_breaks(actor), _false_names(actor)), key=_moment, default=None)
     with actor.transaction():
         end, unsealed = current_head(), Unsealed.objects.filter(tenant=actor.tenant).count()
     broken = min(filter(None, [_first_sealed_break(actor, end), stray]), key=_moment, default=None)
@@ -84,6 +85,18 @@ def _unsealed_breaks(actor: Actor) -> Iterator[Break]:
             heads = _standing(facts.follows for _, facts in events)
             found = [_check(facts, heads) or (None if waits else _lost_seal(facts)) for waits, facts in events]
         yield from filter(None, found)
+
+
+def _false_names(actor: Actor) -> list[Break]:
+    found = []
+    with actor.transaction():
+        for first in FirstName.objects.select_related("identity"):
+            if not is_signed(renamed(first.identity_id, first.name, first.identity.name), first.tag):
+                events = Event.objects.filter(actor=first.identity).order_by("at", "id")
+                for event in events[:1]:
+                    detail = f"The actor of event {event.public_id} was renamed, and not by the server."
+                    found.append(Break(Tampering.CHANGED, event.public_id, detail, event.at))
+    return found
 
 
 def _first_sealed_break(actor: Actor, end: Head) -> Break | None:

@@ -149,6 +149,7 @@ LEFT_OUT = {
     "search.Entry": REBUILT,
     "search.Posting": REBUILT,
     "search.Vector": REBUILT,
+    "audit.FirstName": "An import tags events under their actors' present names.",
     "audit.Seal": REBUILT,
     "audit.Unsealed": REBUILT,
 }

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from rollbook.embedded.postgres import SUPERUSER
 from rollbook.settings.environment import home
 from rollbook_core.audit import sealing, verifying
+from rollbook_core.audit.chain import rename_member
 from rollbook_core.audit.models import Event, Seal
 from rollbook_core.audit.sealing import seal_all, seal_tenant
 from rollbook_core.audit.trail import Change, record
@@ -102,6 +103,22 @@ def test_renaming_an_actor_changes_its_events(team, agent, superuser):
     superuser("UPDATE tenants_identity SET name = 'other' WHERE tenant_id = %(tenant)s AND name = 'scout'")
 
     assert finding(team) == ("changed", team.events(target=target)[0]["id"])
+
+
+def test_a_member_who_changes_address_keeps_the_chain_whole_and_nobody_else_can_rename_them(team, superuser):
+    member = team.member_actor("editor")
+    for name in ("second@new.example", "third@new.example"):
+        with team.transaction():
+            record(member, Change("member.signed_in", ""))
+            rename_member(member.identity, name)
+            record(member, Change("member.email_changed", ""))
+        assert verify(team)["ok"]
+        seal_tenant(team.tenant.id)
+        assert verify(team)["ok"]
+
+    superuser("UPDATE tenants_identity SET name = 'other@new.example' WHERE id = %(id)s", id=member.identity.id)
+
+    assert finding(team) == ("changed", team.events(actor="other@new.example")[-1]["id"])
 
 
 def test_a_removed_event_is_named_and_without_its_seal_the_next_one_is(team, ids, superuser):
