@@ -33,7 +33,8 @@ class Marks:
         texts: Iterable[str] = (),
     ) -> None:
         self.ids = set(ids)
-        self._texts = {hash(_plain(text)) for text in texts}
+        # A lone word, such as "active", is also what our own answers say.
+        self._texts = {hash(plain) for plain in map(_plain, texts) if plain and not _OWN_KEY.fullmatch(plain)}
         patterns = {_name(_plain(name)) for name in names if name.strip()}
         patterns |= {
             r"[ ().\-]{0,2}".join(each[-NATIONAL_DIGITS:]) + r"(?!\d)" for each in phones if len(each) >= PHONE_TAIL

@@ -1,7 +1,6 @@
 """The values before and after each change that an undo lists, read from the versions that its result names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from entities_app.models import EntityVersion
@@ -11,17 +10,11 @@ from entities_app.values.fields import ATTRIBUTE, link_to
 from memory_app.models import MemoryVersion
 from memory_app.models.sessions import SessionVersion
 from memory_app.services.undoing.sessions import VARIABLE
+from rollbook.governance.selectors.changes import Difference
 from rollbook.governance.undo.listing import Entry
 from rollbook_core.tenants.actors import Actor
 
 _VERSIONS: dict[str, Any] = {"memory": MemoryVersion, "entity": EntityVersion, "session": SessionVersion}
-
-
-@dataclass(frozen=True)
-class Difference:
-    label: str
-    before: Any
-    after: Any
 
 
 def field_label(path: str) -> str:

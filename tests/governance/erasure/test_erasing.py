@@ -3,6 +3,7 @@ from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from entities_app.services.importing import stage_upload
+from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.search.models import Entry, Posting, Vector
 from rollbook_core.tenants.jobs.models import Job
 from tests.entities_app.records import create, define
@@ -54,6 +55,7 @@ def test_an_erased_customers_marker_word_is_in_no_table_and_no_stored_file(team,
     agent.patch(f"/sessions/call-{secret}", {"variables": {"topic": secret}}, query=SHARED)
     agent.post("/context", {"query": f"{secret}?", "session": f"call-{secret}", "session_scope": "/shared"})
     team.run_jobs()
+    seal_tenant(team.tenant.id)
     assert holders(word) | holders(secret) >= {
         *(f"entities_app_{name}" for name in ("entity", "entityversion", "entityvalue", "proposal")),
         *(f"memory_app_{name}" for name in ("memory", "memoryversion", "session", "sessionversion", "message")),
@@ -73,6 +75,9 @@ def test_an_erased_customers_marker_word_is_in_no_table_and_no_stored_file(team,
         assert Entry.objects.count() == Vector.objects.count() == 2
         assert set(Posting.objects.values_list("item")) == set(Entry.objects.values_list("item"))
     assert len(team.events(action="memory.erased")) == 7
+    seal_tenant(team.tenant.id)
+    verdict = team.admin.get("/audit/verify")
+    assert (verdict["ok"], verdict["unsealed"]) == (True, 0)
 
 
 def test_a_scope_goes_with_what_was_ever_in_it_and_its_neighbours_stay(team, agent):
@@ -82,11 +87,12 @@ def test_a_scope_goes_with_what_was_ever_in_it_and_its_neighbours_stay(team, age
     moved = agent.remember("Moved out", scope=scope)
     agent.patch(f"/memories/{moved['id']}", SHARED)
     say(agent, "call", "Hello", scope=scope)
+    agent.put("/store/items", {"namespace": ["shared", word, "1"], "key": "profile", "value": {}})
     team.admin.post("/archive-rules", {"scope": scope, "older_than_days": 9})
     erase(team, scope=scope, dry_run=True)
     result = erase(team, scope=f"{scope}/")
     assert (holders(word), contents(agent)) == (set(), [])
-    assert [result["erased"][kind] for kind in ("memory", "session", "archive_rule", "job")] == [2, 1, 1, 1]
+    assert [result["erased"][kind] for kind in ("memory", "session", "archive_rule", "job")] == [3, 1, 1, 1]
     for number in (1, 10):
         agent.remember(f"Customer {number}", scope=f"/shared/customer/{number}")
     assert (erase(team, scope="/shared/customer/1")["mentions"], contents(agent)) == ([], ["Customer 10"])

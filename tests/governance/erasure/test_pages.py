@@ -13,7 +13,7 @@ def test_an_admin_erases_a_customer_from_its_page_and_gets_a_certificate(team, a
     lan = Customer().created_by(agent)
     agent.remember("Is allergic to <i>nuts</i>", **lan.about)
     mention = agent.remember(f"Minh was referred by {lan.name}")
-    page = browse("admin", lan.path[1:])
+    page = browse("admin", f"entities/customer/records/{lan.word}")
     page.get_by_role("link", name="Erase", exact=True).click()
     expect(page.get_by_label("Record")).to_have_value(lan.reference)
     assert_accessible(page)

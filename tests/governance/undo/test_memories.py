@@ -128,6 +128,15 @@ def test_a_move_and_links_go_back(team, agent, rival, acme):
     assert [each["scope"] for each in rival.all("/memories", entity="customer/acme")] == ["/shared"]
 
 
+def test_a_store_item_gets_its_value_and_lifetime_back(team, agent, rival):
+    item = {"namespace": ["shared"], "key": "profile"}
+    rival.put("/store/items", item | {"value": {"city": "Huế"}, "ttl": 60})
+    agent.put("/store/items", item | {"value": {"city": "Nowhere"}})
+    undo(team, agent="scout")
+    assert rival.get("/store/items", namespace="shared", key="profile")["value"] == {"city": "Huế"}
+    assert rival.all("/memories")[0]["expires_at"] is not None
+
+
 def test_an_admin_agent_undoes_a_private_memory_without_reading_it(team, agent):
     agent.remember("The vault code is zebra", private=True)
     result = undo(team, agent="scout")
