@@ -155,3 +155,13 @@ def test_a_quota_is_read_as_people_write_it(text, size, amount):
 def test_a_quota_that_could_be_misread_is_refused(text, size):
     with pytest.raises(ValueError, match="Give a"):
         parse_quota(text, size=size)
+
+
+def test_erasing_makes_room_at_once(team, agent):
+    limit(team, entities=1, memories=1)
+    customer(agent, "a")
+    agent.remember("About them", entities=["customer/a"])
+    team.admin.post("/erasures", {"entity": "customer/a"})
+    team.run_jobs()
+    customer(agent, "b")
+    agent.remember("About nobody")
