@@ -22,6 +22,7 @@ from rollbook_core.base.tables import cell_text
 from rollbook_core.search.indexing import update_index
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job
+from rollbook_core.tenants.quotas import Resource, charge
 
 SHORTEST_KEY = 3
 
@@ -90,6 +91,7 @@ class Records:
         self._unlink(actor)
         self._take_back_gifts()
         family = Entity.objects.filter(id__in=self.ids)
+        charge(actor, Resource.ENTITIES, -family.filter(survivor=None, archived=False).count())
         family.update(merged_into=None, survivor=None)
         family.delete()
         record(actor, *(Change("proposal.erased", id) for id in self.proposals.values()))
