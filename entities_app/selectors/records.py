@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from entities_app.models import Entity, EntityType
 from rollbook_core.base.errors import Forbidden, Invalid, NotFound
@@ -18,9 +19,17 @@ Name = TypeVar("Name")
 
 def readable_records(actor: Actor) -> QuerySet[Entity]:
     """The one check of what may be read. Archived and merged records are among these."""
+    records = Entity.objects.all() if actor.grants.records is None else families(actor.grants.records)
     if actor.grants.can_read_type(EVERY_TYPE):
-        return Entity.objects.all()
-    return Entity.objects.filter(type__name__in=[grant.type for grant in actor.grants.entity_types])
+        return records
+    return records.filter(type__name__in=[grant.type for grant in actor.grants.entity_types])
+
+
+def families(public_ids: Collection[str]) -> QuerySet[Entity]:
+    """These records, and all that have been made one with them."""
+    ends = Entity.objects.filter(public_id__in=public_ids).values_list(Coalesce("survivor", "id"))
+    # A union, where OR would read every record.
+    return Entity.objects.filter(id__in=ends.union(Entity.objects.filter(survivor__in=ends).values_list("id")))
 
 
 def current_records(actor: Actor) -> QuerySet[Entity]:

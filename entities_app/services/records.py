@@ -10,7 +10,7 @@ from entities_app.services.saving import Write, commit
 from entities_app.values.cleaning import key_from_name
 from entities_app.values.edits import Edit
 from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
-from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.base.errors import Conflict, Forbidden, Invalid
 from rollbook_core.base.text import clean_name
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
@@ -20,6 +20,8 @@ def create_entity(
     *, actor: Actor, type_name: str, edit: Edit, key: str | None = None, cause: Cause = NO_CAUSE
 ) -> Entity:
     """`edit` holds its name, and any aliases and attributes."""
+    if actor.narrowed:
+        raise Forbidden("A narrowed key reaches only the records that it names, so it cannot create one.")
 
     def plan() -> list[Write]:
         require_type_write(actor, type_name)

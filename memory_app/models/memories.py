@@ -48,6 +48,8 @@ class Memory(PublicModel):
     analysis_error = models.TextField(blank=True)
     left_out = ArrayField(models.TextField(), default=list)
     """The fields that nobody has given a value, which are all that analysis may fill in."""
+    narrowed = models.BooleanField(default=False)
+    """Whether a narrowed key has written to it. Analysis then shows it beside nothing that is about other records."""
     compared = models.BooleanField(default=False)
     """Whether it has been compared, as it is now, with the memories that it may repeat or contradict."""
     fingerprint = models.UUIDField(null=True)

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import Q
 
 from entities_app.models import Entity
 from entities_app.selectors.naming import named_records
-from entities_app.selectors.records import family_ids, records_by_public_id, resolve_records
+from entities_app.selectors.records import families, family_ids, records_by_public_id, resolve_records
 from memory_app.models import Memory, MemoryLink
 from rollbook_core.tenants.actors import Actor
 
@@ -26,6 +27,22 @@ def with_entities(actor: Actor, memories: Iterable[Memory]) -> list[Memory]:
     for memory, references in zip(memories, references_of(actor, [m.about for m in memories]), strict=True):
         memory.entities = references
     return memories
+
+
+def within_reach(actor: Actor, column: str = "about") -> Q:
+    """For a narrowed key, leaves out memories about any record that it does not name."""
+    if actor.grants.records is None:
+        return Q()
+    reached = ArraySubquery(families(actor.grants.records).values("public_id")) if actor.grants.records else []
+    return Q(**{f"{column}__contained_by": reached})
+
+
+def own_subjects(actor: Actor) -> list[Entity]:
+    """What a narrowed key's writes are about by default. Unlinked, other customers' keys could read them."""
+    ids = actor.grants.records
+    records = records_by_public_id(actor, ids) if ids else {}
+    named = dict.fromkeys(records[id] for id in ids or () if id in records)
+    return [record for record in named if actor.grants.can_write_type(record.type.name)]
 
 
 def about_any(records: Iterable[Entity]) -> Q:

@@ -7,8 +7,9 @@ from datetime import datetime
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from entities_app.selectors.records import families
 from memory_app.models import Memory, MemoryVersion
-from memory_app.selectors.about import about_references
+from memory_app.selectors.about import about_references, within_reach
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.filters import Comparison, matching
 from rollbook_core.tenants.actors import Actor
@@ -40,6 +41,7 @@ class Criteria:
 def memories_in(actor: Actor, scopes: Sequence[str]) -> QuerySet[Memory]:
     """Unexpired memories of any status in scopes that the caller has checked, without others' private ones."""
     found = Memory.objects.filter(within("scope", scopes), Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+    found = found.filter(within_reach(actor))
     return found if actor.reads_private else found.filter(Q(private=False) | Q(author=actor.identity))
 
 
@@ -79,9 +81,12 @@ def access_memory(actor: Actor, memory_id: str, *, forgotten: bool = False) -> M
 
 
 def history(actor: Actor, memory: Memory) -> QuerySet[MemoryVersion]:
-    """Its versions, without those from a time when it was private, or in a scope that the actor cannot read."""
+    """Its versions, without those from a time when it was private, or otherwise out of the actor's reach."""
     versions = memory.versions.select_related("actor", "proposer")
     if not actor.reads_private and memory.author_id != actor.identity.id:
         versions = versions.filter(state__private=False)
+    if actor.grants.records is not None:
+        reached = list(families(actor.grants.records).values_list("public_id", flat=True))
+        versions = versions.filter(state__entities__contained_by=reached)
     scopes = versions.values_list("state__scope", flat=True).distinct()
     return versions.filter(state__scope__in=[scope for scope in scopes if actor.grants.can_read(scope)])

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from memory_app.models import Memory
 from memory_app.models.analysis import Pair
+from memory_app.selectors.about import within_reach
 from rollbook_core.base.errors import NotFound
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import within
@@ -51,4 +52,5 @@ def _readable(actor: Actor, side: str) -> Q:
 
     found = within(f"{side}__scope", actor.grants.readable) & ~has(status=Memory.Status.FORGOTTEN)
     found &= has(expires_at=None) | has(expires_at__gt=timezone.now())
+    found &= within_reach(actor, f"{side}__about")
     return found if actor.reads_private else found & (has(private=False) | has(author=actor.identity))

@@ -4,11 +4,11 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from entities_app.models import Entity
-from entities_app.selectors.records import survivors
+from entities_app.selectors.records import families, survivors
 from memory_app.models.sessions import Message, Session, SessionLink
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.text import clean_name
@@ -32,7 +32,11 @@ def session_address(actor: Actor, name: str, scope: str | None = None, *, field:
 
 def reachable_sessions(actor: Actor) -> QuerySet[Session]:
     """The one rule for which sessions an actor reaches. Reads and writes start here; a write also needs its grant."""
-    return Session.objects.filter(within("scope", actor.grants.readable), retired=False, expires_at__gt=timezone.now())
+    found = Session.objects.filter(within("scope", actor.grants.readable), retired=False, expires_at__gt=timezone.now())
+    if actor.grants.records is None:
+        return found
+    about_others = SessionLink.objects.filter(session=OuterRef("id")).exclude(entity__in=families(actor.grants.records))
+    return found.filter(~Exists(about_others))
 
 
 def sessions_at(actor: Actor, address: Address) -> QuerySet[Session]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from entities_app.models import Entity
 from entities_app.selectors.records import records_by_public_id, require_type_write, resolve_records
 from memory_app.models import Memory, MemoryLink
+from memory_app.selectors.about import own_subjects
 from rollbook_core.base.errors import Invalid
 from rollbook_core.tenants.actors import Actor
 
@@ -13,6 +14,14 @@ def new_links(actor: Actor, references: Sequence[Sequence[str]]) -> list[list[st
     """Each list of `type/key` as record ids. Linking needs a write grant on the type."""
     records = resolve_records(actor, {each for some in references for each in some}, link=True)
     return [list(dict.fromkeys(records[each].public_id for each in some)) for some in references]
+
+
+def own_links(actor: Actor) -> list[str]:
+    """The record ids that a new memory links to if its writer names none."""
+    if not actor.grants.records:
+        return []
+    with actor.transaction():
+        return [record.public_id for record in own_subjects(actor)]
 
 
 def replaced_links(actor: Actor, old: Sequence[str], new: Sequence[str]) -> list[str]:

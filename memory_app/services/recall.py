@@ -100,7 +100,7 @@ def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice
     if request.entities:
         condition &= about_references(query.actor, request.entities)
     named = partial(about_named, query.actor, query.names, request.focus)
-    if condition:
+    if condition or query.actor.narrowed:
         narrowing = Narrowing(only=active.filter(condition), named=named)
     else:
         # The partitions hold exactly the active memories that the actor may read, until some of them expire.

@@ -23,7 +23,7 @@ from rollbook_core.tenants.quotas import Resource, charge
 from rollbook_core.tenants.transactions import lock_names
 
 TIMES = ("observed_at", "expires_at")
-_ANALYSIS = ["analysis", "left_out", "compared"]
+_ANALYSIS = ["analysis", "left_out", "narrowed", "compared"]
 _ITEM = ["key", "value", "index", "ttl"]
 _KEPT_HERE = ["about", "status", "superseded_by", "fingerprint", "version", "updated_at"]
 _CHANGING = [*COLUMNS, *_ANALYSIS, *_ITEM, *_KEPT_HERE]
@@ -84,6 +84,7 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
     for memory in memories:
         memory.version += 1
         memory.updated_at = now
+        memory.narrowed |= actor.narrowed
         memory.fingerprint = fingerprint(memory)
         if memory.is_item:
             memory.content = content_of(memory.value, memory.index)

@@ -91,6 +91,7 @@ class MeOutput(Output):
     tenant = Text(source="tenant.name")
     name = Text()
     admin = Flag()
+    narrowed = Flag(help_text="Whether this is a narrowed key.")
     home_scope = Text(allow_null=True)
     scopes = ScopeGrantData(many=True, source="grants.scopes")
     entity_types = TypeGrantData(many=True, source="grants.entity_types")

@@ -1,11 +1,13 @@
 from allauth.account import views as allauth
 from django.urls import URLPattern, path, re_path
 
-from rollbook.team import api
+from rollbook.team import api, narrowing_api
 from rollbook.team.views import account, activity, agents, joining, keys, members, tenant
 
 api_routes = [
     path("me", api.Me.as_view()),
+    path("keys", narrowing_api.NarrowedKeys.as_view()),
+    path("keys/<id>", narrowing_api.NarrowedKeyDetail.as_view()),
     path("agents", api.AgentList.as_view()),
     path("agents/<name>", api.AgentDetail.as_view()),
     path("agents/<name>/keys", api.AgentKeys.as_view()),

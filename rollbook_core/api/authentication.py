@@ -8,12 +8,14 @@ from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
+from rollbook_core.api.models import NarrowedKey
+from rollbook_core.api.narrowed_keys import minted_grants
 from rollbook_core.audit.trail import record_refusal
 from rollbook_core.base.errors import Unauthorized
 from rollbook_core.base.request_ids import request_id
 from rollbook_core.tenants.actors import Actor, agent_actor
 from rollbook_core.tenants.models import Agent, ApiKey
-from rollbook_core.tenants.tokens import digest, lookup_part
+from rollbook_core.tenants.tokens import digest, is_narrowed, lookup_part
 from rollbook_core.tenants.transactions import tenant_transaction
 
 LAST_USE_PRECISION = timedelta(minutes=1)
@@ -23,25 +25,42 @@ LAST_USE_PRECISION = timedelta(minutes=1)
 class Caller:
     actor: Actor
     api_key: ApiKey
+    """The agent's own key, also when the caller holds one that was narrowed from it."""
 
 
 def identify(token: str, request_id: str) -> Caller:
     """The key alone decides tenant and agent. Grants are read on every request, so a change applies at once."""
     keys = ApiKey.objects.filter(lookup=lookup_part(token)).select_related("tenant")
     key = next(iter(keys), None) if token.isascii() and token.isprintable() else None
-    if key is None or not hmac.compare_digest(key.digest, digest(token)):
+    if key is None or not (is_narrowed(token) or hmac.compare_digest(key.digest, digest(token))):
         raise Unauthorized("This API key is not known. Check that it is whole, or ask an admin for a new one.")
     with tenant_transaction(key.tenant_id):
         key.agent = Agent.objects.select_related("identity").get(id=key.agent_id)
+        narrowed = _narrowed_key(key, token) if is_narrowed(token) else None
     actor = agent_actor(key.tenant, key.agent, request_id)
-    if cause := _why_dead(key):
-        problem = Unauthorized(f"{cause} Ask an admin for a new key.", target=key.public_id)
+    if problem := _refusal(key, narrowed):
         record_refusal(actor, "key.used", problem)
         raise problem
+    if narrowed:
+        actor = actor.cut_to(minted_grants(narrowed), key=narrowed.public_id)
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
         ApiKey.objects.filter(id=key.id).update(last_used_at=now)
     return Caller(actor, key)
+
+
+def _narrowed_key(key: ApiKey, token: str) -> NarrowedKey:
+    if found := NarrowedKey.objects.filter(api_key=key, digest=digest(token)).first():
+        return found
+    raise Unauthorized("This narrowed key is not known, or has expired. Mint a new one.")
+
+
+def _refusal(key: ApiKey, narrowed: NarrowedKey | None) -> Unauthorized | None:
+    if cause := _why_dead(key):
+        return Unauthorized(f"{cause} Ask an admin for a new key.", target=key.public_id)
+    if narrowed and narrowed.expires_at <= timezone.now():
+        return Unauthorized("This narrowed key has expired, or was revoked. Mint a new one.", target=narrowed.public_id)
+    return None
 
 
 def _why_dead(key: ApiKey) -> str | None:

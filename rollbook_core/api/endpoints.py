@@ -94,7 +94,7 @@ def endpoint(
             call.body = {} if request.method in ("GET", "HEAD") else _validated(body or Input, request.data)
             call.if_match = _expected_version(request) if if_match else None
             if replays:
-                return answer_once(request, caller.api_key, lambda: cast(Response, handler(view, call, **parts)))
+                return answer_once(request, caller, lambda: cast(Response, handler(view, call, **parts)))
             if wraps_transaction:
                 with call.actor.transaction():
                     return handler(view, call, **parts)

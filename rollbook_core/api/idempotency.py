@@ -13,9 +13,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 
+from rollbook_core.api.authentication import Caller
 from rollbook_core.api.models import Reply
 from rollbook_core.base.errors import Conflict, Invalid, Problem
-from rollbook_core.tenants.models import ApiKey
 from rollbook_core.tenants.tokens import digest
 from rollbook_core.tenants.transactions import held_writes, tenant_transaction
 
@@ -23,13 +23,17 @@ LIFETIME = timedelta(hours=24)
 KEY_CHARACTERS = 255
 
 
-def answer_once(request: Request, api_key: ApiKey, answer: Callable[[], Response]) -> Response:
+def answer_once(request: Request, caller: Caller, answer: Callable[[], Response]) -> Response:
     """Answer, or replay the first answer. Refusals are not stored, so a corrected request may reuse its key."""
     key = request.headers.get("Idempotency-Key")
     if key is None:
         return answer()
     if not 0 < len(key) <= KEY_CHARACTERS:
         raise Invalid(f"An Idempotency-Key has 1 to {KEY_CHARACTERS} characters.")
+    api_key = caller.api_key
+    if caller.actor.narrowed_key:
+        # Keys that stem from one key must not be served each other's answers.
+        key = f"{caller.actor.narrowed_key}\n{key}"
     reply = Reply(
         tenant_id=api_key.tenant_id, api_key=api_key, key_digest=digest(key), request_digest=_request_digest(request)
     )

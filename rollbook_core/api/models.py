@@ -1,7 +1,8 @@
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
-from rollbook_core.tenants.models import ApiKey, TenantModel
+from rollbook_core.tenants.models import ApiKey, PublicModel, TenantModel
 
 
 class Reply(TenantModel):
@@ -18,3 +19,23 @@ class Reply(TenantModel):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["api_key", "key_digest"], name="reply_unique")]
         indexes = [models.Index(fields=["tenant", "created_at"], name="reply_by_time")]
+
+
+class NarrowedKey(PublicModel):
+    """A short-lived key below an agent's own. Its grants never change, and were within its minter's."""
+
+    id_prefix = "nky"
+
+    api_key = models.ForeignKey(ApiKey, models.CASCADE, related_name="+")
+    ancestors = ArrayField(models.TextField(), default=list)
+    """The ids of the narrowed keys between that key and this one."""
+    digest = models.TextField()
+    scopes = models.JSONField()
+    entity_types = models.JSONField()
+    collections = models.JSONField()
+    records = ArrayField(models.TextField())
+    expires_at = models.DateTimeField()
+
+    class Meta(PublicModel.Meta):
+        constraints = [models.UniqueConstraint(fields=["tenant", "digest"], name="narrowed_key_unique")]
+        indexes = [models.Index(fields=["tenant", "expires_at"], name="narrowed_key_by_expiry")]

@@ -1,11 +1,12 @@
 """The member, agent or system job behind a request, with its effective grants."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rollbook_core.base.errors import Forbidden
 from rollbook_core.base.ids import new_id
-from rollbook_core.tenants.grants import READ, WRITE, Grants, ScopeGrant, TypeGrant
+from rollbook_core.tenants.grants import READ, WRITE, Grants
 from rollbook_core.tenants.models import Agent, Identity, Member, Role, Tenant
 from rollbook_core.tenants.scopes import SHARED
 from rollbook_core.tenants.transactions import tenant_transaction
@@ -23,6 +24,8 @@ class Actor:
     """A member's role. Agents and the system have none."""
     played_by: Identity | None = None
     """The admin who reads in this agent's place, in the playground. Receipts name them: the agent did not ask."""
+    narrowed_key: str = ""
+    """The id of the narrowed key that the request came with."""
 
     @property
     def name(self) -> str:
@@ -32,6 +35,19 @@ class Actor:
     def reads_private(self) -> bool:
         """Whether others' private memories are open to it. An admin agent is a program, so to it they are not."""
         return self.admin and self.identity.kind != Identity.Kind.AGENT
+
+    @property
+    def narrowed(self) -> bool:
+        return self.grants.records is not None
+
+    def cut_to(self, grants: Grants, *, key: str = "") -> "Actor":
+        """The same actor with only what it holds of these grants, and no admin."""
+        left = grants.within(self.grants)
+        return replace(self, grants=left, admin=False, home_scope=next(iter(left.writable), None), narrowed_key=key)
+
+    def reaching_only(self, records: Iterable[str]) -> "Actor":
+        """For a job that carries on what a narrowed key began, and may outlive that key."""
+        return self.cut_to(replace(self.grants, records=tuple(records)))
 
     def transaction(self) -> AbstractContextManager[None]:
         return tenant_transaction(self.tenant.id)
@@ -54,11 +70,7 @@ def own_scope(agent_name: str) -> str:
 def agent_actor(tenant: Tenant, agent: Agent, request_id: str) -> Actor:
     if agent.admin:
         return Actor(tenant, agent.identity, request_id, Grants.everything(WRITE), True, own_scope(agent.name))
-    grants = Grants(
-        tuple(ScopeGrant(**grant) for grant in agent.scopes),
-        tuple(TypeGrant(**grant) for grant in agent.entity_types),
-        tuple(agent.collections),
-    )
+    grants = Grants.from_json(agent.scopes, agent.entity_types, agent.collections)
     return Actor(tenant, agent.identity, request_id, grants, False, next(iter(grants.writable), None))
 
 

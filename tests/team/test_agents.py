@@ -12,6 +12,7 @@ def test_a_new_agent_has_the_default_grants(team, agent):
         "tenant": team.name,
         "name": "scout",
         "admin": False,
+        "narrowed": False,
         "home_scope": "/agent/scout",
         "scopes": [{"path": "/agent/scout", "access": "write"}, {"path": "/shared", "access": "write"}],
         "entity_types": [{"type": "*", "access": "write"}],

@@ -47,7 +47,9 @@ def next_pending(most: int = BATCH) -> list[Memory]:
     pending = Memory.objects.filter(analysis=PENDING).order_by("id")
     if (head := pending.first()) is None:
         return []
-    return list(with_links(pending.filter(author=head.author_id, scope=head.scope, private=head.private))[:most])
+    alike = pending.filter(author=head.author_id, scope=head.scope, private=head.private, narrowed=head.narrowed)
+    # Such a memory could talk the model into copying another customer's words to where its writer can read them.
+    return list(with_links(alike.filter(about=head.about) if head.narrowed else alike)[:most])
 
 
 def shown_whole(memory: Memory) -> bool:

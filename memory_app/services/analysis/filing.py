@@ -8,6 +8,7 @@ from django.db.models import Q
 from memory_app.models import Memory
 from memory_app.selectors.memories import memories_in
 from memory_app.services.fields import clean_categories
+from rollbook_core.api.narrowed_keys import live_narrowed_keys, minted_grants
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.text import CONTROL
 from rollbook_core.search.models import Partition
@@ -27,9 +28,10 @@ LONGEST_NAME = 60
 def filing_check(actor: Actor, origin: str) -> Callable[[str], bool]:
     """Whether a memory may move from `origin` to a scope: only downwards, and never so that anyone gains access.
 
-    A disabled agent counts, since it can be enabled again.
+    A disabled agent counts, since it can be enabled again, and so does each narrowed key while it lives.
     """
     everyone = [agent_actor(actor.tenant, agent, "").grants for agent in Agent.objects.select_related("identity")]
+    everyone += map(minted_grants, live_narrowed_keys())
     closed = {path for grants in everyone if not grants.can_read(origin) for path in grants.readable}
     closed |= {path for grants in everyone if not grants.can_write(origin) for path in grants.writable}
     return lambda scope: covers(origin, scope) and closed.isdisjoint(lineage(scope))
@@ -39,6 +41,8 @@ def known_scopes(author: Actor, origin: str, private: bool) -> list[str]:
     """The fullest scopes that a memory may be filed in. A private scope's name never reaches a shared memory."""
     owners = [0, author.identity.id] if private else [0]
     partitions = Partition.objects.filter(within("name", [origin]), kind=Memory.KIND, private_to__in=owners)
+    if author.narrowed:
+        partitions = partitions.filter(name__in=memories_in(author, [origin]).values("scope"))
     names = dict.fromkeys(partitions.exclude(name=origin).order_by("-size", "name").values_list("name", flat=True))
     return list(filter(filing_check(author, origin), names))[:MOST_SCOPES]
 

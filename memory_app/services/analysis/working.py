@@ -74,7 +74,7 @@ def _try(run: Run, memories: Sequence[Memory], tries: int) -> None:
 def _author(run: Run, memory: Memory) -> Actor:
     author = current_actor(run.job.tenant, memory.author_id, run.job.request_id)
     author.grants.require_write(memory.scope)
-    return author
+    return author.reaching_only(memory.about) if memory.narrowed else author
 
 
 def _give_up(run: Run, ids: Sequence[int], error: str) -> None:

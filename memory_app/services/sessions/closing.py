@@ -55,10 +55,11 @@ def close_session(*, actor: Actor, address: Address, if_match: int | None = None
             closing = {"closed_at": session.closed_at or timezone.now(), "closed_by": actor.identity}
             save_version(actor, session, "session.closed", cause, promotion=Session.Promotion.PENDING, **closing)
         # Only its starter may watch a job, so each closer gets one. Together they still take each step once.
-        key = f"{session.public_id}:{actor.identity.id}"
+        key = f"{session.public_id}:{actor.narrowed_key or actor.identity.id}"
         standing = [Job.Status.QUEUED, Job.Status.RUNNING, Job.Status.DONE]
         earlier = Job.objects.filter(status__in=standing, kind=PROMOTE, key=key).first()
-        return earlier or enqueue(actor=actor, kind=PROMOTE, payload={"session": session.public_id}, key=key)
+        payload = {"session": session.public_id, "narrowed_key": actor.narrowed_key}
+        return earlier or enqueue(actor=actor, kind=PROMOTE, payload=payload, key=key)
 
 
 def promote(run: Run) -> dict[str, Any]:
@@ -68,14 +69,16 @@ def promote(run: Run) -> dict[str, Any]:
         with run.transaction():
             waiting = turns_of(session, after=session.promoted_through)
             part = first_part(waiting, characters=PART_CHARACTERS, most=PART_TURNS)
-            about = [entity.reference for entity in subjects_of(session)]
+            subjects = subjects_of(session)
         if not part:
             _settle(run, session, Session.Promotion.DONE)
             continue
         assert session.closed_by_id
         closer = current_actor(run.job.tenant, session.closed_by_id, run.job.request_id)
+        if run.job.payload.get("narrowed_key"):
+            closer = closer.reaching_only(entity.public_id for entity in subjects)
         for step in _steps(run, closer, part):
-            _store(run, closer, session, about, step)
+            _store(run, closer, session, [entity.reference for entity in subjects], step)
         if time.monotonic() > turn_ends:
             raise Postpone
     if session and session.promotion == Session.Promotion.FAILED:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from entities_app.selectors.records import require_type_write, resolve_records
 from memory_app.models.sessions import Message, Session, SessionLink
+from memory_app.selectors.about import own_subjects
 from memory_app.selectors.sessions import Address, messages_of, sessions_at, subjects_of, with_links
 from memory_app.services.sessions.fields import NewMessage, check_ttl, clean_messages, merged_variables
 from memory_app.services.sessions.saving import (
@@ -48,7 +49,7 @@ def append_messages(
     actor.grants.require_write(address.scope)
     embeddings = embed_texts(actor, [message.content for message in messages if message.content])
     with actor.transaction():
-        session = _open_or_start(actor, address, cause)
+        session = _open_or_start(actor, address, entities, cause)
         _link(actor, session, entities)
         now = timezone.now()
         added = Message.objects.bulk_create(
@@ -95,7 +96,7 @@ def update_session(
     actor.grants.require_write(address.scope)
     with actor.transaction():
         if variables and if_match is None:
-            session = _open_or_start(actor, address, cause, merged_variables({}, variables))
+            session = _open_or_start(actor, address, entities, cause, merged_variables({}, variables))
         else:
             session = lock_session(actor, address)
             require_open(session)
@@ -107,7 +108,9 @@ def update_session(
     return session
 
 
-def _open_or_start(actor: Actor, address: Address, cause: Cause, variables: dict[str, Any] | None = None) -> Session:
+def _open_or_start(
+    actor: Actor, address: Address, entities: Sequence[str], cause: Cause, variables: dict[str, Any] | None = None
+) -> Session:
     lock_addresses([address])
     if session := with_links(sessions_at(actor, address)).first():
         require_open(session)
@@ -118,6 +121,8 @@ def _open_or_start(actor: Actor, address: Address, cause: Cause, variables: dict
         remove(actor, earlier, "session.expired")
     session = Session(scope=address.scope, name=address.name, author=actor.identity, expires_at=timezone.now())
     save_version(actor, session, "session.created", cause, variables=variables or {})
+    if not entities:
+        _link(actor, session, [entity.reference for entity in own_subjects(actor)])
     return session
 
 

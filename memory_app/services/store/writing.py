@@ -14,6 +14,7 @@ from memory_app.models import Memory
 from memory_app.selectors.memories import with_links
 from memory_app.selectors.store import items_below
 from memory_app.services.fields import fingerprint
+from memory_app.services.linking import own_links
 from memory_app.services.saving import Write, lock_scopes, repeats_of, save
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.limits import limits
@@ -65,7 +66,7 @@ def put_item(
         item = find_item(actor, address)
         if item is None and repeats_of(actor, [address.fingerprint]):
             raise Conflict("This key is taken by an item that your API key does not reach. Use another key.")
-        item = item or Memory(author=actor.identity, scope=address.scope, key=address.key)
+        item = item or Memory(author=actor.identity, scope=address.scope, key=address.key, about=own_links(actor))
         write = Write(item, "memory.updated" if item.pk else "memory.created")
         item.value, item.index, item.observed_at = value, index, timezone.now()
         item.ttl = None if minutes is None else timedelta(minutes=minutes)

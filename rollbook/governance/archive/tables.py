@@ -79,8 +79,8 @@ TABLES = [
         "memories",
         "memory_app.Memory",
         """public_id scope content categories importance metadata source private observed_at expires_at thread speaker
-        about author status superseded_by analysis analysis_error left_out compared key value index ttl version
-        created_at updated_at""",
+        about author status superseded_by analysis analysis_error left_out narrowed compared key value index ttl
+        version created_at updated_at""",
         {"fingerprint": REBUILT},
     ),
     Table("memory_versions", "memory_app.MemoryVersion", f"memory {VERSION}"),
@@ -132,6 +132,7 @@ TABLES = [
 
 LEFT_OUT = {
     "tenants.ApiKey": SECRET,
+    "api.NarrowedKey": SECRET,
     "team.LoginLink": SECRET,
     "team.Invitation": SECRET,
     "api.Reply": "Stored answers belong to API keys.",
