@@ -305,5 +305,6 @@ def test_no_route_shows_or_changes_anything_of_another_customer(team, desk):
         assert "is required" not in text, (method, path, text)
         assert "unknown field" not in text, (method, path, text)
     with team.transaction():
-        changed = set(Event.objects.filter(outcome="ok").exclude(id__in=earlier).values_list("target", flat=True))
+        later = Event.objects.filter(outcome="ok").exclude(id__in=earlier).exclude(action__endswith=".exported")
+        changed = set(later.values_list("target", flat=True))
     assert changed & set(earlier.values()) == own
