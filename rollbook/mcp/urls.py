@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-site_routes: list[URLPattern] = []
+from rollbook.mcp.views import McpView
+
+site_routes: list[URLPattern] = [path("mcp", McpView.as_view())]

@@ -11,17 +11,21 @@ from rollbook_core.base.limits import limits
 from rollbook_core.base.strict_json import load_json
 
 
+def read_body(stream: IO[Any] | Request) -> bytes:
+    most = limits().body_bytes
+    body: bytes = stream.read(most + 1)
+    if len(body) > most:
+        raise TooLarge(f"A JSON body has at most {most:,} bytes. Split it into several requests.")
+    return body
+
+
 class JsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        most = limits().body_bytes
-        body = stream.read(most + 1)
-        if len(body) > most:
-            raise TooLarge(f"A JSON body has at most {most:,} bytes. Split it into several requests.")
-        return load_json(body)
+        return load_json(read_body(stream))
 
 
 class AlwaysAnswer(DefaultContentNegotiation):
