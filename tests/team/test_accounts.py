@@ -2,9 +2,12 @@ import runpy
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.utils import timezone
 
+from entities_app.models import EntityTypeVersion
 from rollbook.settings import team as team_settings
 from rollbook.team.services import add_member, create_login_link, create_tenant
+from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.tenants.models import Member, Role, Tenant, User
 from tests.cast import Api
 from tests.team.people import (
@@ -142,6 +145,27 @@ def test_the_first_owner_takes_a_real_address_and_keeps_history_and_ownership(da
     assert api.all("/memories")[0]["author"] == email
     deal = next(each for each in api.all("/entity-types") if each["name"] == "deal")
     assert deal["fields"][0]["owner"] == email
+
+
+def test_past_states_undo_and_the_sealed_trail_survive_a_change_of_address(team, agent):
+    client, old, new = team.signed_in("editor"), team.member("editor").user.email, address()
+    team.admin.put("/entity-types/deal", {"fields": [{"name": "price", "type": "number", "owner": old}]})
+    client.post(at(team, "entities/customer/new"), {"name": "Acme", "key": "acme"})
+    then = timezone.now().isoformat()
+    team.admin.post("/entities/customer/acme/transfer", {"owner": "scout"})
+    seal_tenant(team.tenant.id)
+
+    client.post("/accounts/", {"email": new})
+
+    assert agent.get("/entities/customer/acme", as_of=then)["owner"] == new
+    with team.transaction():
+        assert old not in str(list(EntityTypeVersion.objects.values_list("state")))
+    team.admin.post("/undo", {"agent": "admin", "since": then})
+    team.run_jobs()
+    assert agent.get("/entities/customer/acme")["owner"] == new
+    verdict = team.admin.get("/audit/verify")
+    assert verdict["ok"]
+    assert verdict["sealed"]
 
 
 def test_an_address_cannot_be_taken_from_its_holder_or_from_a_teammate(team, other_team):

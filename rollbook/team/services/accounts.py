@@ -37,7 +37,7 @@ def clean_email(email: str) -> str:
 def actors_of(user: User, request_id: str) -> Iterator[tuple[Actor, Member]]:
     """The person as a member of each of their tenants."""
     for member in Member.objects.filter(user=user).select_related("tenant").order_by("tenant"):
-        with tenant_transaction(member.tenant_id):
+        with tenant_transaction(member.tenant.id):
             actor = member_actor(member.tenant, member, request_id)
         yield actor, member
 

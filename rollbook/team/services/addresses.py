@@ -2,18 +2,22 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.core import signing
 from django.db import transaction
+from django.db.models import F, JSONField, Value
+from django.db.models.expressions import CombinedExpression
 from django.urls import reverse
 
-from entities_app.models import EntityType
+from entities_app.models import EntityType, EntityTypeVersion, EntityVersion
 from rollbook.team.selectors.accounts import PLACEHOLDER_DOMAIN, holder_of
 from rollbook.team.services import mail
 from rollbook.team.services.accounts import actors_of, clean_email, prove_address
 from rollbook.team.services.members import lock_members
+from rollbook_core.audit.chain import rename_member
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Conflict, Invalid, NotFound, Unavailable
 from rollbook_core.tenants.actors import Actor
@@ -81,14 +85,29 @@ def _rename(actor: Actor, name: str) -> bool:
     lock_members()
     if Identity.objects.filter(name=name).exists():
         raise _in_the_way(f"In {actor.tenant.name} another member has or had this address, and history keeps names.")
-    # A type's fields name their owners, where all else points to the identity.
-    for entity_type in EntityType.objects.select_for_update(no_key=True).order_by("id"):
-        if owned := [field for field in entity_type.definition if field.get("owner") == actor.name]:
-            for field in owned:
-                field["owner"] = name
-            entity_type.save(update_fields=["definition"])
-    Identity.objects.filter(id=actor.identity.id).update(name=name)
+    _rename_owner(actor.name, name)
+    rename_member(actor.identity, name)
     return True
+
+
+def _rename_owner(old: str, new: str) -> None:
+    """Types and versions name their owners, where all else points to the identity. It is the same owner still."""
+    for entity_type in EntityType.objects.select_for_update(no_key=True).order_by("id"):
+        if _replace(entity_type.definition, "owner", old, new):
+            entity_type.save(update_fields=["definition"])
+    for version in EntityTypeVersion.objects.all():
+        state = version.state
+        if _replace(state["fields"], "owner", old, new) | _replace([state], "default_owner", old, new):
+            version.save(update_fields=["state"])
+    renamed = CombinedExpression(F("state"), "||", Value({"owner": new}, JSONField()))
+    EntityVersion.objects.filter(state__owner=old).update(state=renamed)
+
+
+def _replace(objects: list[dict[str, Any]], key: str, old: str, new: str) -> bool:
+    found = [each for each in objects if each.get(key) == old]
+    for each in found:
+        each[key] = new
+    return bool(found)
 
 
 def _in_the_way(message: str) -> Conflict:

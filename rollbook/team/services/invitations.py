@@ -92,7 +92,7 @@ def accept_invitation(*, invitation: Invitation, user: User, request_id: str) ->
     """`user` is an account that the visitor has opened, or a draft of a new one."""
     if user.email != invitation.email:
         raise Forbidden(f"This invitation is for {invitation.email}, and you are signed in as {user.email}.")
-    with tenant_transaction(invitation.tenant_id):
+    with tenant_transaction(invitation.tenant.id):
         lock_members()
         deleted, _ = Invitation.objects.filter(id=invitation.id, expires_at__gt=timezone.now()).delete()
         if not deleted:

@@ -40,7 +40,7 @@ def use_login_link(*, token: str, request_id: str) -> Member:
     if link is None:
         raise problem
     now = timezone.now()
-    with tenant_transaction(link.tenant_id):
+    with tenant_transaction(link.tenant.id):
         member = Member.objects.select_related("identity", "user", "tenant").get(id=link.member_id)
         actor = member_actor(link.tenant, member, request_id)
         if LoginLink.objects.filter(id=link.id, used_at=None, expires_at__gt=now).update(used_at=now):
