@@ -28,6 +28,8 @@ def test_a_bare_memory_gets_its_defaults_and_can_be_recalled_at_once(agent):
         "superseded_by": None,
         "analysis": "none",
         "analysis_error": None,
+        "key": None,
+        "value": None,
         "created_at": memory["created_at"],
         "updated_at": memory["created_at"],
     }
