@@ -62,6 +62,7 @@ class EntityVersion(Version):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["entity", "version"], name="entity_version_unique")]
+        indexes = [models.Index(fields=["tenant", "at"], name="entity_version_by_time")]
 
 
 class LookupRow(TenantModel):

@@ -107,3 +107,4 @@ class MemoryVersion(Version):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["memory", "version"], name="memory_version_unique")]
+        indexes = [models.Index(fields=["tenant", "at"], name="memory_version_by_time")]

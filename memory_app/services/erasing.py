@@ -111,8 +111,8 @@ def users_text() -> Iterator[tuple[str, str, Any]]:
     states = SessionVersion.objects.values_list("session__public_id", "state__variables", "state__summary")
     said = Message.objects.values_list("session__public_id", "content", "name", "metadata", "item")
     for rows in (states, said):
-        for id, *text in rows.iterator():
-            yield "session", id, text
+        for row in rows.iterator():
+            yield "session", row[0], row[1:]
     for id, scope in ArchiveRule.objects.values_list("public_id", "scope"):
         yield "archive_rule", id, scope
 

@@ -68,9 +68,9 @@ class MemoryUndoer(Undoer):
             ids = set(waiting)
             waiting.clear()
             for item in self.survey(ids):
-                if since := _unsaid_since(item):
-                    origins[item.public_id] = since
-                    follow(item.public_id, since)
+                if unsaid := _unsaid_since(item):
+                    origins[item.public_id] = unsaid
+                    follow(item.public_id, unsaid)
                 if parted := _parted_from(item):
                     replaced = dependants.get(item.public_id, ())
                     take([each for each in replaced if each.action == SUPERSEDED and each.memory.public_id in parted])

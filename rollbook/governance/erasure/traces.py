@@ -1,4 +1,4 @@
-"""Copies of users' text that requests and jobs leave behind: receipts' queries, stored replies and jobs' own data."""
+"""Copies of users' text that requests and jobs leave behind: receipts' queries, replies, keys and jobs' data."""
 
 import json
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from rollbook.governance.erasure.marks import ERASED, Marks
-from rollbook_core.api.models import Reply
+from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.audit.models import Receipt, ReceiptItem
 from rollbook_core.tenants.jobs.models import Job, Ticket
 
@@ -35,6 +35,7 @@ _GONE = {
 class Traces:
     receipts: set[int] = field(default_factory=set)
     replies: set[int] = field(default_factory=set)
+    keys: set[int] = field(default_factory=set)
     jobs: set[int] = field(default_factory=set)
     involved: set[int] = field(default_factory=set)
     """The jobs that worked on what is erased, whose errors may quote any part of it."""
@@ -51,13 +52,16 @@ class Traces:
         for id, body in replies.values_list("id", "body").iterator(chunk_size=100):
             if marks.id_in(body) or marks.named_in(json.loads(body)):
                 self.replies.add(id)
+        keys = NarrowedKey.objects.values_list("id", "records", "scopes").iterator()
+        self.keys |= {id for id, records, scopes in keys if marks.id_in(records) or marks.named_in(scopes)}
         jobs = Job.objects.filter(Q(finished_at=None) | Q(finished_at__gte=since) if since else Q())
         # An erasure that is still to end needs its payload, and then clears it.
         jobs = jobs.exclude(kind=ERASE, finished_at=None, payload__dry_run=False)
         self.jobs |= {job.id for job in jobs.iterator(chunk_size=100) if self._holds(job, marks)}
 
     def counts(self) -> dict[str, int]:
-        return {"receipt_query": len(self.receipts), "reply": len(self.replies), "job": len(self.jobs)}
+        found = {"receipt_query": self.receipts, "reply": self.replies, "narrowed_key": self.keys, "job": self.jobs}
+        return {kind: len(ids) for kind, ids in found.items()}
 
     def stop_jobs(self) -> None:
         """A worker that has one of them can write nothing more."""
@@ -68,6 +72,7 @@ class Traces:
     def erase(self, marks: Marks) -> None:
         Receipt.objects.filter(id__in=self.receipts).update(query="")
         Reply.objects.filter(id__in=self.replies).update(status=HTTPStatus.GONE, body=json.dumps(_GONE), etag="")
+        NarrowedKey.objects.filter(id__in=self.keys).delete()
         self.stop_jobs()
         for job in Job.objects.filter(id__in=self.jobs).iterator(chunk_size=100):
             Job.objects.filter(id=job.id).update(**self._cleared(job, marks))

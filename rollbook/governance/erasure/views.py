@@ -36,6 +36,7 @@ COUNTED = {
     "posting": "Keyword postings",
     "receipt_query": "Queries on receipts",
     "reply": "Stored idempotent replies",
+    "narrowed_key": "Narrowed keys",
     "job": "Jobs' payloads and results",
     "upload": "Files staged for import",
 }

@@ -6,6 +6,7 @@ from entities_app.services.importing import stage_upload
 from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.search.models import Entry, Posting, Vector
 from rollbook_core.tenants.jobs.models import Job
+from tests.cast import Api
 from tests.entities_app.records import create, define
 from tests.governance.erasure.dump import holders
 from tests.governance.erasure.subjects import Customer, marker, once, say
@@ -199,6 +200,18 @@ def test_a_request_that_is_sent_again_does_not_bring_it_back(team, agent):
     body, headers = {"content": "Lan is ill"}, once()
     erase(team, memories=[agent.post("/memories", body, headers=headers)["id"]])
     assert (agent.post("/memories", body, 410, headers=headers)["code"], contents(agent)) == ("erased", [])
+
+
+def test_narrowed_keys_that_name_it_stop_working(team, agent):
+    lan = Customer().created_by(agent)
+    asked = [
+        {"scopes": ["/shared"], "entities": [lan.reference]},
+        {"scopes": [f"/shared/{lan.word}"]},
+        {"scopes": ["/shared"]},
+    ]
+    keys = [Api(agent.post("/keys", each | {"ttl_seconds": 600})["api_key"]) for each in asked]
+    assert (erase(team, entity=lan.reference)["erased"]["narrowed_key"], holders(lan.word)) == (2, set())
+    assert [key.send("GET", "/me").status_code for key in keys] == [401, 401, 200]
 
 
 def test_a_receipt_keeps_what_it_served_but_not_its_query(team, agent):
