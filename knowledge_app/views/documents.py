@@ -55,6 +55,7 @@ def document(request: PageRequest, id: str) -> HttpResponse:
         "document": found,
         "collection": found.collection,
         "shown": version,
+        "sought": chunks_of(version).filter(public_id=request.GET.get("chunk", "")).first(),
         "table": table_page(request, chunks_of(version), {"position": READING_ORDER}, "position"),
         "versions": history(found).order_by("-version")[:VERSIONS_SHOWN],
         "limits": limits(),

@@ -24,7 +24,8 @@ WEB_START_SECONDS = 180
 @click.command()
 @host_option
 @port_option
-def serve(host: str, port: int) -> None:
+@click.option("--demo", is_flag=True, help="Add a tenant with sample data, once, and print a link to it.")
+def serve(host: str, port: int, demo: bool) -> None:
     """Run everything: database, queue, jobs and web server.
 
     The first run downloads what it needs and makes a tenant. Ctrl-C stops it all.
@@ -39,11 +40,17 @@ def serve(host: str, port: int) -> None:
         home.record_base_url(os.environ["ROLLBOOK_BASE_URL"])
 
         servers = stack.enter_context(startup.running_django(home, broker=True))
+        from rollbook.demo.tenant import demo_link, find_demo
         from rollbook.team.services import create_tenant
         from rollbook_core.tenants.models import Tenant
 
         _prepare(home)
-        oldest = Tenant.objects.order_by("id").first()
+        demo_url = None
+        if demo:
+            with step("Preparing the demo"):
+                demo_url = demo_link()
+        sample = find_demo()
+        oldest = Tenant.objects.exclude(id=sample.id if sample else 0).order_by("id").first()
 
         web = Role(home, "web", "--host", address.host, "--port", str(address.port))
         roles = [web, Role(home, "worker"), Role(home, "scheduler")]
@@ -51,6 +58,8 @@ def serve(host: str, port: int) -> None:
         _start(home, roles, web, address)
 
         click.echo(f"\nRollbook is running at {home.base_url}, with its data in {home.path}. Ctrl-C stops it.\n")
+        if demo_url:
+            click.echo(f"Open the demo (works once, within a day):\n    {demo_url}\n")
         # Made last, so that a start that fails cannot swallow the only showing of the key.
         if oldest is None:
             show_new_tenant(create_tenant(name=FIRST_TENANT))

@@ -106,6 +106,6 @@ def test_pages_allow_no_inline_code_no_framing_and_no_caching(team):
 def test_a_tenant_may_be_named_in_any_script(team, name):
     name = f"{name} {team.name}"
     response = Client().get(create_tenant(name=name).login_url, follow=True)
-    assert response.redirect_chain[-1][0] == f"/t/{quote(name)}/memories"
-    assert f'href="/t/{quote(name)}/memories" aria-current="page"' in response.text
+    assert response.redirect_chain[-1][0] == f"/t/{quote(name)}/"
+    assert f'href="/t/{quote(name)}/" aria-current="page"' in response.text
     assert "<b>" not in response.text

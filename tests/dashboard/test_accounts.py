@@ -18,7 +18,7 @@ def sign_in(client, team, password):
 
 def test_a_link_signs_in_once_and_then_says_how_to_get_another(team):
     assert Client().head(team.login_url).status_code == 405
-    assert "No memories yet" in Client().get(team.login_url, follow=True).text
+    assert "Get started" in Client().get(team.login_url, follow=True).text
 
     second = Client()
     spent = second.get(team.login_url)
@@ -37,7 +37,7 @@ def test_someone_who_came_by_link_sets_a_password_signs_out_and_signs_in(team):
     client.post("/accounts/logout/")
     assert client.get(f"/t/{team.name}/memories").status_code == 302
     assert "not correct" in sign_in(client, team, "wrong").text
-    assert sign_in(client, team, PASSWORD).redirect_chain[-1][0] == f"/t/{team.name}/memories"
+    assert sign_in(client, team, PASSWORD).redirect_chain[-1][0] == f"/t/{team.name}/"
 
 
 def test_repeated_wrong_passwords_are_throttled(team):

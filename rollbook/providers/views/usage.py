@@ -1,4 +1,3 @@
-from dataclasses import dataclass
 from datetime import date, timedelta
 
 from django import forms
@@ -7,6 +6,7 @@ from django.http import HttpResponse
 from rollbook.providers.selectors import UsageReport, usage_report
 from rollbook.providers.services.cap import set_monthly_cap
 from rollbook_core.pages.access import FORM, PageRequest, page
+from rollbook_core.pages.charts import Bar, bars_by_day
 from rollbook_core.pages.forms import form_errors
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.providers.models import Kind, Purpose
@@ -20,14 +20,6 @@ class CapForm(forms.Form):
     )
 
 
-@dataclass(frozen=True)
-class Bar:
-    day: date
-    tokens: int
-    percent: int
-    """Of the month's busiest day."""
-
-
 @page(Role.ADMIN, "usage_cap.updated", methods=FORM)
 def usage(request: PageRequest) -> HttpResponse:
     form = CapForm(request.POST if request.method == "POST" else None)
@@ -39,15 +31,13 @@ def usage(request: PageRequest) -> HttpResponse:
         report = usage_report(request.actor, request.GET.get("month"))
         form.initial["monthly_tokens"] = {cap.set_by: cap.monthly_tokens for cap in report.caps}.get("tenant")
         by_kind = {spent.labels["kind"]: spent for spent in report.by("kind")}
-        bars = _bars(report)
         context = {
             "form": form,
             "report": report,
             "total": report.total,
             "chat": by_kind.get(Kind.CHAT),
             "embedding": by_kind.get(Kind.EMBEDDING),
-            "bars": bars,
-            "busiest": max(bars, key=lambda bar: bar.tokens),
+            "bars": _bars(report),
             "tables": {
                 "Agent": [(spent.labels["agent"], spent) for spent in report.by("agent")],
                 "Purpose": [(Purpose(spent.labels["purpose"]).label, spent) for spent in report.by("purpose")],
@@ -61,6 +51,4 @@ def usage(request: PageRequest) -> HttpResponse:
 
 def _bars(report: UsageReport) -> list[Bar]:
     tokens = {date.fromisoformat(spent.labels["day"]): spent.tokens for spent in report.by("day")}
-    most = max([1, *tokens.values()])
-    days = [report.month + timedelta(days=n) for n in range((month_after(report.month) - report.month).days)]
-    return [Bar(day, tokens.get(day, 0), -(-100 * tokens.get(day, 0) // most)) for day in days]
+    return bars_by_day(tokens, report.month, (month_after(report.month) - report.month).days)

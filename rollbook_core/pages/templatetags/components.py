@@ -1,5 +1,6 @@
 """The larger parts that pages are made of. Their markup is in templates/components/."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import template
@@ -7,6 +8,8 @@ from django.forms import BaseForm, BoundField
 from django.template import Context
 from django.template.loader import render_to_string
 from django.utils.encoding import escape_uri_path
+
+from rollbook_core.pages.charts import Bar
 
 register = template.Library()
 
@@ -43,6 +46,13 @@ def progress(done: float | None, total: float = 1, label: str = "Progress") -> d
 @register.inclusion_tag("components/stat.html")
 def stat(label: str, value: object, hint: str = "") -> dict[str, Any]:
     return {"label": label, "value": value, "hint": hint}
+
+
+@register.inclusion_tag("components/day_chart.html")
+def day_chart(bars: Sequence[Bar], label: str, tone: str = "") -> dict[str, Any]:
+    """Bars as inline SVG, with a table of their figures behind them."""
+    busiest = max(bars, key=lambda bar: bar.value)
+    return {"bars": bars, "label": label, "tone": tone, "busiest": busiest, "last": bars[-1]}
 
 
 @register.inclusion_tag("components/copy.html")

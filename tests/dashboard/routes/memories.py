@@ -3,6 +3,8 @@ from tests.dashboard.routes import form, get, post
 MEMORY = {"content": "Tea at five.", "scope": "/shared", "importance": 0.5}
 ROWS = [
     get("viewer", ""),
+    get("viewer", "search?q=tea"),
+    get("viewer", "connect"),
     get("viewer", "memories"),
     get("viewer", "memories/{memory}"),
     get("viewer", "scopes"),

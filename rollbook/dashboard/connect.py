@@ -1,0 +1,45 @@
+"""The connect card: for each client, a snippet that stores a memory and finds it again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.template import engines
+
+from rollbook_core.pages.access import PageRequest, page
+from rollbook_core.pages.responses import show
+from rollbook_core.tenants.models import Role
+
+
+@dataclass(frozen=True)
+class Client:
+    label: str
+    file: str
+    title: str
+
+    @property
+    def snippet(self) -> str:
+        """The files are programs that the tests run, not templates."""
+        folder = Path(engines["django"].template_dirs[0], "connect", "snippets")
+        return (folder / self.file).read_text(encoding="utf-8").replace("YOUR_ROLLBOOK_URL", settings.BASE_URL).rstrip()
+
+
+CLIENTS = {
+    "curl": Client("curl", "with_curl.sh", "In a terminal"),
+    "python": Client("Python", "with_python.py", "With rollbook-client"),
+    "crewai": Client("CrewAI", "with_crewai.py", "As a crew's memory"),
+    "langgraph": Client("LangGraph", "with_langgraph.py", "As a graph's store"),
+    "openai-agents": Client("OpenAI Agents", "with_openai_agents.py", "As an agent's session"),
+    "mcp": Client("MCP", "with_mcp.json", "In an MCP client's settings"),
+}
+
+
+def connect_card(request: PageRequest) -> dict[str, Any]:
+    return {"clients": CLIENTS, "client": CLIENTS.get(request.GET.get("client", ""), CLIENTS["curl"])}
+
+
+@page(Role.VIEWER, "tenant.read")
+def connect(request: PageRequest) -> HttpResponse:
+    return show(request, "connect/page.html", connect_card(request))
