@@ -27,7 +27,7 @@ class Filters(forms.Form):
         found = {name: value for name, value in form.cleaned_data.items() if value}
         if "until" in found and len(request.GET["until"].strip()) <= len("2025-03-01"):
             # A day includes its last moment.
-            found["until"] += timedelta(days=1, microseconds=-1)
+            found["until"] += timedelta(days=1) - timedelta.resolution
         return found
 
 
