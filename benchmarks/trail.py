@@ -2,15 +2,15 @@
 
 import argparse
 import os
+import resource
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable
 from typing import IO, TYPE_CHECKING
 
+from benchmarks.large_pdf import peak_megabytes
 from rollbook.cli import startup
 from rollbook.home import Home
-from rollbook_core.base.limits import MB
 
 if TYPE_CHECKING:
     from rollbook_core.tenants.actors import Actor
@@ -53,18 +53,6 @@ def steps(actor: "Actor", file: IO[bytes]) -> dict[str, Callable[[], object]]:
     return {"verify": check, "export": export, "import": lambda: import_tenant(file=file, name=new_id("copy"))}
 
 
-def measure(step: Callable[[], object]) -> tuple[float, float]:
-    """Seconds, and the peak of Python's memory in MB. Tracing is slow, so it gets a run of its own."""
-    started = time.perf_counter()
-    step()
-    seconds = time.perf_counter() - started
-    tracemalloc.start()
-    step()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return seconds, peak / MB
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, nargs="+", default=[20_000, 200_000], help=f"each {BATCH:,} or more")
@@ -76,10 +64,12 @@ def main() -> None:
         os.environ["ROLLBOOK_HOME"] = folder
         with startup.running_django(Home(folder)), tempfile.TemporaryFile() as file:
             startup.migrate(Home(folder))
-            for events in sizes:
+            for events in sorted(sizes):
                 for name, step in steps(sealed_tenant(events), file).items():
-                    seconds, megabytes = measure(step)
-                    print(f"{events:>9,}  {name}: {seconds:.1f} s, peak {megabytes:.1f} MB", flush=True)
+                    started = time.perf_counter()
+                    step()
+                    seconds, megabytes = time.perf_counter() - started, peak_megabytes(resource.RUSAGE_SELF)
+                    print(f"{events:>9,}  {name}: {seconds:.1f} s, peak so far {megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,16 +16,18 @@ from django.db import connection
 from rollbook_core.audit.models import Event, FirstName
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.ids import new_id
+from rollbook_core.base.plans import planned_without
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.transactions import current_tenant_id
 
 MAC_BYTES = 16
 
-FACT_COLUMNS = """e.public_id, e.at, e.actor_id, i.kind, COALESCE(f.name, i.name), e.action, e.target, e.version,
-    e.fields, e.outcome, e.code, e.request_id, e.follows, e.tag"""
-"""`Facts`, from an event `e` that is joined with `ACTOR`."""
-ACTOR = "LEFT JOIN tenants_identity i ON i.id = e.actor_id LEFT JOIN audit_firstname f ON f.identity_id = i.id"
-
+_FACTS = """
+    SELECT e.public_id, e.at, e.actor_id, i.kind, COALESCE(f.name, i.name), e.action, e.target, e.version, e.fields,
+        e.outcome, e.code, e.request_id, e.follows, e.tag
+    FROM (SELECT * FROM audit_event WHERE public_id = ANY(%(ids)s) ORDER BY public_id OFFSET 0) e
+    LEFT JOIN tenants_identity i ON i.id = e.actor_id LEFT JOIN audit_firstname f ON f.identity_id = i.id
+"""
 _COLUMNS = "public_id, at, actor_id, action, target, version, fields, outcome, code, request_id, follows, tag"
 _APPEND = f"""
     WITH given AS (SELECT * FROM json_populate_recordset(NULL::audit_event, %(events)s) WITH ORDINALITY), written AS (
@@ -98,6 +100,17 @@ def is_signed(message: bytes, mac: str) -> bool:
 def current_head() -> Head:
     rows = fetch("SELECT position, link FROM audit_seal WHERE tenant_id = %(tenant)s ORDER BY position DESC LIMIT 1")
     return Head(*rows[0]) if rows else Head()
+
+
+def facts_of(event_ids: Iterable[str]) -> dict[str, Facts]:
+    with planned_without("sort"):
+        return {row[0]: Facts(*row) for row in fetch(_FACTS, ids=list(event_ids))}
+
+
+def sealed_among(event_ids: Iterable[str]) -> set[str]:
+    with planned_without("sort"):
+        found = fetch("SELECT event FROM audit_seal WHERE event = ANY(%(ids)s) ORDER BY event", ids=list(event_ids))
+    return {event_id for (event_id,) in found}
 
 
 def append_events(events: Iterable[Event]) -> None:

@@ -2,26 +2,14 @@
 
 import logging
 
-from rollbook_core.audit.chain import ACTOR, FACT_COLUMNS, Facts, Head, current_head, fetch, linked, sign
+from rollbook_core.audit.chain import Head, current_head, facts_of, fetch, linked, sealed_among, sign
 from rollbook_core.audit.models import Unsealed
+from rollbook_core.base.plans import planned_without
 from rollbook_core.tenants.models import Tenant
 from rollbook_core.tenants.transactions import lock_names, tenant_transaction
 
 BATCH = 2_000
 
-# OFFSET 0 keeps each look-up on its index, whatever the statistics say about a new tenant.
-_TAKE = f"""
-    WITH taken AS (
-        DELETE FROM audit_unsealed WHERE id = ANY(ARRAY(
-            SELECT id FROM audit_unsealed WHERE tenant_id = %(tenant)s ORDER BY id LIMIT %(batch)s
-        )) RETURNING id, event
-    )
-    SELECT taken.event, EXISTS (SELECT FROM audit_seal WHERE event = taken.event OFFSET 0), {FACT_COLUMNS}
-    FROM taken
-    LEFT JOIN LATERAL (SELECT * FROM audit_event WHERE public_id = taken.event OFFSET 0) e ON true
-    {ACTOR}
-    ORDER BY taken.id
-"""
 _SEAL = """
     INSERT INTO audit_seal (tenant_id, event, position, link)
     SELECT %(tenant)s, * FROM unnest(%(events)s::text[], %(positions)s::bigint[], %(links)s::text[]) RETURNING 1
@@ -56,12 +44,15 @@ def seal_batch(tenant_id: int) -> bool:
     """
     with tenant_transaction(tenant_id):
         lock_names("seal", ["all"])
-        taken = fetch(_TAKE, batch=BATCH)
+        waiting = Unsealed.objects.filter(tenant=tenant_id)
+        with planned_without("sort"):
+            taken = dict(waiting.order_by("id").values_list("id", "event")[:BATCH])
+        waiting.filter(id__in=taken).delete()
+        sealed, facts = sealed_among(taken.values()), facts_of(taken.values())
         head, heads = current_head(), dict[str, Head]()
-        for event_id, sealed, *columns in taken:
-            if not sealed and event_id not in heads:
-                facts = Facts(*columns) if columns[0] else None
-                head = heads[event_id] = Head(head.position + 1, sign(linked(head, event_id, facts)))
+        for event_id in taken.values():
+            if event_id not in sealed and event_id not in heads:
+                head = heads[event_id] = Head(head.position + 1, sign(linked(head, event_id, facts.get(event_id))))
         if heads:
             positions, links = zip(*heads.values(), strict=True)
             fetch(_SEAL, events=list(heads), positions=list(positions), links=list(links))

@@ -6,12 +6,22 @@ from django.utils import timezone
 
 from rollbook_core.audit.models import Receipt
 from rollbook_core.audit.sealing import seal_all
+from rollbook_core.audit.trail import record_refusal
+from rollbook_core.base.errors import Problem
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.jobs.registry import chore
+from rollbook_core.tenants.jobs.registry import FAILURE_LISTENERS, chore
+from rollbook_core.tenants.jobs.runner import Run
 
 BATCH = 5_000
 
 shared_task(name="rollbook.seal")(seal_all)
+
+
+def record_failed_job(run: Run) -> None:
+    record_refusal(run.system, "job.failed", Problem("", code=run.job.error["code"], target=run.job.public_id))
+
+
+FAILURE_LISTENERS.append(record_failed_job)
 
 
 @chore

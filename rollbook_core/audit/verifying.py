@@ -6,27 +6,12 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import chain
 
-from rollbook_core.audit.chain import ACTOR, FACT_COLUMNS, Facts, Head, current_head, fetch, is_signed, linked, renamed
+from rollbook_core.audit.chain import Facts, Head, current_head, facts_of, is_signed, linked, renamed, sealed_among
 from rollbook_core.audit.models import Event, FirstName, Seal, Unsealed
+from rollbook_core.base.plans import planned_without
 from rollbook_core.tenants.actors import Actor
 
 PAGE = 2_000
-
-_SEALED = f"""
-    SELECT s.position, s.link, s.event, {FACT_COLUMNS}
-    FROM (SELECT * FROM audit_seal WHERE position > %(after)s AND position <= %(last)s) s
-    LEFT JOIN LATERAL (SELECT * FROM audit_event WHERE public_id = s.event OFFSET 0) e ON true
-    {ACTOR}
-    ORDER BY s.position, e.id
-"""
-# One statement sees an event either lined up or sealed, however the sealer runs beside it.
-_UNSEALED = f"""
-    SELECT e.public_id IN (SELECT event FROM audit_unsealed WHERE tenant_id = %(tenant)s), {FACT_COLUMNS}
-    FROM audit_event e {ACTOR}
-    WHERE (%(first)s OR e.public_id > %(after)s)
-        AND NOT EXISTS (SELECT FROM audit_seal WHERE event = e.public_id OFFSET 0)
-    ORDER BY e.public_id LIMIT %(page)s
-"""
 
 
 class Tampering(StrEnum):
@@ -77,14 +62,28 @@ def _moment(broken: Break) -> float:
 
 
 def _unsealed_breaks(actor: Actor) -> Iterator[Break]:
-    rows = None
-    while rows is None or len(rows) == PAGE:
+    events = Event.objects.order_by("public_id").values_list("public_id", flat=True)
+    ids: list[str] = []
+    while True:
         with actor.transaction():
-            rows = fetch(_UNSEALED, first=rows is None, after=rows[-1][1] if rows else "", page=PAGE)
-            events = [(waits, Facts(*columns)) for waits, *columns in rows]
-            heads = _standing(facts.follows for _, facts in events)
-            found = [_check(facts, heads) or (None if waits else _lost_seal(facts)) for waits, facts in events]
-        yield from filter(None, found)
+            with planned_without("sort"):
+                ids = list((events.filter(public_id__gt=ids[-1]) if ids else events)[:PAGE])
+            found = _check_unsealed(actor, set(ids) - sealed_among(ids))
+        yield from found
+        if len(ids) < PAGE:
+            return
+
+
+def _check_unsealed(actor: Actor, ids: set[str]) -> list[Break]:
+    if not ids:
+        return []
+    lost = ids - set(Unsealed.objects.filter(tenant=actor.tenant, event__in=ids).values_list("event", flat=True))
+    # The sealer may have taken some since the caller looked.
+    lost -= sealed_among(lost)
+    events = facts_of(ids).values()
+    heads = _standing(events)
+    found = (_check(facts, heads) or (_lost_seal(facts) if facts.public_id in lost else None) for facts in events)
+    return list(filter(None, found))
 
 
 def _false_names(actor: Actor) -> list[Break]:
@@ -100,27 +99,28 @@ def _false_names(actor: Actor) -> list[Break]:
 
 
 def _first_sealed_break(actor: Actor, end: Head) -> Break | None:
+    seals = Seal.objects.filter(position__lte=end.position).order_by("position")
     previous, at = Head(), None
     while previous.position < end.position:
         with actor.transaction():
-            start = Seal.objects.filter(position__gt=previous.position).order_by("position").first()
-            if start is None:
+            with planned_without("sort"):
+                page = list(
+                    seals.filter(position__gt=previous.position).values_list("position", "link", "event")[:PAGE]
+                )
+            if not page:
                 return _missing_head(end, previous)
-            rows = fetch(_SEALED, after=previous.position, last=min(start.position - 1 + PAGE, end.position))
-            heads = _standing(row[-2] for row in rows)
-            for position, link, event_id, *columns in rows:
-                facts = Facts(*columns) if columns[0] else None
-                if broken := _check_link(previous, Head(position, link), event_id, facts, at):
+            events = facts_of(event_id for _, _, event_id in page)
+            heads = _standing(events.values())
+            for position, link, event_id in page:
+                facts, seal = events.get(event_id), Head(position, link)
+                broken = _check_link(previous, seal, event_id, facts, at) or (_check(facts, heads) if facts else None)
+                if broken:
                     return broken
-                if facts and (broken := _check(facts, heads)):
-                    return broken
-                previous, at = Head(position, link), facts and facts.at
+                previous, at = seal, facts.at if facts else None
     return None
 
 
 def _check_link(previous: Head, seal: Head, event: str, facts: Facts | None, at: datetime | None) -> Break | None:
-    if seal.position <= previous.position:
-        return Break(Tampering.INSERTED, event, f"A second event with the id {event} was inserted.", at)
     if missing := seal.position - previous.position - 1:
         detail = f"The chain lacks {missing:,} of its seals just before event {event}: they were removed."
         return Break(Tampering.REMOVED, event, detail, at)
@@ -150,14 +150,12 @@ def _lost_seal(facts: Facts) -> Break:
     return Break(Tampering.REMOVED, facts.public_id, detail, facts.at)
 
 
-def _standing(heads: Iterable[str | None]) -> set[str]:
-    """Those of these heads that the chain holds, and the empty one."""
-    numbers = {(head or "").partition("-")[0] for head in heads}
-    positions = [int(number) for number in numbers if number.isdecimal() and len(number) < 19]
-    return {
-        "",
-        *(str(Head(*row)) for row in Seal.objects.filter(position__in=positions).values_list("position", "link")),
-    }
+def _standing(events: Iterable[Facts]) -> set[str]:
+    """Those of the heads that these events follow which the chain holds, and the empty one."""
+    numbers = {facts.follows.partition("-")[0] for facts in events}
+    seals = Seal.objects.filter(position__in=[int(each) for each in numbers if each.isdecimal() and len(each) < 19])
+    with planned_without("sort"):
+        return {"", *(str(Head(*row)) for row in seals.order_by("position").values_list("position", "link"))}
 
 
 def _missing_head(saved: Head, end: Head) -> Break | None:

@@ -58,6 +58,8 @@ def agents(write):
     key = write("POST", f"/agents/brief/keys/{key['id']}/rotate", {})
     write("DELETE", f"/agents/brief/keys/{key['id']}")
     write("DELETE", "/agents/brief")
+    narrow = write("POST", "/keys", {"scopes": [{"path": "/shared", "access": "read"}], "ttl_seconds": 60})
+    write("DELETE", f"/keys/{narrow['id']}")
 
 
 def memories(write):

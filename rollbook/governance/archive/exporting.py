@@ -23,6 +23,7 @@ from rollbook.governance.selectors.targets import require_private_reader
 from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.audit.verifying import verify
+from rollbook_core.base.plans import planned_without
 from rollbook_core.providers.models import Provider
 from rollbook_core.tenants.actors import Actor
 
@@ -61,7 +62,7 @@ def _snapshot(actor: Actor) -> Iterator[None]:
     with transaction.atomic(durable=True):
         with connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        with actor.transaction():
+        with actor.transaction(), planned_without("nestloop"):
             yield
 
 

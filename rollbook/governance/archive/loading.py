@@ -12,6 +12,7 @@ from rollbook.governance.archive.reading import BadExport, Export, Lines
 from rollbook.governance.archive.rebuilding import SAVERS
 from rollbook.governance.archive.tables import Table
 from rollbook_core.base.errors import Problem
+from rollbook_core.base.plans import planned_without
 
 NOT_SET_YET = 0
 """Stands in a required link until the second pass. Foreign keys are checked at the commit."""
@@ -92,8 +93,9 @@ def _values(table: Table, lines: Lines, column: Column) -> list[Any]:
     if not column.key:
         return values
     wanted = {f"{part}__in": {key[place] for key in values if key} for place, part in enumerate(column.key)}
-    found = column.field.related_model.objects.filter(**wanted).values_list("id", *column.key)
-    ids = {None: None} | {row[1:]: row[0] for row in found}
+    found = column.field.related_model.objects.filter(**wanted).order_by(column.key[0])
+    with planned_without("sort"):
+        ids = {None: None} | {row[1:]: row[0] for row in found.values_list("id", *column.key)}
     for (number, given), key in zip(lines, values, strict=True):
         if key not in ids:
             raise _bad(table, number, column.name, f"names {given[column.name]!r}, which is not in the export")

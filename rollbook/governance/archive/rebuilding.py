@@ -25,6 +25,7 @@ from rollbook_core.audit.chain import append_events
 from rollbook_core.audit.models import Event
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.paging import Row
+from rollbook_core.base.plans import planned_without
 from rollbook_core.base.text import clean_name
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts, text_digest
@@ -172,7 +173,7 @@ def in_batches(actor: Actor, rows: QuerySet[Row]) -> Iterator[list[Row]]:
     """No transaction is open while the caller has a batch."""
     after = 0
     while True:
-        with actor.transaction():
+        with actor.transaction(), planned_without("sort"):
             batch = list(rows.filter(pk__gt=after).order_by("pk")[:BATCH])
         if not batch:
             return

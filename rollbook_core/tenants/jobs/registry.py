@@ -26,6 +26,8 @@ class JobKind:
 
 JOB_KINDS: dict[str, JobKind] = {}
 CHORES: list[Chore] = []
+FAILURE_LISTENERS: list[Callable[["Run"], None]] = []
+"""Each runs in the transaction that gives up a job of any kind."""
 
 
 def job(

@@ -15,7 +15,7 @@ from django.utils import timezone
 from rollbook_core.base.errors import Problem, Unavailable
 from rollbook_core.tenants.actors import Actor, current_actor, system_actor
 from rollbook_core.tenants.jobs.models import Job, Ticket
-from rollbook_core.tenants.jobs.registry import JOB_KINDS
+from rollbook_core.tenants.jobs.registry import FAILURE_LISTENERS, JOB_KINDS
 from rollbook_core.tenants.transactions import lock_names, tenant_transaction
 
 LEASE = timedelta(seconds=30)
@@ -178,6 +178,8 @@ def _fail(run: Run, problem: Problem) -> None:
     with run.transaction():
         if on_failure := JOB_KINDS[run.job.kind].on_failure:
             on_failure(run)
+        for listener in FAILURE_LISTENERS:
+            listener(run)
         _finish(run.job, Job.Status.FAILED)
 
 

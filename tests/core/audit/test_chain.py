@@ -6,11 +6,11 @@ from django.test.utils import CaptureQueriesContext
 from rollbook.embedded.postgres import SUPERUSER
 from rollbook.settings.environment import home
 from rollbook_core.audit import sealing, verifying
-from rollbook_core.audit.chain import rename_member
+from rollbook_core.audit.chain import fetch, rename_member
 from rollbook_core.audit.models import Event, Seal
 from rollbook_core.audit.sealing import seal_all, seal_tenant
 from rollbook_core.audit.trail import Change, record
-from tests.cast import in_parallel
+from tests.cast import Team, in_parallel
 
 COPY = """
     INSERT INTO audit_event
@@ -227,6 +227,25 @@ def test_sixteen_writers_beside_two_sealers_leave_no_event_unsealed(team):
 
     verdict = verify(team)
     assert (verdict["ok"], verdict["sealed"], verdict["unsealed"]) == (True, before + 16 * 15 * 2, 0)
+
+
+def test_a_tenant_that_the_statistics_have_not_seen_is_not_scanned_once_for_each_page(team, superuser, monkeypatch):
+    write(team, 2_000)
+    seal_all()
+    superuser("ANALYZE audit_event, audit_seal, audit_unsealed")
+    new = Team()
+    write(new, 1_000)
+    monkeypatch.setattr(sealing, "BATCH", 50)
+    monkeypatch.setattr(verifying, "PAGE", 50)
+    read = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE relname ~ 'audit_(event|seal)'"
+
+    with new.transaction():
+        [(before,)] = fetch(read)
+        seal_tenant(new.tenant.id)
+        assert verifying.verify(actor=new.system).ok
+        [(after,)] = fetch(read)
+
+    assert after - before < 8 * 1_000
 
 
 def test_sealing_costs_nothing_for_idle_tenants(team, other_team):

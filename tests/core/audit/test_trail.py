@@ -23,6 +23,17 @@ def test_a_write_whose_event_fails_is_not_stored(agent, monkeypatch):
     assert agent.all("/memories") == []
 
 
+def test_a_job_that_is_refused_leaves_an_event(team, agent):
+    agent.post("/sessions/chat/messages", {"messages": [{"role": "user", "content": "I live in Hanoi, by the lake."}]})
+    response = agent.send("POST", "/sessions/chat/close")
+    team.admin.delete("/agents/scout")
+
+    team.run_jobs()
+
+    [event] = team.events(action="job.failed", request_id=response["X-Request-Id"])
+    assert (event["target"], event["outcome"], event["code"]) == (response.json()["id"], "denied", "forbidden")
+
+
 def test_events_hold_no_users_text(team):
     agent = team.agent("marker", write=["/marker"], description="marker")
     memory = agent.remember("marker", source="marker", categories=["marker"], metadata={"marker": 1})

@@ -1,4 +1,4 @@
-from tests.dashboard.routes import get
+from tests.dashboard.routes import form, get
 
 ROWS = [
     get("admin", "audit"),
@@ -8,6 +8,7 @@ ROWS = [
     get("admin", "receipts"),
     get("admin", "receipts/{receipt}"),
     get("admin", "receipts/served/{memory}"),
+    *form("admin", "export"),
 ]
 
 
