@@ -1,0 +1,88 @@
+"""Keyword arguments that several methods share. They have the names and defaults of the REST API."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal, Required, TypedDict
+
+
+class MemoryFields(TypedDict, total=False):
+    scope: str | None
+    categories: Sequence[str] | None
+    importance: float | None
+    metadata: Mapping[str, Any] | None
+    source: str | None
+    private: bool
+    observed_at: datetime | None
+    expires_at: datetime | None
+    thread: str | None
+    speaker: str | None
+    entities: Sequence[str] | None
+
+
+class NewMemory(MemoryFields, total=False):
+    content: Required[str]
+
+
+class MemoryChange(MemoryFields, total=False):
+    content: str
+
+
+class MemorySelection(TypedDict, total=False):
+    ids: Sequence[str] | None
+    scope: str | None
+    categories: Sequence[str] | None
+    filter: Mapping[str, Any] | None
+    older_than: datetime | None
+
+
+class Weights(TypedDict, total=False):
+    semantic: float
+    recency: float
+    importance: float
+    half_life_days: float
+
+
+class RecallOptions(TypedDict, total=False):
+    categories: Sequence[str] | None
+    filter: Mapping[str, Any] | None
+    entities: Sequence[str] | None
+    since: datetime | None
+    until: datetime | None
+    limit: int
+    min_relevance: float
+    weights: Weights | None
+    depth: Literal["shallow", "deep"]
+    explain: bool
+
+
+class ContextOptions(TypedDict, total=False):
+    max_tokens: int
+    entities: Sequence[str] | None
+    collections: Sequence[str] | None
+
+
+class NewMessage(TypedDict, total=False):
+    role: Required[str]
+    content: str | None
+    name: str | None
+    metadata: Mapping[str, Any] | None
+    item: Any
+
+
+class EntityChange(TypedDict, total=False):
+    name: str | None
+    aliases: Sequence[str] | None
+    attributes: Mapping[str, Any] | None
+    append: Mapping[str, Sequence[Any]] | None
+    remove: Mapping[str, Sequence[Any]] | None
+    archived: bool | None
+    source: str | None
+    reason: str | None
+
+
+class EntitySelection(TypedDict, total=False):
+    type: str | None
+    filter: Mapping[str, Any] | None
+    since: datetime | None
+    owner: str | None
+    include_archived: bool
