@@ -1,0 +1,72 @@
+import pytest
+from chat_model import Calls
+from crews import crew, member
+from rollbook_client import Forbidden
+from rollbook_client.crewai import RollbookKnowledge, entity_tools
+
+CITED = "[Handbook, Refunds] "
+
+
+@pytest.fixture(scope="module")
+def handbook(admin):
+    name = admin.knowledge.create_collection("crew-handbook").name
+    text = "# Refunds\n\nRefunds are paid within 14 days of a request."
+    admin.knowledge.wait(admin.knowledge.add_text(name, text, title="Handbook"))
+    return name
+
+
+def task_prompts(model):
+    return [prompt for prompt in model.prompts if "Your personal goal" in prompt]
+
+
+def test_a_crews_knowledge_reaches_the_prompt_with_its_citation_in_every_run(key, handbook, model):
+    model.answer_in_turn("When are refunds paid?")
+    team = crew("Tell {name} about refunds.", knowledge=RollbookKnowledge([handbook]))
+    team.kickoff_for_each([{"name": "Lan"}, {"name": "Minh"}])
+    assert [CITED in prompt and "14 days" in prompt for prompt in task_prompts(model)] == [True, True]
+
+
+def test_an_agents_knowledge_reaches_that_agent_alone(key, handbook, model):
+    model.answer_in_turn("When are refunds paid?")
+    team = crew("Tell {name} about refunds.", member(knowledge=RollbookKnowledge([handbook])), member("Other"))
+    team.kickoff_for_each([{"name": "Lan"}])
+    assert [CITED in prompt for prompt in task_prompts(model)] == [True, False]
+
+
+def test_several_queries_give_a_passage_once_and_a_reset_deletes_nothing(key, handbook):
+    knowledge = RollbookKnowledge([handbook])
+    knowledge.reset()
+    assert len(knowledge.query(["refunds", "When are refunds paid?", " "])) == 1
+    assert knowledge.query(["migration of Arctic terns"]) == []
+
+
+def test_a_collection_that_cannot_be_read_is_refused_at_once(key):
+    with pytest.raises(Forbidden, match="typo"):
+        RollbookKnowledge(["typo"])
+
+
+def test_an_agent_that_is_refused_learns_to_propose(agent, new_agent, model, unique):
+    owner = new_agent()
+    acme = owner.entities.create("customer", unique, attributes={"tier": "silver"})
+    change = {"entity": acme.reference, "attributes": [{"field": "tier", "value": "gold"}], "append": None}
+    calls = Calls("search_entities", {"query": unique}), Calls("update_entity", change), Calls("propose_change", change)
+    model.answer_in_turn(*calls, "Done.")
+    crew("Upgrade them.", member(tools=entity_tools(agent))).kickoff()
+    assert '"tier": "silver"' in model.prompts[1]
+    assert f"only {acme.owner} may write this. Use propose_change" in model.prompts[2]
+    assert [each.differences[0].after for each in owner.proposals.list(entity=acme.reference)] == ["gold"]
+
+
+def test_an_owner_creates_updates_and_reads_afresh(agent, model, unique):
+    record = {"entity": f"customer/{unique}"}
+    model.answer_in_turn(
+        Calls("get_entity", record),
+        Calls("create_entity", {"type": "customer", "name": unique}),
+        Calls("update_entity", record | {"append": [{"field": "tags", "value": "vip"}]}),
+        Calls("get_entity", record),
+        "Done.",
+    )
+    crew("Note {what}.", member(tools=entity_tools()), cache=True).kickoff_for_each([{"what": "it"}])
+    assert model.prompts[-1].count("Failed:") == 1
+    assert model.prompts[-1].count('"tags": ["vip"]') == 2
+    assert [tool.name for tool in entity_tools(read_only=True)] == ["get_entity", "search_entities"]
