@@ -1,20 +1,48 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python $(INSTALL) --constraint constraints.txt
 
-.PHONY: run test lint format install
+# The frameworks that the client plugs into have environments of their own, since CrewAI needs older libraries than
+# the server. For each: the client's extras, and what is type-checked there.
+FRAMEWORKS := crewai agents
+EXTRAS_crewai := crewai
+EXTRAS_agents := langgraph,openai-agents
+TYPED_crewai := src/rollbook_client/crewai/*.py ../examples/*crew*.py
+TYPED_agents := src/rollbook_client/langgraph.py src/rollbook_client/openai_agents.py ../examples/langgraph_*.py
+
+.PHONY: run test test-server test-client lint format install example $(FRAMEWORKS:%=test-%) $(FRAMEWORKS:%=lint-%)
 
 run: .venv/.installed
 	@exec $(BIN)/rollbook serve $(ARGS)
 
-test: install
+# With ARGS, which name the server's tests or options for them, the client's are left out.
+test: test-server $(if $(ARGS),,test-client)
+
+test-server: install
 	$(BIN)/python -m pytest $(ARGS)
+
+test-client: install
+	$(BIN)/python -m pytest client/tests/plain $(ARGS)
+
+$(FRAMEWORKS:%=test-%): test-%: .venv/.installed .venv-%/.installed
+	.venv-$*/bin/python -m pytest client/tests/with_$* $(ARGS)
+
+$(FRAMEWORKS:%=lint-%): lint-%: .venv-%/.installed
+	cd client && ../.venv-$*/bin/mypy --cache-dir .mypy_cache/$* $(TYPED_$*)
+
+EXAMPLE_ENVIRONMENT := $(if $(filter %_crew,$(NAME)),.venv-crewai,$(if $(filter langgraph_%,$(NAME)),.venv-agents,.venv))
+
+example: $(EXAMPLE_ENVIRONMENT)/.installed
+	@test -f "examples/$(NAME).py" || { echo "Give NAME=..., one of those in examples/README.md." >&2; exit 2; }
+	@$(EXAMPLE_ENVIRONMENT)/bin/python examples/$(NAME).py $(ARGS)
 
 # The migration check gets a home of its own, so that it never touches real data.
 lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	cd client && ../$(BIN)/mypy
 	$(BIN)/lint-imports
 	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
 		ROLLBOOK_HOME=$$home DATABASE_URL= $(BIN)/python manage.py makemigrations --check --dry-run
@@ -30,12 +58,18 @@ install: .venv/.installed-dev
 	$(PYTHON) -m venv .venv
 	@touch $@
 
-.venv/.installed: pyproject.toml constraints.txt .venv/.created
+.venv/.installed: pyproject.toml client/pyproject.toml constraints.txt .venv/.created
 	@echo "Installing Rollbook into .venv, which takes a minute the first time..."
-	@$(PIP) --editable .
+	@$(PIP) --editable . --editable ./client
 	@touch $@
 
-.venv/.installed-dev: pyproject.toml constraints.txt .venv/.created
+.venv/.installed-dev: pyproject.toml client/pyproject.toml constraints.txt .venv/.created
 	@echo "Installing Rollbook and its development tools into .venv..."
-	@$(PIP) --editable '.[dev]'
+	@$(PIP) --editable '.[dev]' --editable ./client
 	@touch .venv/.installed $@
+
+$(FRAMEWORKS:%=.venv-%/.installed): .venv-%/.installed: client/pyproject.toml client/constraints/%.txt
+	@echo "Installing the client and $(EXTRAS_$*) into .venv-$*..."
+	@$(PYTHON) -m venv .venv-$*
+	@.venv-$*/bin/python $(INSTALL) --constraint client/constraints/$*.txt --editable './client[dev,$(EXTRAS_$*)]'
+	@touch $@
