@@ -19,8 +19,9 @@ run: .venv/.installed
 # With ARGS, which name the server's tests or options for them, the client's are left out.
 test: test-server $(if $(ARGS),,test-client)
 
+# Each worker gets a PostgreSQL of its own.
 test-server: install
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-client: install
 	$(BIN)/python -m pytest client/tests/plain $(ARGS)
