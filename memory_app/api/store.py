@@ -65,7 +65,7 @@ class ItemQuery(StoreInput):
 
 class SearchInput(StoreInput):
     namespace_prefix = Labels(default=list)
-    filter = fields.Filter(default=tuple)
+    filter = fields.Filter(required=False)
     query = Text(default="", allow_blank=True)
     limit = fields.Limit(default=10)
     offset = Integer(default=0, min_value=0, max_value=MOST_OFFSET)
@@ -145,7 +145,8 @@ class StoreSearch(APIView):
         """Find items below a namespace: the best matches of a query, or without one the latest written."""
         body = call.body
         scope = scope_of(body["namespace_prefix"], body["root"], field="namespace_prefix")
-        request = ItemSearch(scope, body["filter"], body["query"], body["limit"], body["offset"], body["refresh_ttl"])
+        options = {name: body[name] for name in ("filter", "query", "limit", "offset") if name in body}
+        request = ItemSearch(scope, renew=body["refresh_ttl"], **options)
         found = search_items(actor=call.actor, request=request)
         items = [_facts(item, body["root"]) | {"score": found.scores.get(item.id)} for item in found.items]
         return Response(FoundItemsOutput({"items": items, "notices": found.notices, "receipt": found.receipt}).data)

@@ -33,7 +33,9 @@ def within_reach(actor: Actor, column: str = "about") -> Q:
     """For a narrowed key, leaves out memories about any record that it does not name."""
     if actor.grants.records is None:
         return Q()
-    reached = ArraySubquery(families(actor.grants.records).values("public_id")) if actor.grants.records else []
+    reached: ArraySubquery | list[str] = []
+    if actor.grants.records:
+        reached = ArraySubquery(families(actor.grants.records).values("public_id"))
     return Q(**{f"{column}__contained_by": reached})
 
 

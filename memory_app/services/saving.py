@@ -86,7 +86,7 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         memory.updated_at = now
         memory.narrowed |= actor.narrowed
         memory.fingerprint = fingerprint(memory)
-        if memory.is_item:
+        if memory.value is not None:
             memory.content = content_of(memory.value, memory.index)
         if not memory.pk:
             memory.created_at = now
@@ -116,7 +116,7 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
 
 def is_searchable(memory: Memory) -> bool:
     active = memory.status == Memory.Status.ACTIVE
-    return active and (not memory.is_item or bool(indexed_text(memory.value, memory.index)))
+    return active and (memory.value is None or bool(indexed_text(memory.value, memory.index)))
 
 
 def _reopen_comparison(writes: Sequence[Write]) -> None:

@@ -22,10 +22,10 @@ CONDITIONAL_HEADERS = ("HTTP_IDEMPOTENCY_KEY", "HTTP_IF_MATCH")
 INSTEAD = {
     "invalid": "Correct the arguments, and call the tool again.",
     "forbidden": "Calling again will not help. Keep to what you may use, or tell the user that an admin must allow it.",
-    "not_found": "Find the record's type and key with search_entities. Do not guess them.",
     "stale_version": "Read the record with get_entity, check that the change still fits, and send the new version.",
     "not_owner": "Call propose_change with the same arguments. The owner then accepts or rejects it.",
 }
+IF_NO_RECORD = "Find the record's type and key with search_entities. Do not guess them."
 IF_FAULT = "This is not your mistake. Try once more, and then go on without it."
 
 
@@ -45,11 +45,11 @@ def call_tool(request: HttpRequest, actor: Actor, tool: Tool, given: dict[str, A
         version = _version(arguments.pop("version", None)) if "version" in tool.arguments else None
     except Invalid as problem:
         record_refusal(actor, "tool.called", problem)
-        return _refusal({"status": problem.status, "code": problem.code, "detail": problem.detail})
+        return _refusal(tool, {"status": problem.status, "code": problem.code, "detail": problem.detail})
     response = tool.view.as_view()(_inner_request(request, tool.method, arguments, version), **parts)
     answer = json.loads((response.render() if isinstance(response, Response) else response).content)
     if response.status_code >= 400:
-        return _refusal(answer)
+        return _refusal(tool, answer)
     results = {"results": [_brief(each) for each in answer["results"]]} if "results" in answer else {}
     return Outcome(_brief(answer, keep=tool.keeps) | results, answer.get("text", ""))
 
@@ -84,10 +84,12 @@ def _brief(item: dict[str, Any], keep: tuple[str, ...] = ()) -> dict[str, Any]:
     return said | {name: item[name] for name in keep}
 
 
-def _refusal(problem: dict[str, Any]) -> Outcome:
+def _refusal(tool: Tool, problem: dict[str, Any]) -> Outcome:
     code, detail = problem["code"], problem["detail"]
     if code == "not_owner":
         # The API's own words name a route, which a model cannot call.
         detail = f"Only its owner, {problem['owner']}, may change this."
     instead = IF_FAULT if problem["status"] >= 500 else INSTEAD.get(code, "")
+    if code == "not_found" and tool.url_parts:
+        instead = IF_NO_RECORD
     return Outcome({"code": code, "detail": detail, "instead": instead}, f"{code}: {detail} {instead}".strip(), True)

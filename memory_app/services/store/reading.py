@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Value
 from django.utils import timezone
 
 from memory_app.models import Memory
@@ -67,7 +67,7 @@ def search_items(*, actor: Actor, request: ItemSearch) -> FoundItems:
 
 
 def _rank(query: Query, items: QuerySet[Memory], wanted: int) -> tuple[dict[int, float], list[Notice]]:
-    """Scores by item, best first.
+    """Scores from 0 to 1 by item, best first.
 
     A deeper search can order the same items differently. So every page is cut from the same series of searches, each
     of which only adds to the one before, and paging neither repeats nor skips an item.
@@ -76,9 +76,10 @@ def _rank(query: Query, items: QuerySet[Memory], wanted: int) -> tuple[dict[int,
     depth, lowest = FIRST_DEPTH, 1.0
     while True:
         results = search(query, Memory.KIND, limit=depth, narrowing=Narrowing(only=items))
+        best = max([1.0, *(hit.score for hit in results.hits)])
         for hit in results.hits:
             if len(scores) < depth and hit.candidate.item not in scores:
-                scores[hit.candidate.item] = lowest = min(lowest, hit.score)
+                scores[hit.candidate.item] = lowest = min(lowest, hit.score / best)
         if depth >= wanted or len(results.hits) < depth:
             return scores, results.notices
         depth *= 10
@@ -88,6 +89,6 @@ def _serve(actor: Actor, items: Sequence[Memory], action: str, query: str, renew
     if renew and (mortal := [item for item in items if item.ttl is not None]):
         lock_scopes(item.scope for item in mortal)
         living = Memory.objects.filter(id__in=[item.id for item in mortal], ttl__isnull=False)
-        living.update(expires_at=F("ttl") + timezone.now())
+        living.update(expires_at=F("ttl") + Value(timezone.now()))
     served = [Served(Memory.KIND, item.public_id, item.version) for item in items]
     return write_receipt(actor, action=action, query=query, items=served)
