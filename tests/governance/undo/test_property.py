@@ -1,6 +1,8 @@
 """Random writes by three agents, then undo of one of them, against a model that knows nothing of versions."""
 
-from hypothesis import HealthCheck, given, settings
+from itertools import pairwise
+
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from tests.cast import Team
@@ -78,10 +80,23 @@ class World:
         return contents, {key: (record["archived"], record["attributes"]) for key, record in records.items()}
 
     def overwritten_fields(self, undone):
-        return {key for key, log in self.fields.items() if log[-1][0] != undone and undone in dict(log)}
+        """Those in which someone else wrote after the undone agent, even if it then wrote again."""
+        return {
+            key
+            for key, log in self.fields.items()
+            if any(one == undone != other for (one, _), (other, _) in pairwise(log))
+        }
 
 
-@settings(max_examples=10, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+# Each example makes a tenant, so shrinking a failure would take minutes.
+@settings(
+    max_examples=10,
+    phases=[Phase.explicit, Phase.generate],
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+@example(writes=[(name, "set", 0, "tier") for name in ("cyd", "ann", "cyd")], undone="cyd")
 @given(writes=WRITES, undone=st.sampled_from(AGENTS))
 def test_undoing_one_agent_leaves_what_the_others_wrote(database, writes, undone):
     world = World()
