@@ -9,7 +9,7 @@ from rollbook_core.api.jobs import JobOutput
 
 class UndoInput(Input):
     agent = Label(required=False, help_text="An agent's name, a member's email address, or `system`.")
-    source = Text(required=False, help_text="The `source` that the writes gave, such as an imported file's name.")
+    source = Text(required=False, help_text="As the writes gave it, such as a file's name.")  # type: ignore[assignment]
     request_id = Text(required=False, help_text="From an answer's `X-Request-Id`, an event, or an earlier undo.")
     since = Time(required=False)
     until = Time(required=False)
