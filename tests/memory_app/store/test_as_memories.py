@@ -109,3 +109,11 @@ def test_the_dashboard_shows_an_items_key_and_value(agent, team):
     page = team.signed_in("editor").get(f"/t/{team.name}/memories/{item['id']}").text
     assert "drink-key" in page
     assert "&lt;b&gt;unindexed&lt;/b&gt;" in page
+
+
+def test_the_edit_page_offers_only_what_may_change_on_an_item(agent, team):
+    item = put(agent, {"text": "tea"})
+    page = team.signed_in("editor").get(f"/t/{team.name}/memories/{item['id']}/edit").text
+    assert 'name="importance"' in page
+    assert 'name="content"' not in page
+    assert "<label></label>" not in page
