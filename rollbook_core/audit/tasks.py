@@ -18,7 +18,8 @@ shared_task(name="rollbook.seal")(seal_all)
 
 
 def record_failed_job(run: Run) -> None:
-    record_refusal(run.system, "job.failed", Problem("", code=run.job.error["code"], target=run.job.public_id))
+    problem = Problem(**(run.job.error or {}), target=run.job.public_id)
+    record_refusal(run.system, "job.failed", problem)
 
 
 FAILURE_LISTENERS.append(record_failed_job)

@@ -4,10 +4,10 @@ import hashlib
 import json
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.core.files.storage import default_storage
@@ -70,10 +70,11 @@ def _write_table(archive: ZipFile, actor: Actor, table: Table) -> Contents:
     columns = columns_of(table)
     rows = table.model.objects.filter(tenant=actor.tenant).order_by("pk")
     rows = rows.values_list(*(path for column in columns for path in column.paths))
+    # Cursors are off for the sake of poolers, but one that ends with its transaction is safe behind them.
+    streamed: Iterable[tuple[Any, ...]] = ValuesListIterable(rows, chunked_fetch=True, chunk_size=ROWS_AT_ONCE)
     count, checksum = 0, hashlib.sha256()
     with archive.open(_entry(table.file), "w", force_zip64=True) as out:
-        # Cursors are off for the sake of poolers, but one that ends with its transaction is safe behind them.
-        for row in ValuesListIterable(rows, chunked_fetch=True, chunk_size=ROWS_AT_ONCE):
+        for row in streamed:
             values = iter(row)
             spelt = {column.name: column.dump(tuple(islice(values, len(column.paths)))) for column in columns}
             line = json.dumps(spelt, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"

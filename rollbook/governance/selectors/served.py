@@ -70,7 +70,7 @@ def times_served(reader: Actor, item: str) -> dict[str, int]:
 def as_served(reader: Actor, receipt: Receipt) -> list[AsServed]:
     reader.require_admin()
     items = list(receipt.items.all())
-    found = {}
+    found: dict[tuple[str, int], AsServed] = {}
     for prefix, read in _READERS.items():
         if some := [each for each in items if each.item.startswith(f"{prefix}_")]:
             found |= {(shown.id, shown.version): shown for shown in read(reader, some)}
