@@ -1,4 +1,4 @@
-from tests.dashboard.routes import form, get
+from tests.dashboard.routes import get
 
 ROWS = [
     get("admin", "audit"),
@@ -8,7 +8,6 @@ ROWS = [
     get("admin", "receipts"),
     get("admin", "receipts/{receipt}"),
     get("admin", "receipts/served/{memory}"),
-    *form("admin", "export"),
 ]
 
 
