@@ -15,7 +15,7 @@ from rest_framework.utils.encoders import JSONEncoder
 
 from rollbook_core.api.authentication import Caller
 from rollbook_core.api.models import Reply
-from rollbook_core.base.errors import Conflict, Invalid, Problem
+from rollbook_core.base.errors import Conflict, Erased, Invalid, Problem
 from rollbook_core.tenants.tokens import digest
 from rollbook_core.tenants.transactions import held_writes, tenant_transaction
 
@@ -80,5 +80,7 @@ def _replay(wanted: Reply) -> Response | None:
             "This Idempotency-Key was used for a different request. Send a new key with each new request.",
             code="idempotency_conflict",
         )
+    if first.status == Erased.status:
+        raise Erased("This request was carried out, and its answer has since been erased. Do not send it again.")
     headers = {"Idempotent-Replayed": "true"} | ({"ETag": first.etag} if first.etag else {})
     return Response(json.loads(first.body), status=first.status, headers=headers)

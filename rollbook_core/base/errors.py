@@ -58,6 +58,11 @@ class Conflict(Problem):
     code = "conflict"
 
 
+class Erased(Problem):
+    status = 410
+    code = "erased"
+
+
 class StaleVersion(Problem):
     status = 412
     code = "stale_version"

@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
-from http import HTTPStatus
 from typing import Any
 
 from django.db.models import Q
@@ -13,6 +12,7 @@ from django.utils import timezone
 from rollbook.governance.erasure.marks import ERASED, Marks
 from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.audit.models import Receipt, ReceiptItem
+from rollbook_core.base.errors import Erased
 from rollbook_core.tenants.jobs.models import Job, Ticket
 
 ERASE = "governance.erase"
@@ -20,14 +20,6 @@ _DATA = ("payload", "checkpoint", "result", "error")
 _STOPPED = {
     "code": "erased",
     "detail": "An erasure stopped this job, since its work held what was erased. Leave that out, and start it again.",
-}
-# The key stays taken, or a client's retry would write the erased text again.
-_GONE = {
-    "title": HTTPStatus.GONE.phrase,
-    "status": HTTPStatus.GONE,
-    "code": "erased",
-    "detail": "This request was carried out, and its answer has since been erased. Do not send it again.",
-    "errors": {},
 }
 
 
@@ -48,7 +40,7 @@ class Traces:
         if marks.has_text:
             queries = asked.filter(Q(at__gte=since) if since else Q()).values_list("id", "query")
             self.receipts |= {id for id, query in queries.iterator() if marks.named_in(query)}
-        replies = Reply.objects.filter(Q(created_at__gte=since) if since else Q()).exclude(status=HTTPStatus.GONE)
+        replies = Reply.objects.filter(Q(created_at__gte=since) if since else Q()).exclude(status=Erased.status)
         for id, body in replies.values_list("id", "body").iterator(chunk_size=100):
             if marks.id_in(body) or marks.named_in(json.loads(body)):
                 self.replies.add(id)
@@ -71,7 +63,8 @@ class Traces:
 
     def erase(self, marks: Marks) -> None:
         Receipt.objects.filter(id__in=self.receipts).update(query="")
-        Reply.objects.filter(id__in=self.replies).update(status=HTTPStatus.GONE, body=json.dumps(_GONE), etag="")
+        # The key stays taken, or a client's retry would write the erased text again.
+        Reply.objects.filter(id__in=self.replies).update(status=Erased.status, body="null", etag="")
         NarrowedKey.objects.filter(id__in=self.keys).delete()
         self.stop_jobs()
         for job in Job.objects.filter(id__in=self.jobs).iterator(chunk_size=100):
