@@ -81,9 +81,17 @@ def browse(chromium, site, team):
     assert faults == []
 
 
-def assert_accessible(page):
-    """axe finds nothing serious, and the page is no wider than its window."""
+def accessibility_faults(page):
+    """What axe finds serious, and whether the page is wider than its window."""
     violations = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
     serious = [each for each in violations if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious] == []
-    assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), "The page scrolls sideways."
+    faults = [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious]
+    return faults if fits(page) else [*faults, "It scrolls sideways."]
+
+
+def fits(page):
+    return page.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
+
+
+def assert_accessible(page):
+    assert accessibility_faults(page) == []

@@ -72,6 +72,13 @@ on("change", ".dropzone", (zone, { target: { files } }) => {
   zone.querySelector("[data-chosen]").textContent = files.length > 1 ? `${files.length} files` : (files[0]?.name ?? "");
 });
 
+// A long sidebar, or a row of tabs on a phone, starts where the present page is.
+for (const current of document.querySelectorAll(".nav [aria-current], main > .tabs [aria-current]")) {
+  const list = current.closest("nav");
+  const [inner, outer] = [current, list].map((each) => each.getBoundingClientRect());
+  list.scrollBy(Math.max(0, inner.right - outer.right), Math.max(0, inner.bottom - outer.bottom));
+}
+
 // The server writes exact times in UTC. Only the browser knows the reader's zone.
 on("mouseover", "time[datetime]", (time) => {
   time.title = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });

@@ -9,6 +9,8 @@ def test_a_member_signs_in_finds_corrects_forgets_and_recalls_a_memory(browse, t
     memory = agent.remember("Chị Hương pays on Monday.")
     agent.remember("王伟喜欢绿茶")
     page = browse(None, "/login/" + team.login_url.rpartition("/")[2])
+    page.get_by_role("link", name="All memories").click()
+    page.wait_for_url("**/memories")
 
     page.keyboard.press("/")
     page.keyboard.type("huong")
@@ -58,17 +60,6 @@ def test_refusals_an_expired_sign_in_and_a_remote_dialog_work_through_htmx(brows
     page.get_by_label("Scope").fill("/shared")
     expect(page).to_have_url(re.compile(r"/accounts/login/\?next=.*/memories$"))
     assert_accessible(page)
-
-
-def test_pages_are_accessible_in_light_on_a_desktop_and_in_dark_on_a_phone(browse, team):
-    writer = team.agent("助手" * 60, write=["/"])
-    memory = writer.remember("x" * 300, scope="/khách-hàng" * 12, categories=["y" * 150, "z"], speaker="Ann")
-    path = f"memories/{memory['id']}"
-    writer.patch(f"/{path}", {"content": "x" * 300 + " tea", "source": "s" * 200})
-    for page in (browse("owner"), browse("owner", viewport=PHONE, color_scheme="dark")):
-        for each in ("memories", path, f"{path}/edit", "scopes", "playground?query=tea"):
-            page.goto(each)
-            assert_accessible(page)
 
 
 def test_on_a_phone_the_menu_opens_and_the_chosen_theme_is_kept(browse):
