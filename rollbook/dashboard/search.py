@@ -68,7 +68,7 @@ def find_everywhere(actor: Actor, text: str, limit: int) -> Findings:
     return Findings(
         [(hit.entity, excerpt(hit.entity.name, text)) for hit in records],
         [(hit.memory, excerpt(hit.memory.content, text)) for hit in recalled],
-        [(document, chunk, excerpt(chunk.content, text) if chunk else "") for document, chunk in documents],
+        [(document, chunk, excerpt(_body(chunk), text) if chunk else "") for document, chunk in documents],
         list(dict.fromkeys([*of_records, *of_memories, *of_documents])),
     )
 
@@ -85,3 +85,8 @@ def _documents(query: Query, limit: int) -> tuple[list[tuple[Document, Chunk | N
     spelled = readable_documents(query.actor).alias(spelled=Collate("title", "default"))
     titled = spelled.filter(spelled__icontains=query.text).order_by("title", "id")[:limit]
     return [(document, best.get(document)) for document in dict.fromkeys([*titled, *best])][:limit], notices
+
+
+def _body(chunk: Chunk) -> str:
+    """Without its heading, which the citation above it names."""
+    return chunk.content.removeprefix(f"{chunk.locator}\n")

@@ -109,7 +109,7 @@ def _remember(actor: Actor, content: str, scene: Scene, cause: Cause) -> Any:
 
 
 def _recall(actor: Actor, query: str, scene: Scene, cause: Cause) -> None:
-    receipt = recall(actor=actor, request=Recall(query, limit=3)).receipt
+    receipt = recall(actor=actor, request=Recall(query, limit=3, min_relevance=0.3)).receipt
     with actor.transaction():
         # A receipt takes its time from the database, whose clock is not turned back.
         Receipt.objects.filter(public_id=receipt).update(at=timezone.now())

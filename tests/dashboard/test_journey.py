@@ -25,7 +25,7 @@ def test_a_team_goes_from_sign_up_to_an_accepted_proposal(browse, site, settings
 
     page.get_by_role("link", name="Invite a teammate").click()
     page.get_by_label("Email").fill(address())
-    page.get_by_label("Role").select_option("editor")
+    page.get_by_label("Role", exact=True).select_option("editor")
     page.get_by_role("button", name="Invite").click()
     teammate = browse(None, page.locator(".snippet pre").inner_text(), viewport=PHONE)
     teammate.get_by_label("Choose a password").fill(PASSWORD)

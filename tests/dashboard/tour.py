@@ -32,8 +32,8 @@ class Tour:
     def __init__(self, team, scripted):
         self.team, self.scripted, self.rounds = team, scripted, []
         self.client = team.signed_in("owner")
-        fields = [{"name": FIELD}, {"name": "kind", "type": "choice", "choices": [MARKUP]}]
-        fields += [{"name": "partner", "type": "reference"}, {"name": "tags", "many": True}]
+        fields = [{"name": FIELD, "type": "text"}, {"name": "kind", "type": "choice", "choices": [MARKUP]}]
+        fields += [{"name": "partner", "type": "reference"}, {"name": "tags", "type": "text", "many": True}]
         team.admin.put(f"/entity-types/{TYPE}", {"fields": fields})
         self.grow()
         self.reports = self._reports()
@@ -46,7 +46,7 @@ class Tour:
         first, agent = self.rounds[0], Api(made["agent"]["api_key"])
         writer = Api(first["agent"]["api_key"])
         team.admin.post(f"/agents/{text(0)}/keys", {})
-        team.admin.put(f"/entity-types/{text(n)}", {"fields": [{"name": FIELD}]})
+        team.admin.put(f"/entity-types/{text(n)}", {"fields": [{"name": FIELD, "type": "text"}]})
         made["member"] = add_member(actor=team.system, email=address(), role=Role.EDITOR).public_id
         invite(team, address(), by="owner")
         provider = {"kind": "chat", "base_url": self.scripted.base_url, "model": text("model"), "default": False}
@@ -81,7 +81,7 @@ class Tour:
         fields |= {"speaker": text("Ann"), "metadata": {MARKUP: text("value")}}
         ids = [agent.remember(text(f"Tea {n} {side}"), **fields)["id"] for side in "ab"]
         made["memory"] = ids[0]
-        agent.patch(f"/memories/{self.rounds[0]['memory']}", {"content": text(f"Tea, edit {n}"), "reason": text("Why")})
+        agent.patch(f"/memories/{self.rounds[0]['memory']}", {"content": text(f"Tea, edit {n}")})
         turn = {"role": MARKUP, "name": text("Ann"), "content": text("Tea"), "metadata": {MARKUP: MARKUP}}
         for name in {text(0), text(n)}:
             writer.post(f"/sessions/{name}/messages", {"messages": [turn], "entities": about})
@@ -101,7 +101,7 @@ class Tour:
             self.client.post(upload_url, {"file": SimpleUploadedFile("<img data-markup>.csv", table)}).url
             for _ in range(2)
         )
-        run = self.client.post(tried, {"column-0": '["name"]'}).url
+        run = self.client.post(tried, {"column-0": '["name"]', "column-1": "[]"}).url
         undo = team.admin.post("/undo", {"agent": text(0), "dry_run": True})["id"]
         team.run_jobs()
         return {"erased": erased, "undo": undo, "upload": fresh.split("/")[-1], "run": run.split("/")[-2:]}
@@ -118,7 +118,7 @@ class Tour:
             "memories/": memory,
             "receipts/served/": memory,
             "receipts/": [first["receipt"]],
-            "tidying/pairs/": [first["pair"]],
+            "tidying/pairs/": [self.rounds[-1]["pair"]],
             "tidying/archiving/": [first["rule"]],
             "sessions/": [first["session"]],
             "knowledge/collections/": [text(0)],

@@ -19,9 +19,9 @@ def test_many_files_show_their_progress_and_one_refusal_stops_no_other(team, lib
     choose(page, huge=b"x" * 60_000, locked=files.pdf("Secret", encrypt="secret"), hours=b"We open at nine.")
 
     expect(page.get_by_text("huge: It is larger than")).to_be_visible()
-    expect(page.get_by_role("cell", name="Queued")).to_have_count(2)
+    expect(page.get_by_role("cell", name="queued")).to_have_count(2)
     team.run_jobs()
-    expect(page.get_by_role("row", name="hours")).to_contain_text("Ready")
+    expect(page.get_by_role("row", name="hours")).to_contain_text("ready")
     expect(page.get_by_role("row", name="locked")).to_contain_text("The file needs a password.")
     assert_accessible(page)
 
