@@ -17,8 +17,8 @@ _FIELD_TYPES = [each.value for each in FieldType]
 class EntityFieldInput(Input):
     name = Text()
     type = serializers.ChoiceField(_FIELD_TYPES)
-    many = Flag(default=False)  # type: ignore[assignment]
-    required = Flag(default=False)  # type: ignore[assignment]
+    many = Flag(default=False)
+    required = Flag(default=False)
     unique = Flag(default=False)
     choices = Items(child=Text(), required=False, allow_null=True)
     target = Label(required=False, allow_null=True, help_text="The type that a reference leads to; any, by default.")
@@ -26,7 +26,7 @@ class EntityFieldInput(Input):
 
 
 class EntityTypeInput(Input):
-    fields = Items(child=EntityFieldInput())  # type: ignore[assignment]
+    fields = Items(child=EntityFieldInput())
     default_owner = Label(required=False, allow_null=True, help_text="Owns new records, and alone creates them.")
     archive_after_days = Integer(required=False, allow_null=True, help_text="Counted from a record's last change.")
 
@@ -37,7 +37,7 @@ class EntityFieldOutput(EntityFieldInput, Output):
 
 class EntityTypeOutput(Output):
     name = Text()
-    fields = EntityFieldOutput(many=True, source="definition")  # type: ignore[assignment]
+    fields = EntityFieldOutput(many=True, source="definition")
     default_owner = Text(source="default_owner.name", allow_null=True)
     archive_after_days = Integer(allow_null=True)
     version = Integer()

@@ -34,7 +34,7 @@ def identify(token: str, request_id: str) -> Caller:
     key = next(iter(keys), None) if token.isascii() and token.isprintable() else None
     if key is None or not (is_narrowed(token) or hmac.compare_digest(key.digest, digest(token))):
         raise Unauthorized("This API key is not known. Check that it is whole, or ask an admin for a new one.")
-    with tenant_transaction(key.tenant_id):
+    with tenant_transaction(key.tenant.id):
         key.agent = Agent.objects.select_related("identity").get(id=key.agent_id)
         narrowed = _narrowed_key(key, token) if is_narrowed(token) else None
     actor = agent_actor(key.tenant, key.agent, request_id)

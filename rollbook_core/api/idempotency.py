@@ -35,7 +35,7 @@ def answer_once(request: Request, caller: Caller, answer: Callable[[], Response]
         # Keys that stem from one key must not be served each other's answers.
         key = f"{caller.actor.narrowed_key}\n{key}"
     reply = Reply(
-        tenant_id=api_key.tenant_id, api_key=api_key, key_digest=digest(key), request_digest=_request_digest(request)
+        tenant=api_key.tenant, api_key=api_key, key_digest=digest(key), request_digest=_request_digest(request)
     )
     if replayed := _replay(reply):
         return replayed
@@ -44,7 +44,7 @@ def answer_once(request: Request, caller: Caller, answer: Callable[[], Response]
             response = answer()
             reply.status, reply.etag = response.status_code, response.get("ETag", "")
             reply.body = json.dumps(response.data, cls=JSONEncoder, ensure_ascii=False)
-            with tenant_transaction(reply.tenant_id):
+            with tenant_transaction(reply.tenant.id):
                 reply.save()
     except (IntegrityError, Problem):
         # A twin request may have committed meanwhile. Ours has rolled back, and the twin's answer stands.
@@ -68,7 +68,7 @@ def _file_digest(file: UploadedFile) -> str:
 
 
 def _replay(wanted: Reply) -> Response | None:
-    with tenant_transaction(wanted.tenant_id):
+    with tenant_transaction(wanted.tenant.id):
         first = Reply.objects.filter(api_key=wanted.api_key, key_digest=wanted.key_digest).first()
         if first is None:
             return None

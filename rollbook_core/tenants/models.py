@@ -34,8 +34,6 @@ class TenantModel(models.Model):
 
     tenant = models.ForeignKey(Tenant, models.DO_NOTHING, default=current_tenant_id, db_index=False, related_name="+")
 
-    tenant_id: int
-
     append_only: ClassVar[bool] = False
     """Whether the runtime role is denied UPDATE and DELETE."""
 

@@ -57,7 +57,7 @@ class Run:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """A tenant transaction that begins only if the job is still this run's, so no step is applied twice."""
-        with tenant_transaction(self.job.tenant_id):
+        with tenant_transaction(self.job.tenant.id):
             mine = Job.objects.filter(id=self.job.id, runs=self.job.runs, status=Job.Status.RUNNING)
             if not mine.select_for_update(no_key=True).exists():
                 raise _LeaseLost
