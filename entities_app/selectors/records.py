@@ -62,11 +62,10 @@ def find_records(actor: Actor, references: Iterable[str], *, follow: bool = True
         type_name, _, key = reference.partition("/")
         keys[type_name].append(key)
     found: dict[str, Entity] = {}
-    for entity_type in EntityType.objects.filter(name__in=keys):
-        for entity in (
-            readable_records(actor).filter(type=entity_type, key__in=keys[entity_type.name]).select_related("owner")
-        ):
-            entity.type = entity_type
+    if types := {each.id: each for each in EntityType.objects.filter(name__in=keys)}:
+        wanted = Q(*(Q(type=each, key__in=keys[each.name]) for each in types.values()), _connector=Q.OR)
+        for entity in readable_records(actor).filter(wanted).select_related("owner"):
+            entity.type = types[entity.type_id]
             found[entity.reference] = entity
     if follow:
         found = _followed(actor, found)
