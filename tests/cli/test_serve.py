@@ -1,6 +1,7 @@
 """These tests share one server, which the last of them stops."""
 
 import os
+import re
 import signal
 import subprocess
 from urllib.parse import quote
@@ -102,11 +103,14 @@ def test_every_crashed_child_is_restarted(server):
         assert wait_until(lambda: any(each["cmd"] == "brpop" for each in client.client_list()), 60), server.output
 
 
-def test_a_start_after_the_supervisor_was_killed_takes_over_its_servers(server):
+def test_a_start_after_the_supervisor_was_killed_takes_over_its_servers_and_can_add_the_demo(server):
     database = server.pid("postgres")
     server.stop(signal.SIGKILL)
-    server.serve()
+    server.serve("--demo")
     assert server.pid("postgres") == database
+    assert wait_until(lambda: "tenant login default" in server.output, 10), server.output
+    link = re.search(r"Open the demo.*\n +(\S+)", server.output)[1]
+    assert server.request("GET", link.removeprefix(server.url)).status == 302
     assert key_works(server)
 
 

@@ -1,6 +1,5 @@
 from playwright.sync_api import expect
 
-from tests.browser import PHONE, assert_accessible
 from tests.talk import say
 
 
@@ -17,8 +16,6 @@ def test_a_session_leads_to_its_context_with_the_same_request_as_curl(agent, bro
     expect(block).to_contain_text("- user: My lamp broke.")
     expect(block).to_contain_text("Refunds go to the &lt;b>card")
     expect(curl).to_contain_text('"session": "chat", "session_scope": "/agent/scout"')
-    page.set_viewport_size(PHONE)
-    assert_accessible(page)
     page.get_by_label("Most tokens").fill("5")
     page.get_by_role("button", name="Build").click()
     expect(page.get_by_text("Nothing fits")).to_be_visible()

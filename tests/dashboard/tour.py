@@ -132,9 +132,9 @@ class Tour:
         }
         special = {"entity-unmerge": [TYPE, text("c0")]}
         queries = {
-            **dict.fromkeys(["playground", "playground-context", "playground-knowledge"], {"query": text("Tea")}),
-            **dict.fromkeys(["entity-value", "entity-edit"], {"field": f"attributes.{FIELD}"}),
-            **dict.fromkeys(["search", "entity-options"], {"q": text("Tea 0")}),
+            **{name: {"query": text("Tea")} for name in ("playground", "playground-context", "playground-knowledge")},
+            **{name: {"field": f"attributes.{FIELD}"} for name in ("entity-value", "entity-edit")},
+            **{name: {"q": text("Tea 0")} for name in ("search", "entity-options")},
             "entity-filter": {"field": FIELD},
             "entity-revert": {"to": 1},
             "entity-merge": {"into": f"{TYPE}/{text('b0')}"},

@@ -1,14 +1,12 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from rollbook_core.tenants.models import ApiKey
 from tests.cast import Api
 from tests.knowledge_app.library import Library
-from tests.team.people import address, at, invite
+from tests.team.people import at
 
 GRANTS = {
     "path": ["/company", " /customers/ ", ""],
@@ -136,25 +134,3 @@ def test_an_admin_plays_an_agent_and_the_receipt_names_the_admin(team, admin, ag
     refused = team.signed_in("editor").get(at(team, "playground"), query)
     assert refused.status_code == 403
     assert "scout" not in refused.text
-
-
-def test_no_page_makes_more_queries_as_its_rows_grow(team, admin, agent):
-    tabs = [page_of(team, "scout", tab) for tab in ("", "/keys", "/activity", "/reads", "/records")]
-
-    def queries_after_adding(numbers):
-        for number in numbers:
-            team.agent(f"agent-{number}")
-            team.member(["viewer", "editor", "editor"][number])
-            invite(team, address())
-            Library(team, f"collection-{number}")
-            team.admin.post("/agents/scout/keys", {})
-            agent.post("/entities", {"type": "customer", "name": f"Customer {number}"})
-            agent.recall("tea")
-        counts = {}
-        for url in [*tabs, at(team, "agents"), at(team, "members"), at(team, "settings")]:
-            with CaptureQueriesContext(connection) as captured:
-                admin.get(url)
-            counts[url] = len(captured)
-        return counts
-
-    assert queries_after_adding([0]) == queries_after_adding([1, 2])

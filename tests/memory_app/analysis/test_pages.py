@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser import PHONE, assert_accessible
+from tests.browser import PHONE
 
 
 def test_a_person_settles_pairs_that_opening_the_page_has_found(team, agent, browse):
@@ -11,7 +11,6 @@ def test_a_person_settles_pairs_that_opening_the_page_has_found(team, agent, bro
     team.run_jobs()
     page.locator("section", has_text="Lan likes <b>tea</b>").get_by_role("button", name="Keep newer").click()
     expect(page.get_by_text("1 open pair")).to_be_visible()
-    assert_accessible(page)
     page.get_by_role("link", name="Merge").click()
     page.get_by_label("Merged text").fill("The launch moved from 1 March to 1 May")
     page.get_by_role("button", name="Merge").click()

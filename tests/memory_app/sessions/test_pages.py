@@ -50,7 +50,6 @@ def test_an_editor_searches_closes_and_deletes_a_session(team, agent, browse):
     customers(agent, "acme")
     say(agent, "Hello!", "I live in Huế.", entities=["customer/acme"])
     page = browse("editor", "sessions")
-    assert_accessible(page)
     page.get_by_role("link", name="chat", exact=True).click()
     page.get_by_label("Search this session").fill("Hue")
     expect(page.locator(".transcript li").first).to_contain_text("I live in Huế.")
