@@ -90,7 +90,7 @@ class Story:
 
     def _act(self, actor: Actor, scene: Scene) -> None:
         (verb,) = VERBS.keys() & scene.keys()
-        subject = self.labelled.get(scene[verb], scene[verb])
+        subject: str = self.labelled.get(scene[verb]) or scene[verb]
         cause = Cause(source=scene.get("source", ""), reason=scene.get("reason", ""))
         try:
             made = VERBS[verb](actor, subject, scene, cause)

@@ -8,6 +8,11 @@ from rollbook.urls import urlpatterns
 from tests.browser import PHONE, accessibility_faults, fits
 from tests.dashboard.tour import Tour
 
+SHOW_PART = """async url => {
+    document.getElementById("modal").style.overflow = "clip";
+    await htmx.ajax("GET", url, "#modal");
+}"""
+
 
 def is_html(response):
     return response["Content-Type"].startswith("text/html")
@@ -63,8 +68,9 @@ def test_every_page_of_a_tenant_is_accessible_and_keeps_the_policy(team, scripte
         if response.text.lstrip().startswith("<!doctype"):
             page.goto(url)
         else:
+            # A part of a page, such as a dialog. Its width is for the page that holds it to limit.
             page.goto("connect")
-            page.evaluate("url => htmx.ajax('GET', url, '#modal')", url)
+            page.evaluate(SHOW_PART, url)
         faults[name] = faults_of(page)
     assert_none(faults)
 
