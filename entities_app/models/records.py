@@ -94,6 +94,7 @@ class EntityValue(LookupRow):
         ]
         indexes = [
             models.Index(fields=["slot", "rank", "entity"], name="entity_value_by_rank"),
+            models.Index(fields=["digest", "entity"], name="entity_value_by_digest"),
             models.Index(fields=["target"], condition=models.Q(target__isnull=False), name="entity_value_by_target"),
         ]
 

@@ -53,7 +53,7 @@ def _in_any_field(actor: Actor, fields: dict[int, Field], operator: str, given: 
     matches, refusals = NOTHING, []
     for type_id, field in fields.items():
         try:
-            matches |= Q(slot=slot(type_id, field.name)) & _in_field(actor, type_id, field, operator, given)
+            matches |= _in_field(actor, type_id, field, operator, given)
         except Invalid as refusal:
             refusals.append(refusal)
     if len(refusals) == len(fields):
@@ -71,8 +71,10 @@ def _in_field(actor: Actor, type_id: int, field: Field, operator: str, given: li
         # A program that asks for the last three months has a time at hand, not a date.
         given = [clean_item(replace(field, type=FieldType.DATETIME), given[0], part="filter")[:10]]
     items = [clean_item(field, each, part="filter") for each in given]
+    in_slot = Q(slot=slot(type_id, field.name))
     if ordered:
-        return Q(**{f"rank__{operator[1:]}": rank(field, items[0])})
+        return in_slot & Q(**{f"rank__{operator[1:]}": rank(field, items[0])})
     if field.type == FieldType.REFERENCE:
-        return Q(target__in=list(family_ids(entity.id for entity in find_records(actor, items).values())))
-    return Q(rank__in=[rank(field, i) for i in items], digest__in=[value_digest(type_id, field, i) for i in items])
+        return in_slot & Q(target__in=list(family_ids(entity.id for entity in find_records(actor, items).values())))
+    # The digest alone: beside its slot and rank, PostgreSQL would take a common value for a rare one.
+    return Q(digest__in=[value_digest(type_id, field, item) for item in items])
