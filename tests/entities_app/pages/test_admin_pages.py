@@ -37,7 +37,7 @@ def test_the_type_editor_names_what_is_in_the_way_and_keeps_the_form(team, agent
 def test_a_disabled_agents_records_move_to_another_owner(team, agent, rival, acme, admin):
     team.admin.patch("/agents/scout", {"disabled": True})
     assert "scout owns this record but can no longer write" in words(admin.get("entities/customer/records/acme"))
-    assert "scoutCan no longer write" in words(admin.get("types/owners"))
+    assert "scoutcan no longer write" in words(admin.get("types/owners"))
     admin.post("types/owners/move", {"to": "rival"}, owner="scout")
     assert rival.get(acme)["owner"] == "rival"
 
