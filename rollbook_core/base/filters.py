@@ -25,9 +25,7 @@ def parse_filter(given: Mapping[str, Any]) -> tuple[Comparison, ...]:
     """Read `{"tier": "gold", "seats": {"$gte": 10}}`. A nested object names nested fields."""
     comparisons = tuple(_comparisons((), given))
     if len(comparisons) > MOST_COMPARISONS:
-        raise Invalid.field(
-            "filter", f"A filter makes at most {MOST_COMPARISONS} comparisons. Try $in."
-        )
+        raise Invalid.field("filter", f"A filter makes at most {MOST_COMPARISONS} comparisons. Try $in.")
     return comparisons
 
 
