@@ -164,7 +164,7 @@ def test_a_file_that_the_storage_failed_to_delete_goes_later(team, library, monk
 
 
 def test_a_file_whose_request_died_goes_later(team, library, monkeypatch):
-    def die(original):
+    def die(actor, original):
         raise SystemExit
 
     monkeypatch.setattr("knowledge_app.services.uploads.claim", die)

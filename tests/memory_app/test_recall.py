@@ -175,5 +175,5 @@ def test_a_receipt_says_which_versions_were_served(team, agent):
     receipt = team.admin.get(f"/receipts/{receipt_id}")
     assert (receipt["actor"], receipt["query"]) == ("scout", "parking")
     assert receipt["items"] == [{"kind": "memory", "id": memory["id"], "version": 2}]
-    assert team.admin.all("/receipts", item=memory["id"]) == [receipt]
+    assert [each["id"] for each in team.admin.all("/receipts", item=memory["id"])] == [receipt_id]
     agent.get(f"/receipts/{receipt_id}", 403)
