@@ -5,6 +5,7 @@ from django.apps import apps
 from django.core.management import call_command
 from django.db import connections
 from django.db.backends.signals import connection_created
+from hypothesis import settings as hypothesis_settings
 
 from rollbook.embedded.postgres import running_postgres
 from rollbook.settings.environment import home
@@ -14,6 +15,9 @@ from rollbook_core.tenants.transactions import current_tenant_id
 from tests.cast import Team
 
 pytest_plugins = ["tests.browser", "tests.scripted"]
+
+# The same examples on every run and machine, and no deadline for a busy one to miss.
+hypothesis_settings.load_profile("ci")
 
 TENANT_TABLES = {m._meta.db_table for m in apps.get_models() if issubclass(m, TenantModel)}
 QUERIES_TENANT_TABLE = re.compile(
