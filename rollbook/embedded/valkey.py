@@ -1,4 +1,4 @@
-"""The embedded Valkey. It only delivers the ids of jobs, so it keeps nothing on disk."""
+"""The embedded Valkey. It only delivers the ids of jobs and counts requests, so it keeps nothing on disk."""
 
 import redis
 

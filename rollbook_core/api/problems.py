@@ -13,7 +13,7 @@ from rest_framework.exceptions import APIException, UnsupportedMediaType, Valida
 from rest_framework.settings import api_settings
 
 from rollbook_core.audit.trail import record_refusal
-from rollbook_core.base.errors import Invalid, NotFound, Problem, Unavailable
+from rollbook_core.base.errors import Invalid, NotFound, Problem, RateLimited, Unavailable
 from rollbook_core.base.request_ids import request_id
 
 CONTENT_TYPE = "application/problem+json"
@@ -45,6 +45,8 @@ def problem_response(problem: Problem) -> JsonResponse:
     response = JsonResponse(body, status=problem.status, content_type=CONTENT_TYPE)
     if problem.status == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
+    if isinstance(problem, RateLimited):
+        response["Retry-After"] = str(problem.extra["retry_after"])
     if problem.status == HTTPStatus.SERVICE_UNAVAILABLE:
         response["Retry-After"] = str(RETRY_AFTER_SECONDS)
     return response

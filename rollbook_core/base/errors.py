@@ -73,6 +73,13 @@ class TooLarge(Problem):
     code = "too_large"
 
 
+class RateLimited(Problem):
+    """`extra` holds `retry_after`, in seconds."""
+
+    status = 429
+    code = "rate_limited"
+
+
 class Unavailable(Problem):
     status = 503
     code = "unavailable"

@@ -1,4 +1,4 @@
-"""Caps on what one request may hold. The operator sets each as `ROLLBOOK_LIMIT_<NAME>`."""
+"""Caps on what one request may hold, and on how many a key makes. The operator sets each as `ROLLBOOK_LIMIT_<NAME>`."""
 
 from dataclasses import dataclass
 
@@ -24,6 +24,8 @@ class Limits:
     upload_bytes: int = 100 * MB
     upload_pages: int = 5_000
     unpacked_bytes: int = 500 * MB
+    requests_per_minute: int = 12_000
+    """For each API key. 0 lifts it."""
 
 
 def limits() -> Limits:
