@@ -18,6 +18,7 @@ from entities_app.values.comparing import phone_digits
 from entities_app.values.fields import ATTRIBUTE, FieldType, items_of, link_to
 from rollbook_core.audit.trail import Cause, Change, record
 from rollbook_core.base.errors import Problem
+from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.base.tables import cell_text
 from rollbook_core.search.indexing import update_index
 from rollbook_core.tenants.actors import Actor
@@ -168,6 +169,8 @@ def uploads_that_name(actor: Actor, names: Callable[[Any], bool]) -> list[Upload
                 )
         except FileNotFoundError:
             return False
+        except StorageUnavailable:
+            raise
         except Problem:
             # Nobody can tell what it holds, and it could never be imported.
             return True

@@ -7,7 +7,7 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -22,6 +22,7 @@ from django.utils import timezone
 from knowledge_app.models import DocumentVersion, LooseFile
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.ids import new_id
+from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.quotas import Resource, charge, count_again
 from rollbook_core.tenants.transactions import require_no_transaction
@@ -53,11 +54,12 @@ def stored(actor: Actor, file: "File[Any]", file_name: str, charset: str = "") -
     original = Original(name, file_name, charset, file.size, content.hexdigest())
     with actor.transaction():
         LooseFile.objects.create(stored_as=name, remove_at=timezone.now() + TIME_TO_CLAIM)
+    default_storage.save(name, file)
     try:
-        default_storage.save(name, file)
         yield original
     except Exception:
-        _remove(actor, LooseFile.objects.filter(stored_as=name))
+        with suppress(StorageUnavailable):
+            _remove(actor, LooseFile.objects.filter(stored_as=name))
         raise
 
 

@@ -105,12 +105,14 @@ def migrate(home: Home, *, only_if_behind: bool = False) -> None:
 
 
 def require_fit_database() -> None:
-    """Refuse to serve from tables that are out of date, or as a role that could read across tenants."""
+    """Refuse to serve from outdated tables, as a role that could read across tenants, or with other keys."""
     from rollbook_core.tenants.isolation import require_safe_runtime_role
+    from rollbook_core.tenants.keyring import require_keys
 
     if _is_behind():
         raise StartError("The database is not up to date: run `rollbook manage migrate` first.")
     require_safe_runtime_role()
+    require_keys()
 
 
 def download_model() -> None:

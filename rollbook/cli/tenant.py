@@ -115,7 +115,10 @@ def database() -> Iterator[None]:
     home = Home.from_environment()
     startup.interrupt_on_signals()
     with startup.running_django(home):
+        from rollbook_core.tenants.keyring import require_keys
+
         startup.migrate(home, only_if_behind=True)
+        require_keys()
         yield
 
 

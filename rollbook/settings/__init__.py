@@ -3,6 +3,7 @@
 from rollbook.settings.api import *  # noqa: F403
 from rollbook.settings.core import *  # noqa: F403
 from rollbook.settings.database import *  # noqa: F403
+from rollbook.settings.files import *  # noqa: F403
 from rollbook.settings.jobs import *  # noqa: F403
 from rollbook.settings.knowledge import *  # noqa: F403
 from rollbook.settings.models import *  # noqa: F403

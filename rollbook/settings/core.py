@@ -5,14 +5,17 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
+from rollbook.keys import keys_for
 from rollbook.settings.environment import env, home
+from rollbook_core.base.keys import Purpose
 from rollbook_core.base.limits import Limits
 
 django_stubs_ext.monkeypatch()
 
 DEBUG = env.bool("ROLLBOOK_DEBUG", False)
-SECRET_KEY = env.str("ROLLBOOK_SECRET_KEY", "") or home.secret("django")
-ENCRYPTION_KEYS = env.list("ROLLBOOK_ENCRYPTION_KEYS", default=[]) or [home.secret("encryption")]
+SECRET_KEY, *SECRET_KEY_FALLBACKS = keys_for(Purpose.SECRET, home)
+ENCRYPTION_KEYS = keys_for(Purpose.ENCRYPTION, home)
+AUDIT_KEYS = keys_for(Purpose.AUDIT, home)
 
 BASE_URL = (env.str("ROLLBOOK_BASE_URL", "") or home.base_url).rstrip("/")
 _host = urlsplit(BASE_URL).hostname or "localhost"
@@ -58,10 +61,6 @@ WSGI_APPLICATION = "rollbook.wsgi.application"
 AUTH_USER_MODEL = "tenants.User"
 TIME_ZONE = "UTC"
 USE_I18N = False
-
-MEDIA_ROOT = home.path / "files"
-FILE_UPLOAD_PERMISSIONS = 0o600
-FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
 LOGGING = {
     "version": 1,

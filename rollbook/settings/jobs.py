@@ -4,7 +4,6 @@ from rollbook.settings.environment import env, home
 
 REDIS_URL = env.str("REDIS_URL", "") or home.redis_url
 JOB_RETENTION_DAYS = env.int("ROLLBOOK_JOB_RETENTION_DAYS", 30)
-AUDIT_KEYS = env.list("ROLLBOOK_AUDIT_KEYS", default=[]) or [home.secret("audit")]
 
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

@@ -27,7 +27,7 @@ def decrypt(token: str) -> str:
     except InvalidToken:
         raise CannotDecrypt(
             "A stored secret cannot be decrypted with any of the server's encryption keys. Add the key that it was "
-            "saved with to ENCRYPTION_KEYS, or enter the secret again."
+            "saved with to ROLLBOOK_ENCRYPTION_KEYS, or enter the secret again."
         ) from None
 
 

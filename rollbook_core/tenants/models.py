@@ -25,6 +25,19 @@ class Tenant(models.Model):
     objects: ClassVar[LivingTenants] = LivingTenants()
 
 
+class UsedKey(models.Model):
+    """One of the server's keys that a process has written with. See `keyring`."""
+
+    purpose = models.TextField()
+    fingerprint = models.TextField()
+    first_used_at = models.DateTimeField(default=timezone.now)
+    retired_at = models.DateTimeField(null=True)
+    """From then on, no process needs it."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["purpose", "fingerprint"], name="used_key_unique")]
+
+
 class TenantModel(models.Model):
     """A row of the tenant whose transaction is open.
 

@@ -1,25 +1,26 @@
-"""Keeping a file from its upload until its import ends."""
+"""Keeping a file from its upload until its import ends. Its row comes first and goes last, so none is left behind."""
 
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from entities_app.models import Upload
+from entities_app.models import ImportClaim, Upload
 from rollbook_core.base.decoding import clean
 from rollbook_core.base.errors import NotFound, TooLarge
 from rollbook_core.base.ids import new_id
 from rollbook_core.base.limits import limits
 from rollbook_core.base.tables import Table, read_tables
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.transactions import tenant_transaction
 
 WAITS_FOR = timedelta(days=1)
 
@@ -30,19 +31,21 @@ def stage_upload(*, actor: Actor, file: "File[bytes]") -> Upload:
     if file.size > limits().upload_bytes:
         raise TooLarge(f"A file has at most {limits().upload_bytes:,} bytes. Split it into several.")
     public_id = new_id(Upload.id_prefix)
-    path = default_storage.save(f"{actor.tenant.id}/imports/{public_id}", file)
-    try:
-        with actor.transaction():
-            name = clean(Path(file.name or "").name)
-            return Upload.objects.create(public_id=public_id, name=name, path=path, uploaded_by=actor.identity)
-    except BaseException:
-        default_storage.delete(path)
-        raise
+    with actor.transaction():
+        upload = Upload.objects.create(
+            public_id=public_id,
+            name=clean(Path(file.name or "").name),
+            path=f"{actor.tenant.id}/imports/{public_id}",
+            uploaded_by=actor.identity,
+        )
+    default_storage.save(upload.path, file)
+    return upload
 
 
 def access_upload(actor: Actor, upload_id: str) -> Upload:
     actor.require_admin()
-    upload = Upload.objects.filter(public_id=upload_id, uploaded_by=actor.identity).select_for_update().first()
+    own = Upload.objects.filter(public_id=upload_id, uploaded_by=actor.identity)
+    upload = own.exclude(_abandoned()).select_for_update().first()
     if upload is None:
         raise NotFound("This file is no longer here. Upload it again.")
     return upload
@@ -59,12 +62,24 @@ def opened_tables(upload: Upload) -> Iterator[list[Table]]:
 
 
 def discard(upload: Upload) -> None:
-    transaction.on_commit(partial(default_storage.delete, upload.path))
-    upload.delete()
+    """Remove it once the open transaction has committed. If the storage is away, it is left as abandoned."""
+    Upload.objects.filter(id=upload.id).update(job=None, created_at=timezone.now() - WAITS_FOR)
+    ImportClaim.objects.filter(upload=upload).delete()
+
+    def remove() -> None:
+        default_storage.delete(upload.path)
+        with tenant_transaction(upload.tenant_id):
+            Upload.objects.filter(id=upload.id).delete()
+
+    transaction.on_commit(remove, robust=True)
 
 
 def discard_abandoned(*, actor: Actor) -> None:
     actor.require_admin()
     with actor.transaction():
-        for upload in Upload.objects.filter(job=None, created_at__lt=timezone.now() - WAITS_FOR).select_for_update():
+        for upload in Upload.objects.filter(_abandoned()).select_for_update():
             discard(upload)
+
+
+def _abandoned() -> Q:
+    return Q(job=None, created_at__lte=timezone.now() - WAITS_FOR)

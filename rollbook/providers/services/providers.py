@@ -13,11 +13,13 @@ from rollbook.providers.services.vectors import reembedding_if_needed
 from rollbook_core.audit.trail import Change, record, require_version
 from rollbook_core.base.encryption import encrypt
 from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.base.keys import Purpose
 from rollbook_core.base.outbound import OutboundError, check_url
 from rollbook_core.base.text import clean_name
 from rollbook_core.providers.models import Kind, Provider
 from rollbook_core.providers.remote import MAX_DIMENSIONS
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.keyring import require_unretired
 from rollbook_core.tenants.transactions import lock_names
 
 URL_CHARACTERS = 500
@@ -86,6 +88,7 @@ def _apply(provider: Provider, given: ProviderSettings) -> None:
         raise Invalid.field("dimensions", f"Give a number from 1 to {MAX_DIMENSIONS:,}.")
     base_url = _clean_url(given.base_url)
     if given.api_key is not None:
+        require_unretired(Purpose.ENCRYPTION)
         provider.encrypted_key = _encrypted(given.api_key)
     elif provider.has_key and base_url != provider.base_url:
         raise Invalid.field("api_key", "The stored key is never sent to a new address. Give it again, or remove it.")

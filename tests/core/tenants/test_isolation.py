@@ -11,6 +11,7 @@ from rollbook_core.tenants.isolation import READ_BEFORE_THE_TENANT_IS_KNOWN, req
 WITHOUT_TENANT_DATA = {
     "tenants_tenant": "The list of tenants itself.",
     "tenants_user": "A person may belong to several tenants.",
+    "tenants_usedkey": "Fingerprints of the server's own keys.",
     "account_emailaddress": "A person's sign-in details.",
     "account_emailconfirmation": "A person's sign-in details.",
     "django_session": "Browser sessions belong to a person.",
