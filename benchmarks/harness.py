@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -63,18 +63,17 @@ def connected(arguments: argparse.Namespace) -> Iterator[Api]:
 
 
 @contextmanager
-def throwaway_server() -> Iterator[tuple[str, str]]:
-    """Run `rollbook serve` on a temporary home. Gives its URL and an admin's API key."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def throwaway_server(settings: Mapping[str, str] | None = None) -> Iterator[tuple[str, str]]:
+    """Run `rollbook serve` on a temporary home, with these variables set. Gives its URL and an admin's API key."""
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory(prefix="rollbook-benchmark-") as home, tempfile.TemporaryFile("w+") as log:
         environment = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
-        environment["ROLLBOOK_HOME"] = home
+        environment |= {"ROLLBOOK_HOME": home, **(settings or {})}
         command = [*ROLLBOOK, "serve", "--port", str(port)]
         with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as server:
             try:
-                if not _becomes_ready(url, server):
+                if not becomes_ready(f"{url}/readyz", server):
                     log.seek(0)
                     sys.exit(f"The server did not start:\n{log.read()}")
                 tenant = subprocess.check_output(
@@ -90,11 +89,16 @@ def percentiles(seconds: Sequence[float]) -> str:
     return f"p50 {median:.1f} ms, p95 {slow:.1f} ms"
 
 
-def _becomes_ready(url: str, server: subprocess.Popen[bytes]) -> bool:
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def becomes_ready(url: str, server: subprocess.Popen[bytes]) -> bool:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
         with suppress(httpx2.TransportError):
-            if httpx2.get(f"{url}/readyz", trust_env=False).is_success:
+            if httpx2.get(url, trust_env=False).is_success:
                 return True
         time.sleep(0.25)
     return False
