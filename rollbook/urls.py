@@ -44,6 +44,8 @@ page_routes = [
     *team.page_routes,
 ]
 
+handler500 = health.failed
+
 urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),

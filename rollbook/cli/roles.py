@@ -11,6 +11,7 @@ import click
 from rollbook.cli import startup
 from rollbook.embedded.address import Address
 from rollbook.home import Home
+from rollbook_core.tenants.jobs.lanes import lane_limits
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
@@ -65,11 +66,12 @@ def web(host: str, port: int, processes: int, threads: int) -> None:
 def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
     """Run background jobs."""
     # The sweep and the sealer have threads of their own, so that slow jobs cannot make them late.
-    counts = {"default": {"default": threads, "clock": 2}, "bulk": {"bulk": bulk_threads}}
+    lanes = {"default": [{"clock": 2}, lane_limits("default", threads)], "bulk": [lane_limits("bulk", bulk_threads)]}
     with _serving():
-        from rollbook.embedded.worker import celery_app, run_worker
+        from rollbook.embedded.worker import Crew, celery_app, run_worker
 
-        sys.exit(run_worker(celery_app(), counts[queue] if queue else counts["default"] | counts["bulk"]))
+        served = lanes[queue] if queue else lanes["default"] + lanes["bulk"]
+        sys.exit(run_worker(celery_app(), [Crew(limits) for limits in served]))
 
 
 @click.command()

@@ -3,52 +3,78 @@
 import os
 import sys
 import warnings
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from celery.concurrency.base import BasePool, apply_target
 from celery.exceptions import SecurityWarning
 
-# What Celery's tracer returns for a task that succeeded: failed, result, seconds.
-_DONE = (False, None, 0.0)
+# How soon a thread that has come free is given work, at the latest.
+POLL_SECONDS = 0.1
 
 
-class QueuePool(BasePool):
-    """Threads of its own for each queue, so that short jobs never wait behind long ones in the same process."""
+class Crew:
+    """Threads that serve some of the broker's lanes, each lane while fewer of them are busy than its limit."""
 
-    threads: Mapping[str, int]
+    def __init__(self, limits: Mapping[str, int]) -> None:
+        self.limits = limits
+        self.size = max(limits.values())
+        self.executor = ThreadPoolExecutor(self.size, next(iter(limits)))
+        self._busy: set[Future[None]] = set()
+
+    def open_lanes(self) -> list[str]:
+        return [lane for lane, limit in self.limits.items() if len(self._busy) < limit]
+
+    def submit(self, work: Callable[[], None]) -> None:
+        future = self.executor.submit(work)
+        self._busy.add(future)
+        future.add_done_callback(self._busy.discard)
+
+
+class CrewPool(BasePool):
+    """A crew for each queue, so that short jobs never wait behind long ones in the same process."""
+
+    crews: Sequence[Crew]
     body_can_be_buffer = True
     signal_safe = False
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._executors = {queue: ThreadPoolExecutor(count, queue) for queue, count in self.threads.items()}
-        self._waiting: set[str] = set()
 
     def on_apply(
         self, target: Any, args: Any, kwargs: Any, callback: Any = None, accept_callback: Any = None, **_: Any
     ) -> None:
-        task, _id, request, *_message = args
-        call = repr((task, request["args"], request["kwargs"]))
-        # The sweep sends a job again for as long as it waits, and behind a long import the copies would fill memory.
-        if call in self._waiting:
-            apply_target(lambda: _DONE, (), {}, callback, accept_callback)
-            return
+        _task, _id, request, *_message = args
+        crew = next(crew for crew in self.crews if request["delivery_info"]["routing_key"] in crew.limits)
+        crew.submit(partial(apply_target, target, args, kwargs, callback, accept_callback))
 
-        def run() -> None:
-            self._waiting.discard(call)
-            apply_target(target, args, kwargs, callback, accept_callback)
-
-        self._waiting.add(call)
-        self._executors[request["delivery_info"]["routing_key"]].submit(run)
+    def register_with_event_loop(self, loop: Any) -> None:
+        # While every lane is closed, nothing else wakes the loop to look at them again.
+        loop.call_repeatedly(POLL_SECONDS, lambda: None)
 
     def on_stop(self) -> None:
-        for executor in self._executors.values():
-            executor.shutdown(wait=False, cancel_futures=True)
-        for executor in self._executors.values():
-            executor.shutdown()
+        for crew in self.crews:
+            crew.executor.shutdown()
+
+
+class OpenLanes:
+    """Tells Celery's transport which lanes to take the next message from, in order.
+
+    Celery's own prefetch limit covers all lanes together: waiting imports would use it up and hold back short jobs.
+    With this, a worker takes only what it can start at once, and leaves the rest to other workers.
+    """
+
+    def __init__(self) -> None:
+        self._subscribed: set[str] = set()
+
+    def consume(self, _count: int) -> list[str]:
+        return [lane for crew in CrewPool.crews for lane in crew.open_lanes() if lane in self._subscribed]
+
+    def update(self, lanes: Iterable[str]) -> None:
+        self._subscribed = set(lanes)
+
+    def rotate(self, _last_used: str) -> None:
+        """The order is fixed. No crew can starve another, since a full one takes nothing."""
 
 
 def celery_app() -> Any:
@@ -61,17 +87,16 @@ def celery_app() -> Any:
     return app
 
 
-def run_worker(app: Any, threads: Mapping[str, int]) -> int:
-    """Serve each queue with that many threads until a signal arrives, and return the exit status."""
+def run_worker(app: Any, crews: Sequence[Crew]) -> int:
+    """Serve the crews' lanes until a signal arrives, and return the exit status."""
     _quieten()
-    QueuePool.threads = threads
+    CrewPool.crews = crews
+    app.conf.broker_transport_options.update(queue_order_strategy=OpenLanes, polling_interval=POLL_SECONDS)
     worker = app.Worker(
-        pool_cls=QueuePool,
-        queues=list(threads),
-        concurrency=sum(threads.values()),
-        # One limit covers all queues, so waiting bulk jobs would use it up and hold back the others. A worker for bulk
-        # jobs alone takes few at a time, which leaves the rest to other workers.
-        prefetch_multiplier=1 if list(threads) == ["bulk"] else 0,
+        pool_cls=CrewPool,
+        queues=[lane for crew in crews for lane in crew.limits],
+        concurrency=sum(crew.size for crew in crews),
+        prefetch_multiplier=0,
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,

@@ -8,15 +8,20 @@ from rollbook_core.tenants.connections import RuntimeConnection
 RUNTIME_ROLE = env.str("ROLLBOOK_RUNTIME_ROLE", "rollbook_runtime")
 
 _runtime = env.db_url_config(env.str("DATABASE_URL", "") or home.database_url)
-_runtime["OPTIONS"] = {"connect_timeout": 5, **_runtime.get("OPTIONS", {})}
+# A server whose machine is gone closes no connection. With these, TCP notices within about 10 seconds.
+_TCP = {"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 3, "tcp_user_timeout": 10_000}
+_runtime["OPTIONS"] = {"connect_timeout": 5, **_TCP, **_runtime.get("OPTIONS", {})}
 _runtime["DISABLE_SERVER_SIDE_CURSORS"] = True
 _owner = deepcopy(_runtime)
-_runtime["CONN_HEALTH_CHECKS"] = True
+_runtime["ENGINE"] = "rollbook_core.tenants.backend"
 _runtime["OPTIONS"]["pool"] = {
     "connection_class": RuntimeConnection,
     "min_size": 1,
     "max_size": env.int("ROLLBOOK_DATABASE_POOL_SIZE", 20),
-    "timeout": 10,
+    # The engine asks again for as long as the pool is only busy.
+    "timeout": 0.25,
+    # The pool's own retries come ever more seldom. Once it has given up, the next request makes it try at once.
+    "reconnect_timeout": 1,
 }
 
 DATABASES = {"default": _runtime, "owner": _owner}

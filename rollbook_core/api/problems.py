@@ -13,11 +13,10 @@ from rest_framework.exceptions import APIException, UnsupportedMediaType, Valida
 from rest_framework.settings import api_settings
 
 from rollbook_core.audit.trail import record_refusal
-from rollbook_core.base.errors import Invalid, NotFound, Problem, RateLimited, Unavailable
+from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Invalid, NotFound, Problem, RateLimited, Unavailable
 from rollbook_core.base.request_ids import request_id
 
 CONTENT_TYPE = "application/problem+json"
-RETRY_AFTER_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+RETRY_AFTER_SECONDS = 5
+"""What the answer to `Unavailable` tells a client to wait."""
+
 
 class Problem(Exception):
     """A refusal with a stable `code` and a `detail` that names the cause and the fix.

@@ -17,7 +17,7 @@ from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
 from django_htmx.middleware import HtmxDetails
 
 from rollbook_core.audit.trail import record_refusal
-from rollbook_core.base.errors import Forbidden, Invalid, Problem
+from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Forbidden, Invalid, Problem
 from rollbook_core.base.request_ids import request_id
 from rollbook_core.base.text import UNSTORABLE_MESSAGE, storable
 from rollbook_core.tenants.actors import Actor, member_actor
@@ -80,6 +80,8 @@ def page(role: Role, action: str, *, methods: Sequence[str] = GET, transaction: 
                 response = _rendered(request, _refusal_response(request, problem))
             if request.refusal and request.refusal.status < HTTPStatus.INTERNAL_SERVER_ERROR:
                 record_refusal(request.actor, action, request.refusal)
+            if response.status_code == HTTPStatus.SERVICE_UNAVAILABLE:
+                response["Retry-After"] = str(RETRY_AFTER_SECONDS)
             # One URL gives a page or a part of it, and neither may outlive signing out.
             add_never_cache_headers(response)
             response[SWAP_HEADER] = "yes"

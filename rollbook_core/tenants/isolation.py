@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection, connections, transaction
 from django.db.backends.utils import CursorWrapper, truncate_name
 
+from rollbook_core.tenants.connections import RUNTIME_APPLICATION
 from rollbook_core.tenants.transactions import TENANT_SETTING
 
 OWNER = "owner"
@@ -90,12 +91,14 @@ def secure_schema() -> None:
 def _add_policies(cursor: CursorWrapper, table: str) -> None:
     # Once a transaction has set it, the setting reads '' on that connection, not NULL.
     tenant = f"NULLIF(current_setting('{TENANT_SETTING}', true), '')::int"
+    # Behind a pooler, a runtime connection has the owner's role outside its tenant transactions.
+    not_serving = f"NOT starts_with(current_setting('application_name'), '{RUNTIME_APPLICATION}')"
     cursor.execute(f"""
         ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
         DROP POLICY IF EXISTS one_tenant ON {table};
         DROP POLICY IF EXISTS maintenance ON {table};
         CREATE POLICY one_tenant ON {table} USING (tenant_id = {tenant});
-        CREATE POLICY maintenance ON {table} TO CURRENT_USER USING (true);
+        CREATE POLICY maintenance ON {table} TO CURRENT_USER USING ({not_serving});
     """)  # Without the owner's own policy, data migrations would change no rows and pg_dump would fail.
 
 

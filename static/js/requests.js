@@ -6,6 +6,7 @@ const FAILURES = {
   403: "This page has expired. Copy anything that you typed, then reload it.",
   404: "This is no longer here, or you no longer have access to it.",
   413: "This is larger than the server accepts.",
+  503: "Rollbook is unavailable for a moment. Try again shortly.",
 };
 const on = (name, handle) => document.body.addEventListener(name, handle);
 

@@ -12,7 +12,8 @@ from tests.served import CHECKOUT
 WORKER = """
 import pathlib, sys, time
 from celery import Celery
-from rollbook.embedded.worker import run_worker
+from rollbook.embedded.worker import Crew, run_worker
+from rollbook_core.tenants.jobs.lanes import lane_limits
 
 app = Celery(broker=sys.argv[1])
 
@@ -23,7 +24,7 @@ def work(name):
     while name.startswith("long") and not pathlib.Path("release").exists():
         time.sleep(0.02)
 
-run_worker(app, {"default": 1, "bulk": 1})
+run_worker(app, [Crew(lane_limits("default", 1)), Crew(lane_limits("bulk", 1))])
 """
 
 
@@ -38,28 +39,17 @@ def send(tmp_path):
         worker.stop()
 
 
-def test_short_jobs_pass_any_number_of_long_ones(send, tmp_path):
-    for number in range(30):
-        send("bulk", f"long-{number}")
+def test_a_worker_takes_only_what_it_can_start_and_keeps_a_thread_for_newcomers(send, tmp_path):
+    for number in range(10):
+        send("bulk-backlog", f"long-{number}")
     assert wait_until((tmp_path / "long-0").exists, 60)
-    for number in range(30):
-        send("default", f"short-{number}")
-    assert wait_until((tmp_path / "short-29").exists, 60)
-    assert not (tmp_path / "long-1").exists()
+    for number in range(10):
+        send("default-backlog", f"short-{number}")
+    send("bulk", "newcomer")
 
-
-def test_copies_of_a_waiting_job_are_dropped_and_one_sent_after_it_began_is_not(send, tmp_path):
-    for name in ["long", "copied", "copied", "copied"]:
-        send("bulk", name)
-    assert wait_until((tmp_path / "long").exists, 60)
-    send("bulk", "long")
-    send("bulk", "last")
+    assert wait_until(lambda: (tmp_path / "short-9").exists() and (tmp_path / "newcomer").exists(), 60)
     with redis.Redis.from_url(Home(tmp_path / "home").redis_url) as client:
-        assert wait_until(lambda: not client.llen("bulk"), 60)
-    # Messages are handled in order, so once this has run the worker has seen all the others.
-    send("default", "marker")
-    assert wait_until((tmp_path / "marker").exists, 60)
+        assert client.llen("bulk-backlog") == 9
+
     (tmp_path / "release").touch()
-    assert wait_until((tmp_path / "last").exists, 60)
-    assert (tmp_path / "copied").read_text() == "ran"
-    assert (tmp_path / "long").read_text() == "ranran"
+    assert wait_until((tmp_path / "long-9").exists, 60)

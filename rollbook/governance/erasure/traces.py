@@ -86,7 +86,7 @@ def restart_jobs(kinds: Collection[str]) -> None:
     """Have these begin their present step again, since it may rest on what they read of the erased."""
     running = list(Job.objects.filter(kind__in=kinds, status=Job.Status.RUNNING).values_list("id", flat=True))
     Job.objects.filter(id__in=running, status=Job.Status.RUNNING).update(status=Job.Status.QUEUED)
-    Ticket.objects.filter(job__in=running).update(due_at=timezone.now(), sent_at=None)
+    Ticket.objects.filter(job__in=running).update(due_at=timezone.now(), sent_at=None, leased=False)
 
 
 def _without_errors(value: Any, key: str = "") -> Any:

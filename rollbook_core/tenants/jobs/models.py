@@ -41,3 +41,8 @@ class Ticket(TenantModel):
     due_at = models.DateTimeField(db_index=True)
     """When the job may run: after a back-off, or once the worker that runs it has stopped renewing its lease."""
     sent_at = models.DateTimeField(null=True)
+    leased = models.BooleanField(db_default=False)
+    """Whether `due_at` is the end of a lease."""
+
+    class Meta(TenantModel.Meta):
+        indexes = [models.Index(fields=["tenant", "queue", "due_at"], name="ticket_line")]

@@ -1,23 +1,26 @@
-"""Starting jobs, and getting their ids to a worker."""
+"""Starting jobs, and getting their ids to a worker.
+
+A tenant's jobs of one queue form a line in the database, and only the first of each line is with the broker. The next
+follows when that one starts, behind those of the other tenants. So tenants take turns, however long their lines are.
+"""
 
 import logging
 from datetime import timedelta
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from celery import Celery
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.lanes import backlog_lane
 from rollbook_core.tenants.jobs.models import Job, Ticket
 from rollbook_core.tenants.jobs.registry import JOB_KINDS
 
 RUN_TASK = "rollbook.run_job"
-RESEND_AFTER = timedelta(seconds=30)
-SWEEP_SIZE = 1_000
+RESEND_AFTER = timedelta(seconds=10)
 
 logger = logging.getLogger(__name__)
 
@@ -37,12 +40,11 @@ def enqueue(
     job = Job.objects.create(
         kind=kind, key=key, payload=payload or {}, started_by=actor.identity, request_id=actor.request_id
     )
-    now = timezone.now()
-    ticket = Ticket.objects.create(
-        job=job, queue=JOB_KINDS[kind].queue, due_at=now + (delay or timedelta()), sent_at=None if delay else now
-    )
+    queue = JOB_KINDS[kind].queue
+    Ticket.objects.create(job=job, queue=queue, due_at=timezone.now() + (delay or timedelta()))
     if not delay:
-        transaction.on_commit(partial(_send, ticket))
+        # The cause has committed, so its caller hears of success even if this fails. The sweep makes up for it.
+        transaction.on_commit(lambda: send_next(actor.tenant.id, queue), robust=True)
     return job
 
 
@@ -53,21 +55,36 @@ def _publisher() -> Celery:
     return Celery(broker=settings.CELERY_BROKER_URL, broker_transport_options=options, set_as_current=False, fixups=[])
 
 
-def _send(ticket: Ticket) -> bool:
+def _send(ticket: Ticket, lane: str) -> bool:
     try:
-        _publisher().send_task(RUN_TASK, (ticket.tenant_id, ticket.job_id), queue=ticket.queue, retry=False)
+        _publisher().send_task(RUN_TASK, (ticket.tenant_id, ticket.job_id), queue=lane, retry=False)
     except Exception as error:
         logger.warning("The broker is away (%s); the sweep will send job %s.", type(error).__name__, ticket.job_id)
         return False
     return True
 
 
-def send_due_jobs() -> None:
-    """Send each job that is due and was never sent, or whose message or worker seems lost."""
+def send_next(tenant_id: int, queue: str, *, after_run: bool = False) -> bool:
+    """Send the first due job of a line, unless its message is still under way. False if the broker is away.
+
+    `after_run` sends it again if the tenant has nothing running any more, since it may be in the backlog lane.
+    """
     now = timezone.now()
-    due = Ticket.objects.filter(Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER), due_at__lte=now)
-    tickets = list(due.order_by("due_at")[:SWEEP_SIZE])
-    due.filter(id__in=[ticket.id for ticket in tickets]).update(sent_at=now)
-    for ticket in tickets:
-        if not _send(ticket):
+    line = Ticket.objects.filter(tenant=tenant_id, queue=queue)
+    first = line.filter(due_at__lte=now).order_by("due_at", "id").first()
+    if first is None:
+        return True
+    under_way = first.sent_at is not None and first.sent_at > now - RESEND_AFTER
+    if under_way and not after_run:
+        return True
+    busy = line.filter(leased=True, due_at__gt=now).exists()
+    if (under_way and busy) or not line.filter(id=first.id, sent_at=first.sent_at).update(sent_at=now):
+        return True
+    return _send(first, backlog_lane(queue) if busy else queue)
+
+
+def send_due_jobs() -> None:
+    """Move each line on whose first job was never sent, or whose message or worker seems lost."""
+    for tenant_id, queue in Ticket.objects.filter(due_at__lte=timezone.now()).values_list("tenant", "queue").distinct():
+        if not send_next(tenant_id, queue):
             return

@@ -9,16 +9,19 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.conf import settings
+from django.db import Error, connection
 from django.utils import timezone
 
 from rollbook_core.base.errors import Problem, Unavailable
 from rollbook_core.tenants.actors import Actor, current_actor, system_actor
 from rollbook_core.tenants.jobs.models import Job, Ticket
+from rollbook_core.tenants.jobs.queueing import send_next
 from rollbook_core.tenants.jobs.registry import FAILURE_LISTENERS, JOB_KINDS
 from rollbook_core.tenants.transactions import lock_names, tenant_transaction
 
-LEASE = timedelta(seconds=30)
+LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
+BEHIND_TWIN = timedelta(seconds=1)
 FIRST_BACK_OFF = timedelta(seconds=5)
 LONGEST_BACK_OFF = timedelta(minutes=10)
 
@@ -74,9 +77,23 @@ class Run:
 
 def run_job(tenant_id: int, job_id: int) -> None:
     """Run a job if it is due. A message that arrives twice, or too early, does nothing."""
-    job = _claim(tenant_id, job_id)
-    if job is None:
+    if job := _claim(tenant_id, job_id):
+        _run(job)
+
+
+def run_delivered_job(tenant_id: int, job_id: int) -> None:
+    """Run a job as `run_job` does, and keep its line moving."""
+    queue = Ticket.objects.filter(job_id=job_id).values_list("queue", flat=True).first()
+    if queue is None:
         return
+    job = _claim(tenant_id, job_id)
+    send_next(tenant_id, queue)
+    if job:
+        _run(job)
+        send_next(tenant_id, queue, after_run=True)
+
+
+def _run(job: Job) -> None:
     run = Run(job)
     with suppress(_LeaseLost):
         if job.failures >= JOB_KINDS[job.kind].tries:
@@ -94,9 +111,9 @@ def _claim(tenant_id: int, job_id: int) -> Job | None:
         if job is None:
             return None
         if _twin_is_running(job):
-            tickets.update(sent_at=None)
+            tickets.update(due_at=now + BEHIND_TWIN, sent_at=None)
             return None
-        if not tickets.update(due_at=now + LEASE, sent_at=None):
+        if not tickets.update(due_at=now + LEASE, sent_at=None, leased=True):
             return None
         if job.status == Job.Status.RUNNING:
             job.failures += 1
@@ -142,8 +159,8 @@ def _renewing_lease(job: Job) -> Iterator[None]:
 
     def renew() -> None:
         while not ended.wait(LEASE.total_seconds() / 3):
-            with suppress(DatabaseError):
-                Ticket.objects.filter(job_id=job.id).update(due_at=timezone.now() + LEASE)
+            with suppress(Error):
+                Ticket.objects.filter(job_id=job.id, leased=True).update(due_at=timezone.now() + LEASE)
             connection.close()
 
     thread = threading.Thread(target=renew, daemon=True)
@@ -170,7 +187,7 @@ def _requeue(run: Run, delay: timedelta) -> None:
     with run.transaction():
         run.job.status = Job.Status.QUEUED
         run.job.save(update_fields=["status", "failures", "error"])
-        Ticket.objects.filter(job=run.job).update(due_at=timezone.now() + delay, sent_at=None)
+        Ticket.objects.filter(job=run.job).update(due_at=timezone.now() + delay, sent_at=None, leased=False)
 
 
 def _fail(run: Run, problem: Problem) -> None:

@@ -11,12 +11,12 @@ from rollbook_core.tenants.actors import Actor, system_actor
 from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.jobs.queueing import RUN_TASK, send_due_jobs
 from rollbook_core.tenants.jobs.registry import CHORES, chore
-from rollbook_core.tenants.jobs.runner import run_job
+from rollbook_core.tenants.jobs.runner import run_delivered_job
 from rollbook_core.tenants.models import Tenant
 
 logger = logging.getLogger(__name__)
 
-shared_task(name=RUN_TASK)(run_job)
+shared_task(name=RUN_TASK)(run_delivered_job)
 shared_task(name="rollbook.sweep")(send_due_jobs)
 
 

@@ -59,11 +59,12 @@ def test_with_no_tenant_set_a_query_finds_nothing(team):
     assert rows(f"SELECT count(*) FROM memory_app_memory WHERE tenant_id = {team.tenant.id}") == [(1,)]
 
 
-def test_a_transaction_is_confined_even_if_a_pooler_dropped_the_role(team, other_team):
+def test_queries_are_confined_even_if_a_pooler_dropped_the_role(team, other_team):
     other_team.admin.remember("theirs")
     with connection.cursor() as cursor:
         cursor.execute("SET ROLE NONE")
     try:
+        assert rows("SELECT count(*) FROM memory_app_memory", "default") == [(0,)]
         with team.transaction():
             assert not Memory.objects.exists()
     finally:

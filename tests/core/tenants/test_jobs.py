@@ -6,9 +6,9 @@ from django.utils import timezone
 from memory_app.services.remember import Draft, remember
 from rollbook_core.base.errors import Invalid
 from rollbook_core.tenants.jobs.models import Job, Ticket
-from rollbook_core.tenants.jobs.queueing import enqueue
+from rollbook_core.tenants.jobs.queueing import RESEND_AFTER, enqueue, send_due_jobs
 from rollbook_core.tenants.jobs.registry import JOB_KINDS, job
-from rollbook_core.tenants.jobs.runner import Postpone, run_job
+from rollbook_core.tenants.jobs.runner import BEHIND_TWIN, Postpone, run_delivered_job, run_job
 from tests.cast import in_parallel
 
 HOUR = timedelta(hours=1)
@@ -25,6 +25,20 @@ def start(team):
 
     yield start
     JOB_KINDS.pop("test", None)
+
+
+@pytest.fixture
+def broker(monkeypatch, team, other_team):
+    """What the broker holds of these two tenants, oldest first, as (lane, tenant's id, job's id)."""
+    messages = []
+
+    def send(ticket, lane):
+        if ticket.tenant_id in (team.tenant.id, other_team.tenant.id):
+            messages.append((lane, ticket.tenant_id, ticket.job_id))
+        return True
+
+    monkeypatch.setattr("rollbook_core.tenants.jobs.queueing._send", send)
+    return messages
 
 
 def state(team, started):
@@ -130,9 +144,52 @@ def test_jobs_with_one_key_wait_as_one_and_run_one_after_the_other(team, start):
 
     assert start(handler, key="k") == start(handler, key="k")
     team.run_jobs()
+    team.run_jobs(within=BEHIND_TWIN)
 
     with team.transaction():
         assert (seen, list(Job.objects.values_list("status", flat=True))) == (["queued"], ["done", "done"])
+
+
+def test_tenants_take_turns_however_many_jobs_one_has_waiting(team, other_team, start, broker):
+    order = []
+    for one in [team] * 5 + [other_team] * 2:
+        start(lambda run: order.append(run.job.tenant), one.system)
+
+    while broker:
+        run_delivered_job(*broker.pop(0)[1:])
+
+    assert order == [team.tenant, other_team.tenant] * 2 + [team.tenant] * 3
+
+
+def test_a_job_takes_the_backlog_lane_only_while_another_of_its_tenant_runs(team, start, broker):
+    _, second = start(lambda run: None), start(lambda run: None)
+
+    run_delivered_job(*broker.pop()[1:])
+
+    assert broker == [(lane, team.tenant.id, second.id) for lane in ("default-backlog", "default")]
+
+
+def test_a_job_that_waits_for_its_twin_holds_up_no_other(team, start, broker):
+    def handler(run):
+        _twin, other = start(handler, key="k"), start(handler)
+        run_delivered_job(*broker.pop()[1:])
+        return {"passed": broker[-1][2] == other.id}
+
+    first = start(handler, key="k")
+    run_delivered_job(*broker.pop()[1:])
+
+    assert state(team, first)["result"] == {"passed": True}
+
+
+def test_the_sweep_sends_a_job_again_once_its_message_seems_lost(team, start, broker):
+    started = start(lambda run: None)
+    send_due_jobs()
+    assert len(broker) == 1
+
+    Ticket.objects.filter(job=started).update(sent_at=timezone.now() - RESEND_AFTER)
+    send_due_jobs()
+
+    assert broker == [("default", team.tenant.id, started.id)] * 2
 
 
 def test_a_job_is_visible_to_its_starter_and_admins_only(team, other_team, agent, start):
