@@ -14,6 +14,7 @@ from rollbook.context import urls as context
 from rollbook.dashboard import urls as dashboard
 from rollbook.governance import urls as governance
 from rollbook.mcp import urls as mcp
+from rollbook.monitoring.metrics import metrics
 from rollbook.providers import urls as providers
 from rollbook.team import urls as team
 from rollbook_core.api.jobs import JobDetail
@@ -49,6 +50,7 @@ handler500 = health.failed
 urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),
+    path("metrics", metrics),
     path("api/v1/", include(api_routes)),
     path("t/<tenant>/", include(page_routes)),
     *mcp.site_routes,

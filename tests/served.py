@@ -129,3 +129,9 @@ def serving(folder, **variables):
     with closing(Installation(folder, **variables)) as installation:
         installation.serve()
         yield installation
+
+
+def samples(metrics):
+    """Prometheus's text, as each series and its value."""
+    pairs = (line.rsplit(" ", 1) for line in metrics.splitlines() if not line.startswith("#"))
+    return {series: float(value) for series, value in pairs}

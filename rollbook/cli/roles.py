@@ -11,6 +11,7 @@ import click
 from rollbook.cli import startup
 from rollbook.embedded.address import Address
 from rollbook.home import Home
+from rollbook.monitoring.sharing import shared_counts
 from rollbook_core.tenants.jobs.lanes import lane_limits
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
@@ -30,14 +31,22 @@ def announce_address(address: Address) -> None:
             os.environ["ROLLBOOK_ALLOWED_HOSTS"] = "*"
 
 
+def log_by_default(level: str) -> None:
+    os.environ["ROLLBOOK_LOG_LEVEL"] = os.environ.get("ROLLBOOK_LOG_LEVEL") or level
+
+
 @contextmanager
-def _serving() -> Iterator[Home]:
+def _serving(role: str) -> Iterator[Home]:
     home = Home.from_environment()
     startup.interrupt_on_signals()
+    log_by_default("INFO")
     try:
         with startup.running_django(home, broker=True):
+            from rollbook.monitoring.lines import log_as
+
             startup.require_fit_database()
             startup.close_connections()
+            log_as(role)
             yield home
     except KeyboardInterrupt:
         sys.exit(0)
@@ -52,7 +61,7 @@ def web(host: str, port: int, processes: int, threads: int) -> None:
     """Serve the API and the dashboard."""
     address = Address.free(host, port)
     announce_address(address)
-    with _serving():
+    with shared_counts(), _serving("web"):
         from rollbook.embedded.web import WebServer
 
         startup.download_model()
@@ -67,17 +76,21 @@ def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
     """Run background jobs."""
     # The sweep and the sealer have threads of their own, so that slow jobs cannot make them late.
     lanes = {"default": [{"clock": 2}, lane_limits("default", threads)], "bulk": [lane_limits("bulk", bulk_threads)]}
-    with _serving():
+    with _serving("worker"):
         from rollbook.embedded.worker import Crew, celery_app, run_worker
+        from rollbook.monitoring.pulse import pulsing
 
         served = lanes[queue] if queue else lanes["default"] + lanes["bulk"]
-        sys.exit(run_worker(celery_app(), [Crew(limits) for limits in served]))
+        with pulsing([queue] if queue else list(lanes)):
+            sys.exit(run_worker(celery_app(), [Crew(limits) for limits in served]))
 
 
 @click.command()
 def scheduler() -> None:
     """Send periodic jobs to the workers. Run only one."""
-    with _serving() as home:
+    with _serving("scheduler") as home:
         from rollbook.embedded.worker import celery_app, run_scheduler
+        from rollbook.monitoring.pulse import SCHEDULER, pulsing
 
-        run_scheduler(celery_app(), home.folder("scheduler"))
+        with pulsing([SCHEDULER]):
+            run_scheduler(celery_app(), home.folder("scheduler"))

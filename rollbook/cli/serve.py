@@ -10,7 +10,7 @@ import click
 
 from rollbook.cli import startup
 from rollbook.cli.console import notice, step
-from rollbook.cli.roles import announce_address, host_option, port_option
+from rollbook.cli.roles import announce_address, host_option, log_by_default, port_option
 from rollbook.cli.tenant import show_new_tenant
 from rollbook.embedded.address import Address
 from rollbook.embedded.child import Child, wait_until
@@ -32,6 +32,8 @@ def serve(host: str, port: int, demo: bool) -> None:
     """
     home = Home.from_environment()
     startup.interrupt_on_signals()
+    # A line for each request would push the link and the key off the screen.
+    log_by_default("WARNING")
     with suppress(KeyboardInterrupt), sole_server(home), ExitStack() as stack:
         # The web server of a killed run may still hold the port.
         Child(home, "web").stop()

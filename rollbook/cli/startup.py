@@ -61,12 +61,6 @@ def embedded_servers(home: Home, *, database: bool = True, broker: bool = False)
 
 
 def set_up_django() -> None:
-    url = os.environ.get("DATABASE_URL")
-    if url and not url.startswith(("postgres://", "postgresql://")):
-        raise StartError("DATABASE_URL must name a PostgreSQL database, as in postgresql://user:password@host/name.")
-    url = os.environ.get("REDIS_URL")
-    if url and not url.startswith(("redis://", "rediss://", "unix://")):
-        raise StartError("REDIS_URL must start with redis://, rediss:// or unix://, as in redis://host:6379/0.")
     # Not setdefault: the shell may name the settings of some other Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "rollbook.settings"
     django.setup()

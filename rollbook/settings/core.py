@@ -1,7 +1,6 @@
-"""The apps, the secrets, and the address that the server answers at."""
+"""The apps, the secrets and the limits."""
 
 from dataclasses import fields
-from urllib.parse import urlsplit
 
 import django_stubs_ext
 
@@ -17,14 +16,9 @@ SECRET_KEY, *SECRET_KEY_FALLBACKS = keys_for(Purpose.SECRET, home)
 ENCRYPTION_KEYS = keys_for(Purpose.ENCRYPTION, home)
 AUDIT_KEYS = keys_for(Purpose.AUDIT, home)
 
-BASE_URL = (env.str("ROLLBOOK_BASE_URL", "") or home.base_url).rstrip("/")
-_host = urlsplit(BASE_URL).hostname or "localhost"
-ALLOWED_HOSTS = env.list(
-    "ROLLBOOK_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]", f"[{_host}]" if ":" in _host else _host]
-)
 ALLOWED_PRIVATE_HOSTS = env.list("ROLLBOOK_ALLOWED_PRIVATE_HOSTS", default=[])
 
-LIMITS = Limits(**{f.name: env.int(f"ROLLBOOK_LIMIT_{f.name.upper()}", f.default) for f in fields(Limits)})
+LIMITS = Limits(**{f.name: env.positive(f"ROLLBOOK_LIMIT_{f.name.upper()}", f.default) for f in fields(Limits)})
 RECEIPT_RETENTION_DAYS = env.int("ROLLBOOK_RECEIPT_RETENTION_DAYS", 90)
 
 INSTALLED_APPS = [
@@ -62,12 +56,7 @@ AUTH_USER_MODEL = "tenants.User"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.str("ROLLBOOK_LOG_LEVEL", "WARNING")},
-    # Refusals are in the audit trail, and their paths can hold users' text.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+SILENCED_SYSTEM_CHECKS = [
+    "auth.W004",  # Email addresses are not unique, and the sign-in backend expects it.
+    "security.W021",  # Only a domain's owner can ask browsers to preload HSTS for it, and it is hard to take back.
+]

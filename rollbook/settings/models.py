@@ -24,18 +24,14 @@ def _server_provider(prefix: str) -> dict[str, str] | None:
     return {"base_url": base_url.rstrip("/"), "model": model, "api_key": api_key}
 
 
-def _optional_number(name: str) -> int | None:
-    return env.int(name) if env.str(name, "") else None
-
-
 EMBEDDER = env.str("ROLLBOOK_EMBEDDER", "Xenova/all-MiniLM-L6-v2")
 MODEL_CACHE = cache_folder() / "models"
 
 SERVER_PROVIDERS = {"chat": _server_provider("ROLLBOOK_CHAT"), "embedding": _server_provider("ROLLBOOK_EMBEDDING")}
-SERVER_EMBEDDING_DIMENSIONS = _optional_number("ROLLBOOK_EMBEDDING_DIMENSIONS")
-SERVER_CHAT_MONTHLY_TOKENS = _optional_number("ROLLBOOK_CHAT_MONTHLY_TOKENS")
+SERVER_EMBEDDING_DIMENSIONS = env.int("ROLLBOOK_EMBEDDING_DIMENSIONS", None)
+SERVER_CHAT_MONTHLY_TOKENS = env.int("ROLLBOOK_CHAT_MONTHLY_TOKENS", None)
 
-CHAT_SECONDS = env.float("ROLLBOOK_CHAT_SECONDS", 90)
-EMBEDDING_SECONDS = env.float("ROLLBOOK_EMBEDDING_SECONDS", 3)
-EMBEDDING_JOB_SECONDS = env.float("ROLLBOOK_EMBEDDING_JOB_SECONDS", 60)
+CHAT_SECONDS = env.positive("ROLLBOOK_CHAT_SECONDS", 90, float)
+EMBEDDING_SECONDS = env.positive("ROLLBOOK_EMBEDDING_SECONDS", 3, float)
+EMBEDDING_JOB_SECONDS = env.positive("ROLLBOOK_EMBEDDING_JOB_SECONDS", 60, float)
 EMBEDDING_REST_SECONDS = env.float("ROLLBOOK_EMBEDDING_REST_SECONDS", 15)

@@ -1,19 +1,16 @@
 """The dashboard: templates, static files and browser security."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
-
-from rollbook.settings.core import BASE_URL
 
 # A wheel has templates/ and static/ inside the package, and a checkout has them beside it.
 _package = Path(__file__).resolve().parent.parent
 _assets = _package if (_package / "templates").is_dir() else _package.parent
-_address = urlsplit(BASE_URL)
 
 MIDDLEWARE = [
     "rollbook_core.base.request_ids.request_id_middleware",
+    "rollbook.monitoring.requests.monitoring_middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -22,6 +19,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 
 STATIC_URL = "/static/"
@@ -64,8 +62,6 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": [NONE],
     }
 }
-CSRF_TRUSTED_ORIGINS = [f"{_address.scheme}://{_address.netloc}"]
-CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _address.scheme == "https"
 CSRF_COOKIE_HTTPONLY = True
 # Browsers share cookies between the ports of a host, so the usual names would clash with other local projects.
 CSRF_COOKIE_NAME = "rollbook_csrf"

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.settings.core import BASE_URL
-from rollbook.settings.environment import env
+from rollbook.settings.address import BASE_URL
+from rollbook.settings.environment import env, require_url
 from rollbook.team.amounts import UNLIMITED, parse_quota
 
 SIGNUP_OPEN = env.bool("ROLLBOOK_SIGNUP", False)
@@ -15,8 +15,7 @@ SENDS_MAIL = bool(_mail_url)
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("ROLLBOOK_EMAIL_FROM", "") or f"Rollbook <rollbook@{urlsplit(BASE_URL).hostname}>"
 if SENDS_MAIL:
-    if urlsplit(_mail_url).scheme not in ("smtp", "smtp+tls", "smtp+ssl"):
-        raise ImproperlyConfigured("ROLLBOOK_EMAIL_URL begins with smtp://, smtp+tls:// or smtp+ssl://.")
+    require_url("ROLLBOOK_EMAIL_URL", ["smtp", "smtp+tls", "smtp+ssl"], "smtp+tls://user:password@host")
     _mail = env.email_url_config(_mail_url)
     EMAIL_HOST, EMAIL_HOST_USER = _mail["EMAIL_HOST"], _mail["EMAIL_HOST_USER"]
     EMAIL_HOST_PASSWORD = _mail["EMAIL_HOST_PASSWORD"]
@@ -24,8 +23,6 @@ if SENDS_MAIL:
     EMAIL_PORT = _mail["EMAIL_PORT"] or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
 
 AUTHENTICATION_BACKENDS = ["rollbook.team.sign_in.Backend"]
-# Addresses are not unique, and that backend expects it.
-SILENCED_SYSTEM_CHECKS = ["auth.W004"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

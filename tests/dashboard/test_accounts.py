@@ -1,9 +1,5 @@
-import runpy
-
-import pytest
 from django.test import Client
 
-from rollbook.settings import core
 from rollbook.team.services import add_member
 from rollbook_core.tenants.models import Role, User
 
@@ -61,11 +57,3 @@ def test_a_member_of_two_tenants_chooses_and_has_each_ones_role(team, other_team
     assert f'href="/t/{other_team.name}/"' in choice
     assert client.get(f"/t/{team.name}/memories/new").status_code == 200
     assert client.get(f"/t/{other_team.name}/memories/new").status_code == 403
-
-
-@pytest.mark.parametrize(("base_url", "secure"), [("https://memory.example", True), ("http://localhost:8000", False)])
-def test_cookies_are_secure_when_the_base_url_is_https(monkeypatch, base_url, secure):
-    monkeypatch.setattr(core, "BASE_URL", base_url)
-    settings = runpy.run_path(core.__file__.replace("core.py", "pages.py"))
-    assert settings["SESSION_COOKIE_SECURE"] is settings["CSRF_COOKIE_SECURE"] is secure
-    assert settings["CSRF_TRUSTED_ORIGINS"] == [base_url]

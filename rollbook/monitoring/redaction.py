@@ -1,0 +1,110 @@
+"""What a log may say of a message or an exception.
+
+Libraries quote what they are given: paths, rows, addresses, keys. No list of patterns could find all of that, so this
+keeps only what is known to be safe: words that stand in source code, numbers, and the names of types.
+"""
+
+import logging
+import os
+import smtplib
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from types import FrameType
+from typing import Any
+
+from django.conf import settings
+
+from rollbook_core.base.errors import Problem
+
+_PASS_RECORDS_ON = ("logging", "gunicorn.glogging", "rollbook.monitoring")
+# It reports on processes, as in "Worker (pid:7) was sent SIGKILL", and never sees a request.
+_KNOWS_NO_USERS = "gunicorn.arbiter"
+
+
+class _Verbatim(str):
+    """Reads the same under `%r` as under `%s`."""
+
+    __repr__ = str.__str__
+
+
+def safe_message(record: logging.LogRecord) -> str:
+    """Call while the record is being logged. Our own lines keep their arguments, which are ids by convention."""
+    trusted = record.name.partition(".")[0] in settings.OWN_PACKAGES
+    if not trusted:
+        module, line = _origin()
+        trusted = module == _KNOWS_NO_USERS
+        if not (trusted or _stands_in_source(record.msg)):
+            return f"A message is withheld, since it may quote users. It is from {module}, line {line}."
+    template, given = str(record.msg), record.args
+    if not given:
+        return template
+    try:
+        if isinstance(given, Mapping):
+            return template % {name: _safe_argument(value, trusted) for name, value in given.items()}
+        return template % tuple(_safe_argument(value, trusted) for value in given)
+    except (TypeError, ValueError, KeyError):
+        return template
+
+
+def safe_error(error: BaseException) -> str:
+    """An exception's type, with whatever code says more about it."""
+    code = _code(error)
+    return f"{type(error).__name__} ({code})" if code else type(error).__name__
+
+
+def safe_traceback(error: BaseException) -> str:
+    """The frames of an exception, its causes first, without messages or variables."""
+    chain: list[BaseException] = []
+    link: BaseException | None = error
+    while link is not None and link not in chain:
+        chain.append(link)
+        link = link.__cause__ or link.__context__
+    lines = []
+    for link in reversed(chain):
+        for frame, line in traceback.walk_tb(link.__traceback__):
+            lines.append(f"  {frame.f_globals.get('__name__')}:{line} in {frame.f_code.co_name}")
+        lines.append(safe_error(link))
+    return "\n".join(lines)
+
+
+def _code(error: BaseException) -> object:
+    if isinstance(error, Problem):
+        return error.code
+    if isinstance(error, smtplib.SMTPResponseException):
+        return error.smtp_code
+    if isinstance(error, OSError) and isinstance(error.errno, int) and error.errno > 0:
+        return os.strerror(error.errno)
+    if state := getattr(error, "sqlstate", None):
+        constraint = getattr(getattr(error, "diag", None), "constraint_name", None)
+        return f"SQLSTATE {state}" + (f", {constraint}" if constraint else "")
+    if type(error).__module__.startswith("psycopg") and str(error).startswith("connection failed:"):
+        # No statement has been sent yet.
+        return str(error).partition("\n")[0]
+    return None
+
+
+def _safe_argument(value: Any, trusted: bool) -> Any:
+    if isinstance(value, BaseException):
+        return _Verbatim(safe_error(value))
+    return value if trusted or isinstance(value, int | float) else _Verbatim("*")
+
+
+def _callers() -> Iterator[FrameType]:
+    return (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+
+
+def _origin() -> tuple[str, int]:
+    for frame in _callers():
+        if not (module := str(frame.f_globals.get("__name__"))).startswith(_PASS_RECORDS_ON):
+            return module, frame.f_lineno
+    return "", 0
+
+
+def _stands_in_source(message: object) -> bool:
+    """Whether it is a caller's literal or constant, rather than a text that was put together."""
+    for frame in _callers():
+        constants = [value for name, value in list(frame.f_globals.items()) if name.isupper()]
+        if any(message is each for each in (*frame.f_code.co_consts, *constants)):
+            return True
+    return False

@@ -1,0 +1,24 @@
+import io
+import json
+import logging
+
+import pytest
+
+from rollbook.monitoring.lines import LineFormatter
+
+
+class Log(io.StringIO):
+    def lines(self, **wanted):
+        return [line for line in map(json.loads, self.getvalue().splitlines()) if wanted.items() <= line.items()]
+
+
+@pytest.fixture
+def log(caplog, settings):
+    """What the product's handler would write, at the most talkative level."""
+    for package in settings.OWN_PACKAGES:
+        caplog.set_level(logging.DEBUG, package)
+    handler = logging.StreamHandler(Log())
+    handler.setFormatter(LineFormatter(form="json"))
+    logging.root.addHandler(handler)
+    yield handler.stream
+    logging.root.removeHandler(handler)

@@ -1,0 +1,130 @@
+import logging
+import smtplib
+import sys
+import threading
+import warnings
+
+import pytest
+from django.db import connection
+from django.test import Client
+
+from rollbook.monitoring.lines import LineFormatter, log_as
+from rollbook.team.services import mail
+from rollbook_core.base.errors import Unavailable
+
+MARK = "zebra".upper() + "cake"
+LIBRARY_TEMPLATE = "Lost %s after %d tries: %r"
+
+
+def quote_in_a_database_error(*_, **__):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT %s::int", [MARK])
+
+
+def test_a_request_has_one_line_with_its_id_its_route_and_who_asked(team, agent, log):
+    response = agent.send("GET", f"/entities/{MARK}/{MARK}")
+    (line,) = log.lines(request_id=response["X-Request-Id"])
+    assert line["route"].startswith("/api/v1/entities/<")
+    assert (line["event"], line["method"], line["status"], line["code"]) == ("request", "GET", 404, "not_found")
+    assert (line["tenant"], line["actor"]) == (team.tenant.id, agent.actor.identity.id)
+
+
+def test_a_page_names_its_member_by_number_and_the_next_line_is_not_the_requests(team, log):
+    response = team.signed_in("viewer").get(f"/t/{team.name}/")
+    (line,) = log.lines(request_id=response["X-Request-Id"])
+    assert (line["route"], line["actor"]) == ("/t/<tenant>/", team.member("viewer").identity_id)
+    logging.getLogger("rollbook").warning("later")
+    assert "request_id" not in log.lines(event="later")[0]
+
+
+def test_nothing_that_a_caller_sends_is_logged(team, log, settings):
+    agent, visitor = team.agent(MARK.lower(), write=[f"/{MARK}"]), Client(enforce_csrf_checks=True)
+    agent.remember(f"{MARK} likes tea.", scope=f"/{MARK}", metadata={MARK: MARK})
+    agent.recall(MARK)
+    agent.post(f"/sessions/{MARK}/messages?scope=/{MARK}", {"messages": [{"role": "user", "content": MARK}]})
+    agent.send("POST", "/memories", {"content": MARK, MARK: MARK}, headers={"X-Request-Id": MARK, "User-Agent": MARK})
+    agent.send(MARK, f"/{MARK}", query={MARK: MARK})
+    team.run_jobs()
+    team.signed_in("owner").get(f"/t/{team.name}/memories", {"q": MARK})
+    visitor.get(team.login_url)
+    visitor.get(f"/static/{MARK}")
+    assert visitor.post(f"/t/{team.name}/memories/new", {MARK: MARK}, HTTP_ORIGIN=f"http://{MARK}").status_code == 403
+    settings.ALLOWED_HOSTS = ["localhost"]
+    assert visitor.post(f"/t/{team.name}/", HTTP_HOST=MARK, HTTP_ORIGIN="http://a").status_code in (400, 403)
+
+    assert len(log.lines(event="request")) >= 11
+    assert log.lines(logger="django.security.csrf")
+    for secret in (MARK, team.name, agent.key[-20:], team.admin.key[-20:], team.login_url.rstrip("/")[-20:]):
+        assert secret.lower() not in log.getvalue().lower()
+
+
+def test_a_crash_in_a_route_shows_its_frames_and_its_sqlstate_but_not_the_row(agent, log, monkeypatch):
+    monkeypatch.setattr("rollbook_core.api.endpoints._validated", quote_in_a_database_error)
+    response = agent.send("GET", "/me")
+    crash, request = log.lines(request_id=response["X-Request-Id"], level="error")
+    assert (crash["error"], request["status"]) == ("DataError", 500)
+    assert "InvalidTextRepresentation (SQLSTATE 22P02)" in crash["exception"]
+    assert "in quote_in_a_database_error" in crash["exception"]
+    assert MARK not in log.getvalue()
+
+
+def test_a_crash_in_a_page_is_logged_under_its_request_without_its_path(team, log, monkeypatch):
+    client = team.signed_in("owner")
+    client.raise_request_exception = False
+    monkeypatch.setattr("rollbook_core.pages.access.member_actor", quote_in_a_database_error)
+    response = client.get(f"/t/{team.name}/", {"q": MARK})
+    assert log.lines(request_id=response["X-Request-Id"], error="DataError")
+    assert MARK not in log.getvalue()
+    assert team.name not in log.getvalue()
+
+
+def test_a_refused_mail_is_logged_without_its_recipient(log, monkeypatch):
+    def refuse(message):
+        raise smtplib.SMTPDataError(554, f"Not for {message.to}")
+
+    monkeypatch.setattr("django.core.mail.EmailMessage.send", refuse)
+    with pytest.raises(Unavailable):
+        mail.send("password_reset", f"{MARK}@example.com", url="")
+    assert log.lines()[0]["event"] == "The mail server did not take a message: SMTPDataError (554)"
+
+
+def test_a_library_keeps_its_own_words_and_numbers_and_loses_what_it_quotes(log):
+    library = logging.getLogger("library")
+    library.warning(LIBRARY_TEMPLATE, MARK, 3, ConnectionResetError(104, MARK))
+    library.warning("Task %(name)s failed.", {"name": MARK})
+    library.warning("Nothing is quoted.")
+    library.warning(" ".join(["Bad", MARK, "%s"]), 1)
+    library.warning(ValueError(MARK))
+    lost, task, plain, *withheld = (line["event"] for line in log.lines())
+    assert lost == "Lost * after 3 tries: ConnectionResetError (Connection reset by peer)"
+    assert (task, plain) == ("Task * failed.", "Nothing is quoted.")
+    assert [f"It is from {__name__}, line" in event for event in withheld] == [True, True]
+    assert MARK not in log.getvalue()
+
+
+def test_warnings_and_stray_exceptions_become_lines_too(log, monkeypatch, capsys):
+    hooks = [(sys, "excepthook"), (sys, "unraisablehook"), (threading, "excepthook"), (logging, "raiseExceptions")]
+    for module, name in hooks:
+        monkeypatch.setattr(module, name, getattr(module, name))
+    monkeypatch.setattr("rollbook.monitoring.lines._of_this_process", {})
+    log_as("worker")
+    try:
+        warnings.warn(MARK, stacklevel=1)
+    finally:
+        logging.captureWarnings(False)
+    thread = threading.Thread(target=int, args=[MARK])
+    thread.start()
+    thread.join()
+    assert log.lines(role="worker", logger="py.warnings")
+    assert log.lines(role="worker", error="ValueError")
+    assert MARK not in log.getvalue() + capsys.readouterr().err
+
+
+@pytest.mark.parametrize("form", ["json", "text"])
+def test_only_debug_mode_shows_an_exceptions_message(form):
+    record = logging.makeLogRecord({"name": "rollbook", "levelname": "ERROR", "msg": "Two\nlines"})
+    record.exc_info = (ValueError, ValueError(MARK), None)
+    plain = LineFormatter(form=form).format(record)
+    assert "Two lines" in plain
+    assert MARK not in plain
+    assert MARK in LineFormatter(form=form, reveal=True).format(record)
