@@ -74,3 +74,19 @@ $(FRAMEWORKS:%=.venv-%/.installed): .venv-%/.installed: client/pyproject.toml cl
 	@$(PYTHON) -m venv .venv-$*
 	@.venv-$*/bin/python $(INSTALL) --constraint client/constraints/$*.txt --editable './client[dev,$(EXTRAS_$*)]'
 	@touch $@
+
+# The systems that `python -m benchmarks.peers` measures, each in an environment of its own.
+PEERS := langgraph mem0 crewai hindsight
+PACKAGES_langgraph := langgraph langgraph-checkpoint-postgres 'psycopg[binary,pool]' openai
+PACKAGES_mem0 := mem0ai 'psycopg[binary,pool]'
+PACKAGES_crewai := crewai
+PACKAGES_hindsight := hindsight-api-slim 'dateparser<1.5'
+
+.PHONY: peers
+peers: .venv/.installed $(PEERS:%=.venv-peer-%/.installed)
+
+$(PEERS:%=.venv-peer-%/.installed): .venv-peer-%/.installed: benchmarks/peers/constraints/%.txt
+	@echo "Installing $* into .venv-peer-$*..."
+	@$(PYTHON) -m venv .venv-peer-$*
+	@.venv-peer-$*/bin/python $(INSTALL) --constraint $< $(PACKAGES_$*)
+	@touch $@

@@ -1,0 +1,63 @@
+"""`rollbook serve` over HTTP as it is installed: with an API key, row-level security, the audit trail and receipts."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import httpx2
+import psycopg
+
+from benchmarks.harness import PATIENCE_SECONDS, Api, throwaway_server
+from benchmarks.locomo import BATCH
+from benchmarks.peers.child import PeerFailed
+from benchmarks.peers.trial import LIMIT, MODEL, Place, Stopwatch, Talk, Timed, batches
+
+POLL_SECONDS = 0.02
+_ALL_EMBEDDED = "SELECT (SELECT count(*) FROM search_vector) >= (SELECT count(*) FROM search_entry)"
+
+
+class Rollbook:
+    def __init__(self, api: Api, database: psycopg.Connection, *, bare: bool) -> None:
+        self._api = api
+        self._database = database
+        self._bare = bare
+
+    def store(self, talks: Sequence[Talk]) -> None:
+        for talk in talks:
+            memories = [
+                {"scope": f"/shared/{talk.name}", **({"content": turn.content} if self._bare else asdict(turn))}
+                for turn in talk.turns
+            ]
+            for batch in batches(memories, BATCH):
+                self._api.post("/memories/batch", {"memories": batch})
+        self._wait_for_vectors()
+
+    def recall(self, name: str, question: str) -> list[str]:
+        found = self._api.post("/memories/recall", {"query": question, "scopes": [f"/shared/{name}"], "limit": LIMIT})
+        if notices := found.get("notices"):
+            raise PeerFailed(f"A recall did not do all its work: {notices[0]['detail']}")
+        return [result["content"] for result in found["results"]]
+
+    def _wait_for_vectors(self) -> None:
+        """The tables tell of every memory, while a recall tells only of its candidates, and slows the worker."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._database.execute(_ALL_EMBEDDED).fetchone() != (True,):
+            if time.monotonic() > deadline:
+                raise PeerFailed("Its worker did not embed every memory.")
+            time.sleep(POLL_SECONDS)
+
+
+@contextmanager
+def rollbook(place: Place, *, bare: bool) -> Iterator[Timed]:
+    settings = {
+        "DATABASE_URL": place.database_url,
+        "ROLLBOOK_EMBEDDING_BASE_URL": place.embeddings_url,
+        "ROLLBOOK_EMBEDDING_MODEL": MODEL,
+    }
+    with throwaway_server(settings) as (url, key), psycopg.connect(place.superuser_url, autocommit=True) as database:
+        headers = {"Authorization": f"Bearer {key}"}
+        with httpx2.Client(
+            base_url=f"{url}/api/v1", headers=headers, timeout=PATIENCE_SECONDS, trust_env=False
+        ) as http:
+            yield Stopwatch(Rollbook(Api(http), database, bare=bare))
