@@ -1,24 +1,35 @@
-FROM python:3.11-slim-bookworm
+ARG BASE=python:3.11-slim-bookworm
+ARG EMBEDDER=Xenova/all-MiniLM-L6-v2
 
-ENV PYTHONUNBUFFERED=1 \
+FROM $BASE AS build
+ARG EMBEDDER
+WORKDIR /source
+RUN python -m venv /opt/rollbook
+COPY . .
+RUN /opt/rollbook/bin/pip install --no-cache-dir --constraint constraints.txt .
+# The home stays in this stage, and with it the secrets that loading the settings makes.
+RUN ROLLBOOK_HOME=/tmp/home ROLLBOOK_CACHE=/var/cache/rollbook ROLLBOOK_EMBEDDER=$EMBEDDER \
+    /opt/rollbook/bin/rollbook download
+
+FROM $BASE
+ARG EMBEDDER
+ENV PATH=/opt/rollbook/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
     ROLLBOOK_HOME=/var/lib/rollbook \
-    ROLLBOOK_CACHE=/var/cache/rollbook
-
-RUN --mount=type=bind,target=/source \
-    pip install --no-cache-dir --constraint /source/constraints.txt /source
-
-RUN useradd --uid 1000 --create-home rollbook \
-    && install -d -o rollbook -g rollbook -m 700 "$ROLLBOOK_HOME" \
-    && install -d -o rollbook -g rollbook "$ROLLBOOK_CACHE"
-USER rollbook
+    ROLLBOOK_CACHE=/var/cache/rollbook \
+    ROLLBOOK_EMBEDDER=$EMBEDDER \
+    ROLLBOOK_LOG_LEVEL=INFO
+RUN useradd --uid 1000 --user-group --create-home rollbook \
+    && install -d -o rollbook -g rollbook -m 700 /var/lib/rollbook
+COPY --from=build /opt/rollbook /opt/rollbook
+COPY --from=build --chown=1000:1000 /var/cache/rollbook /var/cache/rollbook
+# By number, so that an orchestrator can see that it is not root.
+USER 1000:1000
 WORKDIR /home/rollbook
-
-# A throwaway home keeps the secrets that loading the settings makes out of the image.
-RUN ROLLBOOK_HOME=/tmp/build rollbook download && rm -rf /tmp/build
 
 VOLUME /var/lib/rollbook
 EXPOSE 8000
-HEALTHCHECK --start-period=60s \
-    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz', timeout=10)"]
+HEALTHCHECK --interval=15s --timeout=10s --start-period=120s \
+    CMD ["python", "-c", "from urllib.request import *; build_opener(ProxyHandler({})).open('http://127.0.0.1:8000/readyz')"]
 ENTRYPOINT ["rollbook"]
 CMD ["serve", "--host", "0.0.0.0"]

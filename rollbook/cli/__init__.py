@@ -8,7 +8,7 @@ from typing import Any
 import click
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.cli import archive, download, ingest, manage, roles, serve, tenant, verify
+from rollbook.cli import archive, doctor, download, ingest, manage, roles, serve, tenant, verify
 from rollbook.home import StartError
 from rollbook_core.base.errors import Problem
 
@@ -35,6 +35,7 @@ class Commands(click.Group):
         roles.web,
         roles.worker,
         roles.scheduler,
+        doctor.doctor,
         manage.manage,
         download.download,
     ],

@@ -25,6 +25,7 @@ INSTALLED_APPS = [
     "rollbook.team",
     "rollbook.providers",
     "rollbook.governance",
+    "rollbook.doctor",
     "memory_app",
     "entities_app",
     "knowledge_app",

@@ -6,6 +6,7 @@ from rollbook.settings.environment import env, home, require_url
 from rollbook_core.tenants.connections import RuntimeConnection
 
 RUNTIME_ROLE = env.str("ROLLBOOK_RUNTIME_ROLE", "rollbook_runtime")
+DATABASE_POOL_SIZE = env.positive("ROLLBOOK_DATABASE_POOL_SIZE", 20)
 
 require_url("DATABASE_URL", ["postgresql", "postgres"], "postgresql://user:password@host/name")
 _runtime = env.db_url_config(env.str("DATABASE_URL", "") or home.database_url)
@@ -18,7 +19,7 @@ _runtime["ENGINE"] = "rollbook_core.tenants.backend"
 _runtime["OPTIONS"]["pool"] = {
     "connection_class": RuntimeConnection,
     "min_size": 1,
-    "max_size": env.positive("ROLLBOOK_DATABASE_POOL_SIZE", 20),
+    "max_size": DATABASE_POOL_SIZE,
     # The engine asks again for as long as the pool is only busy.
     "timeout": 0.25,
     # The pool's own retries come ever more seldom. Once it has given up, the next request makes it try at once.
