@@ -59,7 +59,7 @@ services:
     command: [scheduler]
 
   postgres:
-    image: pgvector/pgvector:0.8.1-pg18
+    image: pgvector/pgvector:pg18
     restart: unless-stopped
     logging: *rotated
     shm_size: 1gb

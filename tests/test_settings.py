@@ -1,0 +1,90 @@
+import runpy
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+from django.test import Client
+
+from rollbook.settings import address
+from rollbook.settings.environment import env
+from tests.served import Installation
+
+BASE_URL = "https://memory.example"
+
+
+def test_an_address_and_a_proxy_are_all_that_the_deployment_check_needs(tmp_path):
+    variables = {"ROLLBOOK_BASE_URL": BASE_URL, "ROLLBOOK_TRUSTED_PROXIES": "1"}
+    result = Installation(tmp_path, **variables).run("manage", "check", "--deploy", "--fail-level", "WARNING")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "no issues (2 silenced)" in result.stdout
+
+
+@pytest.fixture
+def behind_tls(monkeypatch, settings, database):
+    monkeypatch.setenv("ROLLBOOK_BASE_URL", BASE_URL)
+    for name, value in runpy.run_path(address.__file__).items():
+        if name.isupper() and not name.startswith("_"):
+            setattr(settings, name, value)
+
+
+def test_behind_tls_pages_move_there_and_cookies_stay_there(behind_tls):
+    client = Client(headers={"Host": "memory.example"})
+    assert client.get("/accounts/login/")["Location"] == f"{BASE_URL}/accounts/login/"
+    page = client.get("/accounts/login/", headers={"X-Forwarded-Proto": "https"})
+    assert page["Strict-Transport-Security"] == "max-age=31536000; includeSubDomains"
+    assert page.cookies["rollbook_csrf"]["secure"]
+
+
+def test_behind_tls_probes_and_programs_may_come_past_the_proxy(behind_tls, agent):
+    assert Client().get("/readyz", headers={"Host": "10.0.0.7:8000"}).status_code == 200
+    assert agent.send("POST", "/memories", {"content": "Hello."}).status_code == 201
+
+
+def test_without_tls_nothing_asks_for_it_and_the_proxys_header_is_not_believed():
+    loaded = runpy.run_path(address.__file__)
+    asking = ("SESSION_COOKIE_SECURE", "SECURE_SSL_REDIRECT", "SECURE_HSTS_SECONDS", "SECURE_PROXY_SSL_HEADER")
+    assert [name for name in asking if loaded[name]] == []
+    assert "*" not in loaded["ALLOWED_HOSTS"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("BASE_URL", "memory.example"), ("BASE_URL", f"{BASE_URL}/app"), ("ALLOWED_HOSTS", "localhost:8000")],
+)
+def test_an_address_that_could_not_work_is_refused(monkeypatch, name, value):
+    monkeypatch.setenv(f"ROLLBOOK_{name}", value)
+    with pytest.raises(ImproperlyConfigured, match=f"ROLLBOOK_{name} must"):
+        runpy.run_path(address.__file__)
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "value"),
+    [
+        (env.int, " ", 7),
+        (env.int, "0", 0),
+        (env.float, "1.5", 1.5),
+        (env.bool, " ON ", True),
+        (env.bool, "no", False),
+        (env.str, "$ecret", "$ecret"),
+        (env.list, "a, b,", ["a", "b"]),
+    ],
+)
+def test_a_value_is_read_as_it_is_meant(monkeypatch, read, text, value):
+    monkeypatch.setenv("EXAMPLE", text)
+    assert read("EXAMPLE", default=7) == value
+
+
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (env.int, "10MB"),
+        (env.int, "-1"),
+        (env.float, "5m"),
+        (env.float, "nan"),
+        (env.bool, "ture"),
+        (env.positive, "0"),
+    ],
+)
+def test_a_value_is_not_guessed_at(monkeypatch, read, text):
+    monkeypatch.setenv("EXAMPLE", text)
+    with pytest.raises(ImproperlyConfigured, match="EXAMPLE must be"):
+        read("EXAMPLE", default=7)
