@@ -18,7 +18,7 @@ AUDIT_KEYS = keys_for(Purpose.AUDIT, home)
 
 ALLOWED_PRIVATE_HOSTS = env.list("ROLLBOOK_ALLOWED_PRIVATE_HOSTS", default=[])
 
-LIMITS = Limits(**{f.name: env.positive(f"ROLLBOOK_LIMIT_{f.name.upper()}", f.default) for f in fields(Limits)})
+LIMITS = Limits(**{f.name: env.int(f"ROLLBOOK_LIMIT_{f.name.upper()}", f.default) for f in fields(Limits)})
 RECEIPT_RETENTION_DAYS = env.int("ROLLBOOK_RECEIPT_RETENTION_DAYS", 90)
 
 INSTALLED_APPS = [

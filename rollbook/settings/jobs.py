@@ -4,7 +4,7 @@ from rollbook.settings.environment import env, home, require_url
 
 require_url("REDIS_URL", ["redis", "rediss", "unix"], "redis://:password@host:6379/0")
 REDIS_URL = env.str("REDIS_URL", "") or home.redis_url
-JOB_LEASE_SECONDS = env.int("ROLLBOOK_JOB_LEASE_SECONDS", 30)
+JOB_LEASE_SECONDS = env.positive("ROLLBOOK_JOB_LEASE_SECONDS", 30)
 JOB_RETENTION_DAYS = env.int("ROLLBOOK_JOB_RETENTION_DAYS", 30)
 
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
