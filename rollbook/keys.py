@@ -4,24 +4,42 @@ import os
 from collections.abc import Mapping
 
 from rollbook.home import Home, StartError
-from rollbook_core.base.keys import Purpose
+from rollbook.private_files import replacing
+from rollbook_core.base.keys import Purpose, hold_keys
 
 FALLBACKS = "ROLLBOOK_SECRET_KEY_FALLBACKS"
 
 
 def keys_for(purpose: Purpose, home: Home) -> list[str]:
     """The one that writes comes first."""
-    return given_keys(purpose) or home.secret(purpose).split()
+    keys = given_keys(purpose) or [line.strip() for line in home.secret(purpose).splitlines() if line.strip()]
+    if not keys:
+        raise StartError(f"{home.folder('secrets') / purpose} is empty: put back the key, or set {purpose.variable}.")
+    return keys
 
 
-def given_keys(purpose: Purpose) -> list[str]:
+def given_keys(purpose: Purpose, variables: Mapping[str, str] = os.environ) -> list[str]:
     """Those in the environment."""
     if purpose != Purpose.SECRET:
-        return _listed(purpose.variable)
-    first, others = os.environ.get(purpose.variable, "").strip(), _listed(FALLBACKS)
-    if others and not first:
-        raise StartError(f"{FALLBACKS} is set without {purpose.variable}: set both, or neither.")
-    return [first, *others] if first else []
+        keys = variables.get(purpose.variable, "").split(",")
+    else:
+        keys = [variables.get(purpose.variable, ""), *variables.get(FALLBACKS, "").split(",")]
+        if not keys[0].strip() and variables.get(FALLBACKS):
+            raise StartError(f"{FALLBACKS} is set without {purpose.variable}: set both, or neither.")
+    keys = [key.strip() for key in keys if key.strip()]
+    if not all(key.isprintable() for key in keys):
+        raise StartError(f"{purpose.variable} holds a line break or another character that no key has. Copy it again.")
+    return keys
+
+
+def keep_keys(purpose: Purpose, keys: list[str], home: Home) -> None:
+    """Make these the home's keys, and this process's."""
+    try:
+        with replacing(home.folder("secrets") / purpose) as file:
+            file.write("\n".join(keys).encode())
+    except OSError as error:
+        raise StartError(f"Cannot keep the {purpose} key in {home.path} ({error.strerror}).") from error
+    hold_keys(purpose, keys)
 
 
 def as_variables(keys: Mapping[Purpose, list[str]]) -> dict[str, str]:
@@ -29,7 +47,3 @@ def as_variables(keys: Mapping[Purpose, list[str]]) -> dict[str, str]:
     first, *others = keys[Purpose.SECRET]
     lists = {purpose.variable: ",".join(keys[purpose]) for purpose in Purpose}
     return lists | {Purpose.SECRET.variable: first} | ({FALLBACKS: ",".join(others)} if others else {})
-
-
-def _listed(variable: str) -> list[str]:
-    return [key.strip() for key in os.environ.get(variable, "").split(",") if key.strip()]

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.cli import archive, doctor, download, ingest, manage, roles, serve, tenant, verify
+from rollbook.cli import archive, backup, doctor, download, ingest, keys, manage, roles, serve, tenant, verify
 from rollbook.home import StartError
 from rollbook_core.base.errors import Problem
 
@@ -32,6 +32,9 @@ class Commands(click.Group):
         archive.export,
         archive.import_file,
         verify.verify,
+        backup.backup,
+        backup.restore,
+        keys.keys,
         roles.web,
         roles.worker,
         roles.scheduler,

@@ -1,13 +1,12 @@
 """`rollbook export` and `rollbook import`."""
 
-import os
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from rollbook.cli.console import notice, step
+from rollbook.cli.files import NEW_FILE, OLD_FILE, require_regular, written
 from rollbook.cli.tenant import database, named_tenant, show_new_tenant
 
 if TYPE_CHECKING:
@@ -16,35 +15,24 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("tenant")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=NEW_FILE)
 def export(tenant: str, file: Path) -> None:
     """Write a whole tenant, with its history and without secrets, to a zip FILE."""
-    if file.exists() and not file.is_file():
-        raise click.ClickException(f"{file} is not a regular file. Give a path such as export.zip.")
+    require_regular(file)
     with database():
         from rollbook.governance.archive.exporting import export_tenant
         from rollbook_core.tenants.actors import system_actor
 
         actor = system_actor(named_tenant(tenant))
-        try:
-            # An earlier export of that name stays until the new one is whole.
-            with step(f"Exporting {actor.tenant.name}"), tempfile.TemporaryDirectory(dir=file.parent) as folder:
-                draft = Path(folder, file.name)
-                draft.touch(0o600)
-                with draft.open("wb") as out:
-                    manifest = export_tenant(actor=actor, file=out)
-                    out.flush()
-                    os.fsync(out.fileno())
-                draft.replace(file)
-        except OSError as error:
-            raise click.ClickException(f"Cannot write {file} ({error.strerror}).") from error
+        with step(f"Exporting {actor.tenant.name}"), written(file) as out:
+            manifest = export_tenant(actor=actor, file=out)
     _warn(manifest)
     rows = sum(contents.rows for contents in manifest.tables.values())
     click.echo(f"Wrote {rows:,} rows of {manifest.tenant} to {file}.")
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=OLD_FILE)
 @click.option("--name", help="The new tenant's name, instead of the exported one's.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON, for a script.")
 def import_file(file: Path, name: str | None, as_json: bool) -> None:

@@ -111,14 +111,15 @@ def named_tenant(name: str) -> "Tenant":
 
 
 @contextmanager
-def database() -> Iterator[None]:
+def database(*, any_keys: bool = False) -> Iterator[None]:
     home = Home.from_environment()
     startup.interrupt_on_signals()
     with startup.running_django(home):
         from rollbook_core.tenants.keyring import require_keys
 
         startup.migrate(home, only_if_behind=True)
-        require_keys()
+        if not any_keys:
+            require_keys()
         yield
 
 

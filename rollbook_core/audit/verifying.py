@@ -1,15 +1,17 @@
 """Checking a tenant's trail against its keys, a page at a time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from itertools import chain
 
 from rollbook_core.audit.chain import Facts, Head, current_head, facts_of, is_signed, linked, renamed, sealed_among
 from rollbook_core.audit.models import Event, FirstName, Seal, Unsealed
+from rollbook_core.base.keys import Purpose
 from rollbook_core.base.plans import planned_without
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.keyring import lacking_keys
 
 PAGE = 2_000
 
@@ -54,6 +56,9 @@ def verify(*, actor: Actor, head: str | None = None) -> Verdict:
     if broken is None and saved is not None:
         with actor.transaction():
             broken = _missing_head(saved, end)
+    elif broken and (lacking := lacking_keys(Purpose.AUDIT)):
+        hint = f"But this process lacks the audit key {lacking[0]}, which another has used: restart it with that key."
+        broken = replace(broken, detail=f"{broken.detail} {hint}")
     return Verdict(end.position, unsealed, str(end), broken)
 
 

@@ -31,6 +31,15 @@ def decrypt(token: str) -> str:
         ) from None
 
 
+def reencrypted(token: str) -> str:
+    """The same secret under the first key. A token that is so already comes back as it is."""
+    try:
+        _fernet(settings.ENCRYPTION_KEYS[0]).decrypt(token.encode(errors="replace"))
+    except InvalidToken:
+        return encrypt(decrypt(token))
+    return token
+
+
 def _cipher() -> MultiFernet:
     secrets = settings.ENCRYPTION_KEYS
     if isinstance(secrets, str) or not secrets or not all(secrets):

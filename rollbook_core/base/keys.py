@@ -22,6 +22,14 @@ def held_keys(purpose: Purpose) -> list[str]:
     return list(settings.ENCRYPTION_KEYS if purpose == Purpose.ENCRYPTION else settings.AUDIT_KEYS)
 
 
+def hold_keys(purpose: Purpose, keys: list[str]) -> None:
+    """For a command that has just changed them."""
+    if purpose == Purpose.SECRET:
+        settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS = keys
+    else:
+        setattr(settings, f"{purpose.name}_KEYS", keys)
+
+
 def fingerprint(key: str) -> str:
     """A name for a key that can be stored and shown."""
     return hmac.digest(key.encode(), b"rollbook.fingerprint", "sha256")[:6].hex()

@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, transaction
+from django.utils import timezone
 
 from rollbook_core.base.errors import Unavailable
 from rollbook_core.base.keys import Purpose, fingerprint, held_keys
@@ -11,11 +12,11 @@ from rollbook_core.tenants.models import UsedKey
 def require_keys() -> None:
     """Refuse to go on without a key that the data needs. Otherwise record the ones that this process writes with."""
     with transaction.atomic():
-        lock_keyring()
+        _lock()
         if faults := missing_keys():
             raise ImproperlyConfigured(" ".join(faults))
         for purpose in Purpose:
-            record_writing_key(purpose)
+            _record_writing_key(purpose)
 
 
 def missing_keys() -> list[str]:
@@ -28,15 +29,26 @@ def missing_keys() -> list[str]:
     ]
 
 
+def needed_keys(purpose: Purpose) -> list[str]:
+    """Their fingerprints, oldest first."""
+    needed = UsedKey.objects.filter(purpose=purpose, retired_at=None)
+    return list(needed.order_by("id").values_list("fingerprint", flat=True))
+
+
 def lacking_keys(purpose: Purpose) -> list[str]:
-    needed = UsedKey.objects.filter(purpose=purpose, retired_at=None).order_by("id")
-    held = [fingerprint(key) for key in held_keys(purpose)]
-    return list(needed.exclude(fingerprint__in=held).values_list("fingerprint", flat=True))
+    held = {fingerprint(key) for key in held_keys(purpose)}
+    return [name for name in needed_keys(purpose) if name not in held]
 
 
-def record_writing_key(purpose: Purpose) -> None:
-    mine = fingerprint(held_keys(purpose)[0])
-    UsedKey.objects.update_or_create(purpose=purpose, fingerprint=mine, defaults={"retired_at": None})
+def keep_only(purpose: Purpose, keys: list[str]) -> None:
+    """Retire all others."""
+    with transaction.atomic():
+        _lock()
+        others = UsedKey.objects.filter(purpose=purpose, retired_at=None).exclude(
+            fingerprint__in=map(fingerprint, keys)
+        )
+        others.update(retired_at=timezone.now())
+        _record_writing_key(purpose)
 
 
 def require_unretired(purpose: Purpose) -> None:
@@ -49,7 +61,12 @@ def require_unretired(purpose: Purpose) -> None:
         )
 
 
-def lock_keyring() -> None:
+def _record_writing_key(purpose: Purpose) -> None:
+    mine = fingerprint(held_keys(purpose)[0])
+    UsedKey.objects.update_or_create(purpose=purpose, fingerprint=mine, defaults={"retired_at": None})
+
+
+def _lock() -> None:
     """Until commit. Of two processes that start together with different keys, the second is then refused."""
     with connection.cursor() as cursor:
         cursor.execute(f"LOCK TABLE {UsedKey._meta.db_table} IN EXCLUSIVE MODE")

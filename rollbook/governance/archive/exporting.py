@@ -17,13 +17,14 @@ from django.utils import timezone
 
 from knowledge_app.models import DocumentVersion
 from rollbook.governance.archive.columns import columns_of
-from rollbook.governance.archive.manifest import MANIFEST, Chain, Contents, Manifest, original_name
+from rollbook.governance.archive.manifest import Chain, Contents, Manifest, original_name
 from rollbook.governance.archive.tables import TABLES, Table
 from rollbook.governance.selectors.targets import require_private_reader
 from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.audit.verifying import verify
 from rollbook_core.base.plans import planned_without
+from rollbook_core.base.zips import MANIFEST
 from rollbook_core.providers.models import Provider
 from rollbook_core.tenants.actors import Actor
 

@@ -1,15 +1,13 @@
 """The file that says what an export is, and what it should hold."""
 
 from datetime import datetime
-from typing import Annotated, Final, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-MANIFEST = "manifest.json"
-FORMAT: Final = "rollbook-export"
-FORMAT_VERSION = 1
+from rollbook_core.base.zips import Sha256
 
-Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+FORMAT_VERSION = 1
 
 
 class Contents(BaseModel):
@@ -26,7 +24,7 @@ class Chain(BaseModel):
 
 
 class Manifest(BaseModel):
-    format: Literal["rollbook-export"] = FORMAT
+    format: Literal["rollbook-export"] = "rollbook-export"
     version: int = FORMAT_VERSION
     tenant: str
     created_at: datetime

@@ -1,5 +1,4 @@
 import errno
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
+from rollbook_core.base.durability import sync
 from rollbook_core.base.storage import FULL, storage_failure
 
 
@@ -36,15 +36,6 @@ class DiskStorage(FileSystemStorage):
     def listdir(self, path: str) -> tuple[list[str], list[str]]:
         with _explained():
             return super().listdir(path)
-
-
-def sync(path: Path) -> None:
-    """Wait until a file's content, or a folder's list of names, is on the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
