@@ -26,6 +26,11 @@ test-server: install
 test-client: install
 	$(BIN)/python -m pytest client/tests/plain $(ARGS)
 
+# A cluster of real processes, broken in one way after another. ARGS names the drills to run: see docs/faults.md.
+.PHONY: drills
+drills: .venv/.installed
+	@$(BIN)/python -m drills $(ARGS)
+
 $(FRAMEWORKS:%=test-%): test-%: .venv/.installed .venv-%/.installed
 	.venv-$*/bin/python -m pytest client/tests/with_$* $(ARGS)
 

@@ -53,6 +53,11 @@ class Child:
             )
             pid_file.write(str(self._process.pid))
 
+    @property
+    def pid(self) -> int:
+        """The id that it was last started with. Only while it runs is that surely its own."""
+        return int(self._pid_file.read_text())
+
     def running(self) -> bool:
         if self._process and self._process.poll() is None:
             return True
@@ -85,7 +90,7 @@ class Child:
 
     def _signal(self, send: Callable[[int, int], None], number: int) -> bool:
         with suppress(ProcessLookupError, ValueError):
-            send(int(self._pid_file.read_text()), number)
+            send(self.pid, number)
             return True
         return False
 

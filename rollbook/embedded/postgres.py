@@ -52,7 +52,7 @@ class Postgres(Server):
 
     def launch(self) -> None:
         if not self.data.exists():
-            self._initialise()
+            self.initialise()
         self._require_own_version()
         # No process of this cluster lives, but PostgreSQL would believe these files if their id were in use again.
         for stale in ("postmaster.pid", ".s.PGSQL.5432.lock"):
@@ -86,7 +86,7 @@ class Postgres(Server):
                 "move it away, or choose another ROLLBOOK_HOME."
             )
 
-    def _initialise(self) -> None:
+    def initialise(self) -> None:
         """Build the cluster beside its place and move it in, so that an interrupted first run leaves no half of one."""
         shutil.rmtree(self.home.path / "postgres-new", ignore_errors=True)
         draft = self.home.folder("postgres-new")

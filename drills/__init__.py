@@ -1,0 +1,1 @@
+"""Runs Rollbook as a cluster of real processes on loopback, and breaks it. See docs/faults.md."""

@@ -1,0 +1,125 @@
+"""The servers that an operator would bring: PostgreSQL, PgBouncer and Valkey."""
+
+import secrets
+from typing import Any
+
+import psycopg
+import redis
+
+from drills.processes import LOOPBACK, Process, free_port
+from drills.programs import pgbouncer
+from rollbook.embedded.account import server_options
+from rollbook.embedded.child import Child
+from rollbook.embedded.postgres import SUPERUSER, Postgres
+from rollbook.embedded.programs import program
+from rollbook.home import DATABASE_NAME, DATABASE_OWNER, Home
+
+
+def _serves(url: str) -> bool:
+    try:
+        with psycopg.connect(url, connect_timeout=5, autocommit=True) as connection:
+            connection.execute("SELECT 1")
+    except psycopg.OperationalError:
+        return False
+    return True
+
+
+class Database(Process):
+    """On TCP, with durable commits, and in a time zone that is not Rollbook's."""
+
+    def __init__(self, home: Home) -> None:
+        # Only a server that is not `durable` dies with its starter. The settings below make it durable all the same.
+        self._server = Postgres(home, durable=False)
+        super().__init__("PostgreSQL", self._server.child)
+        self._home = home
+        self.port = free_port()
+
+    def url(self, role: str, port: int | None = None) -> str:
+        return (
+            f"postgresql://{role}:{self._home.database_password(role)}@{LOOPBACK}:{port or self.port}/{DATABASE_NAME}"
+        )
+
+    def launch(self) -> None:
+        data = self._server.data
+        if not data.exists():
+            self._server.initialise()
+            (data / "pg_hba.conf").write_text(f"host all all {LOOPBACK}/32 scram-sha-256\n")
+            settings = {
+                "listen_addresses": LOOPBACK,
+                "port": self.port,
+                "unix_socket_directories": "",
+                "fsync": "on",
+                "full_page_writes": "on",
+                "timezone": "Asia/Kathmandu",
+            }
+            (data / "postgresql.auto.conf").write_text("".join(f"{n} = '{v}'\n" for n, v in settings.items()))
+        self._server.launch()
+
+    def answers(self) -> bool:
+        return _serves(self.url(SUPERUSER))
+
+    def as_superuser(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
+        with psycopg.connect(self.url(SUPERUSER), autocommit=True) as connection:
+            cursor = connection.execute(sql, values or None)
+            return cursor.fetchall() if cursor.description is not None else []
+
+
+class Pooler(Process):
+    """With the settings that docs/scaling.md gives, and fewer server connections than clients, so that they share."""
+
+    def __init__(self, home: Home, database: Database) -> None:
+        super().__init__("PgBouncer", Child(home, "pgbouncer"))
+        self._folder = home.folder("pgbouncer")
+        port = free_port()
+        self.url = database.url(DATABASE_OWNER, port)
+        settings = {
+            "listen_addr": LOOPBACK,
+            "listen_port": port,
+            "unix_socket_dir": "",
+            "auth_type": "scram-sha-256",
+            "auth_file": "users",
+            "pool_mode": "transaction",
+            "default_pool_size": 12,
+            "max_client_conn": 200,
+            "server_round_robin": 1,
+            "server_login_retry": 1,
+            "query_wait_timeout": 5,
+            "log_connections": 0,
+            "log_disconnections": 0,
+        }
+        lines = ["[databases]", f"{DATABASE_NAME} = host={LOOPBACK} port={database.port}", "[pgbouncer]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
+        (self._folder / "pgbouncer.ini").write_text("\n".join(lines) + "\n")
+        (self._folder / "users").write_text(f'"{DATABASE_OWNER}" "{home.database_password(DATABASE_OWNER)}"\n')
+
+    def launch(self) -> None:
+        path, variables = pgbouncer()
+        options = server_options(self._folder)
+        options["env"] |= variables
+        self.child.start([path, "pgbouncer.ini"], logged=True, **options)
+
+    def answers(self) -> bool:
+        return _serves(self.url)
+
+
+class Broker(Process):
+    def __init__(self, home: Home) -> None:
+        super().__init__("Valkey", Child(home, "valkey"))
+        self._folder = home.folder("valkey")
+        port, password = free_port(), secrets.token_hex(16)
+        self.url = f"redis://:{password}@{LOOPBACK}:{port}/0"
+        (self._folder / "valkey.conf").write_text(f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\n')
+
+    def launch(self) -> None:
+        command = [program("valkey-server"), "--include", "valkey.conf"]
+        self.child.start(command, logged=True, **server_options(self._folder))
+
+    def client(self) -> redis.Redis:
+        return redis.Redis.from_url(self.url, socket_timeout=5)
+
+    def answers(self) -> bool:
+        try:
+            with self.client() as client:
+                return bool(client.ping())
+        except redis.RedisError:
+            return False
