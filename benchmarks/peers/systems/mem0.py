@@ -1,4 +1,8 @@
-"""mem0 on pgvector, with a user for each talk and no language model (`infer=False`)."""
+"""mem0 on pgvector, with a user for each talk and no language model (`infer=False`).
+
+It is installed without its `nlp` extra, whose spaCy model is not on PyPI. Without it, mem0 is faster and finds a
+little less.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +28,7 @@ class Mem0:
 
 @contextmanager
 def opened(place: Place) -> Iterator[System]:
+    # Its search filters by user, for which PostgreSQL passes the index over. It would only slow the writes.
     vectors = {"connection_string": place.database_url, "embedding_model_dims": DIMENSIONS, "hnsw": False}
     settings = {
         "vector_store": {"provider": "pgvector", "config": vectors},

@@ -14,6 +14,13 @@ from benchmarks.peers.child import PeerFailed
 from benchmarks.peers.trial import LIMIT, MODEL, Place, Stopwatch, Talk, Timed, batches
 
 POLL_SECONDS = 0.02
+_CALLERS_PROVIDERS = (
+    "ROLLBOOK_CHAT_BASE_URL",
+    "ROLLBOOK_CHAT_MODEL",
+    "ROLLBOOK_CHAT_API_KEY",
+    "ROLLBOOK_EMBEDDING_API_KEY",
+    "ROLLBOOK_EMBEDDING_DIMENSIONS",
+)
 _ALL_EMBEDDED = "SELECT (SELECT count(*) FROM search_vector) >= (SELECT count(*) FROM search_entry)"
 
 
@@ -54,7 +61,7 @@ def rollbook(place: Place, *, bare: bool) -> Iterator[Timed]:
         "DATABASE_URL": place.database_url,
         "ROLLBOOK_EMBEDDING_BASE_URL": place.embeddings_url,
         "ROLLBOOK_EMBEDDING_MODEL": MODEL,
-    }
+    } | dict.fromkeys(_CALLERS_PROVIDERS, "")
     with throwaway_server(settings) as (url, key), psycopg.connect(place.superuser_url, autocommit=True) as database:
         headers = {"Authorization": f"Bearer {key}"}
         with httpx2.Client(
