@@ -10,6 +10,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from structlog.contextvars import bind_contextvars, reset_contextvars
 
+from rollbook.monitoring.lines import log_directly
 from rollbook.monitoring.metrics import count_request
 from rollbook_core.api.problems import CONTENT_TYPE
 from rollbook_core.base.request_ids import View, request_id
@@ -22,19 +23,28 @@ logger = logging.getLogger(__name__)
 
 
 def monitoring_middleware(get_response: View) -> View:
+    counting = bool(settings.METRICS_TOKEN)
+
     def middleware(request: HttpRequest) -> HttpResponseBase:
         started = time.perf_counter()
-        bound = bind_contextvars(request_id=request_id(request))
+        name = request_id(request)
+        bound = bind_contextvars(request_id=name)
         try:
             response = get_response(request)
             seconds, status = time.perf_counter() - started, response.status_code
             method, route = request.method if request.method in METHODS else "other", _route(request)
-            if settings.METRICS_TOKEN:
+            if counting:
                 count_request(method, route, status, seconds)
             level = logging.ERROR if status >= 500 else logging.DEBUG if route in ROUTINE else logging.INFO
             if logger.isEnabledFor(level):
-                fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
-                logger.log(level, "request", extra={"fields": fields | _who(request) | _refusal(response)})
+                fields = {
+                    "request_id": name,
+                    "method": method,
+                    "route": route,
+                    "status": status,
+                    "ms": round(seconds * 1000, 1),
+                }
+                log_directly(logger, level, "request", fields | _who(request) | _refusal(response))
             return response
         finally:
             reset_contextvars(**bound)
@@ -55,6 +65,10 @@ def _who(request: HttpRequest) -> dict[str, Any]:
 
 
 def _refusal(response: HttpResponseBase) -> dict[str, Any]:
-    if isinstance(response, HttpResponse) and response.get("Content-Type") == CONTENT_TYPE:
+    if (
+        response.status_code >= 400
+        and isinstance(response, HttpResponse)
+        and response.get("Content-Type") == CONTENT_TYPE
+    ):
         return {"code": json.loads(response.content)["code"]}
     return {}

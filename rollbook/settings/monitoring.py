@@ -17,9 +17,8 @@ _form = env.choice("ROLLBOOK_LOG_FORMAT", ["json", "text"], "text" if os.isatty(
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"lines": {"()": "rollbook.monitoring.lines.LineFormatter", "form": _form, "reveal": DEBUG}},
     "filters": {"crashes": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: record.exc_info}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "lines"}},
+    "handlers": {"console": {"()": "rollbook.monitoring.lines.LineHandler", "form": _form, "reveal": DEBUG}},
     "root": {"handlers": ["console"], "level": max(_level, logging.WARNING)},
     "loggers": {
         **{package: {"level": _level} for package in OWN_PACKAGES},

@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from rollbook.monitoring.lines import LineFormatter
+from rollbook.monitoring.lines import LineHandler
 
 
 class Log(io.StringIO):
@@ -17,8 +17,7 @@ def log(caplog, settings):
     """What the product's handler would write, at the most talkative level."""
     for package in settings.OWN_PACKAGES:
         caplog.set_level(logging.DEBUG, package)
-    handler = logging.StreamHandler(Log())
-    handler.setFormatter(LineFormatter(form="json"))
+    handler = LineHandler(form="json", stream=Log())
     logging.root.addHandler(handler)
     yield handler.stream
     logging.root.removeHandler(handler)

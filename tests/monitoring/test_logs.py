@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from rollbook.monitoring.lines import LineFormatter, log_as
+from rollbook.monitoring.lines import LineHandler, log_as
 from rollbook.team.services import mail
 from rollbook_core.base.errors import Unavailable
 
@@ -122,9 +122,9 @@ def test_warnings_and_stray_exceptions_become_lines_too(log, monkeypatch, capsys
 
 @pytest.mark.parametrize("form", ["json", "text"])
 def test_only_debug_mode_shows_an_exceptions_message(form):
-    record = logging.makeLogRecord({"name": "rollbook", "levelname": "ERROR", "msg": "Two\nlines"})
+    record = logging.makeLogRecord({"name": "rollbook", "levelno": logging.ERROR, "msg": "Two\nlines"})
     record.exc_info = (ValueError, ValueError(MARK), None)
-    plain = LineFormatter(form=form).format(record)
+    plain = LineHandler(form=form).format(record)
     assert "Two lines" in plain
     assert MARK not in plain
-    assert MARK in LineFormatter(form=form, reveal=True).format(record)
+    assert MARK in LineHandler(form=form, reveal=True).format(record)
