@@ -7,9 +7,10 @@ import httpx2
 from drills.caller import http
 from drills.cluster import REQUESTS_PER_MINUTE
 from drills.expectations import eventually, expect
+from drills.processes import frozen
 from drills.trial import Trial
 
-PILE = 12
+PILE = 16
 
 
 def shared_state(trial: Trial) -> str:
@@ -58,19 +59,21 @@ def fairness(trial: Trial) -> str:
     """One tenant's slow jobs spread over both workers, and another tenant's pass them."""
     cluster, crowd, other = trial.cluster, trial.remote, trial.local
     with cluster.provider.hanging("crowd") as hang:
-        for _ in range(PILE):
-            crowd.import_records("One of a crowd.")
-            crowd.upload("It draws a crowd.")
-            crowd.close_session("There is a crowd at the door.")
+        with frozen(*cluster.workers):
+            for _ in range(PILE):
+                crowd.import_records("One of a crowd.")
+                crowd.upload("It draws a crowd.")
+                crowd.close_session("There is a crowd at the door.")
         workers = {worker.name for worker in cluster.workers}
         eventually(lambda: set(hang.chats) == workers and hang.embeddings >= 2, "not both workers have taken jobs.")
 
         document, job = other.upload(), other.close_session("I am the only one here.")
         eventually(lambda: other.caller.get(f"/documents/{document}")["status"] == "ready", "the upload still waits.")
         eventually(lambda: other.caller.get(f"/jobs/{job}")["status"] == "done", "the short job still waits.")
-        passed = [trial.jobs(f"status = 'queued' AND kind {test} 'session.promote'") for test in ("=", "<>")]
-    expect(min(passed) >= PILE // 2, f"The second tenant had to wait: it passed only {passed} short and long jobs.")
-    return f"Both workers took jobs. A second tenant's jobs passed {passed[0]} short and {passed[1]} long ones"
+        short, long = (trial.jobs(f"runs = 0 AND kind = '{kind}'") for kind in ("session.promote", "knowledge.ingest"))
+    # Served in the order of arrival, it would pass none.
+    expect(min(short, long) >= 2, f"The second tenant passed only {short} short jobs and {long} uploads.")
+    return f"Both workers took jobs. A second tenant's passed {short} short jobs and {long} uploads that were older"
 
 
 CLAIMS = {"shared-state": shared_state, "migration": migration, "rate-limit": rate_limit, "fairness": fairness}

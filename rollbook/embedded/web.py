@@ -7,6 +7,7 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 from rollbook.embedded.address import Address
+from rollbook.monitoring.gunicorn import GunicornLogger
 from rollbook_core.providers.local import default_embedder
 
 
@@ -26,6 +27,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "timeout": 120,
             "graceful_timeout": 7,
             "loglevel": "warning",
+            "logger_class": GunicornLogger,
             "control_socket_disable": True,
         }
         super().__init__()

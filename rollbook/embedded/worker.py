@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from celery.concurrency.base import BasePool, apply_target
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
 # How soon a thread that has come free is given work, at the latest.
 POLL_SECONDS = 0.1
@@ -117,3 +117,5 @@ def _quieten() -> None:
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     # Celery warns root on account of pickled messages, and ours are JSON.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    # At each lost connection it warns of a setting for tasks that are acknowledged late, and ours are not.
+    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)

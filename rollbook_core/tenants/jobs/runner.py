@@ -14,7 +14,9 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from rollbook_core.base.errors import Problem, Unavailable
+from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.tenants.actors import Actor, current_actor, system_actor
+from rollbook_core.tenants.jobs.logs import logged_run
 from rollbook_core.tenants.jobs.models import Job, Ticket
 from rollbook_core.tenants.jobs.queueing import send_next
 from rollbook_core.tenants.jobs.registry import FAILURE_LISTENERS, JOB_KINDS
@@ -24,6 +26,8 @@ LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
 BEHIND_TWIN = timedelta(seconds=1)
 FIRST_BACK_OFF = timedelta(seconds=5)
 LONGEST_BACK_OFF = timedelta(minutes=10)
+WHILE_STORE_AWAY = timedelta(seconds=15)
+LONGEST_WAIT_FOR_STORE = timedelta(days=1)
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +99,7 @@ def run_delivered_job(tenant_id: int, job_id: int) -> None:
 
 def _run(job: Job) -> None:
     run = Run(job)
-    with suppress(_LeaseLost):
+    with logged_run(job), suppress(_LeaseLost):
         if job.failures >= JOB_KINDS[job.kind].tries:
             _fail(run, Problem("The worker stopped each time that it ran this job.", code="worker_lost"))
         else:
@@ -140,6 +144,8 @@ def _attempt(run: Run) -> None:
         raise
     except Postpone as postponed:
         _requeue(run, postponed.delay)
+    except StorageUnavailable as problem:
+        _wait_for_store(run, problem)
     except Unavailable as problem:
         _retry(run, problem)
     except Problem as problem:
@@ -181,6 +187,15 @@ def _retry(run: Run, problem: Problem) -> None:
         job.error = {"code": problem.code, "detail": problem.detail}
         back_off = min(FIRST_BACK_OFF * 2 ** (job.failures - 1), LONGEST_BACK_OFF)
         _requeue(run, max(back_off, getattr(problem, "retry_after", None) or back_off))
+
+
+def _wait_for_store(run: Run, problem: Problem) -> None:
+    """Its tries would be gone in about a minute, and a short outage would fail every upload that waits."""
+    if timezone.now() - run.job.created_at > LONGEST_WAIT_FOR_STORE:
+        _retry(run, problem)
+    else:
+        run.job.error = {"code": problem.code, "detail": problem.detail}
+        _requeue(run, WHILE_STORE_AWAY)
 
 
 def _requeue(run: Run, delay: timedelta) -> None:

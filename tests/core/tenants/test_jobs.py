@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from memory_app.services.remember import Draft, remember
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.tenants.jobs.models import Job, Ticket
 from rollbook_core.tenants.jobs.queueing import RESEND_AFTER, enqueue, send_due_jobs
 from rollbook_core.tenants.jobs.registry import JOB_KINDS, job
@@ -79,6 +80,22 @@ def test_an_error_is_retried_with_back_off_and_then_given_up(team, start):
     team.run_jobs(within=HOUR)
 
     assert (waits, given_up, state(team, started)["status"]) == ([1, 2], ["error"], "failed")
+
+
+def test_a_job_waits_a_day_for_the_file_store_before_its_tries_count(team, start):
+    def handler(run):
+        raise StorageUnavailable("The file store is full.")
+
+    started = start(handler, tries=1)
+    for _ in range(3):
+        team.run_jobs(within=HOUR)
+    waiting = state(team, started)
+    with team.transaction():
+        Job.objects.filter(id=started.id).update(created_at=timezone.now() - 25 * HOUR)
+    team.run_jobs(within=HOUR)
+
+    assert (waiting["status"], waiting["error"]["code"]) == ("queued", "storage_unavailable")
+    assert state(team, started)["status"] == "failed"
 
 
 def test_a_refusal_fails_the_job_at_once_with_its_reason(team, start):
