@@ -31,6 +31,15 @@ test-client: install
 drills: .venv/.installed
 	@$(BIN)/python -m drills $(ARGS)
 
+.PHONY: test-recovery compatibility-files
+# Backups and key rotation with real processes, PgBouncer and S3, which take too long for `make test`.
+test-recovery: install
+	$(BIN)/python -m pytest tests/recovery $(ARGS)
+
+# For each release: a backup and an export that all later ones must open.
+compatibility-files: install
+	$(BIN)/python -m tests.compatibility.make
+
 $(FRAMEWORKS:%=test-%): test-%: .venv/.installed .venv-%/.installed
 	.venv-$*/bin/python -m pytest client/tests/with_$* $(ARGS)
 

@@ -15,6 +15,7 @@ from rollbook_core.tenants.transactions import current_tenant_id
 from tests.cast import Team
 
 pytest_plugins = ["tests.browser", "tests.scripted"]
+pytest.register_assert_rewrite("tests.compatibility.contents")
 
 # The same examples on every run and machine, and no deadline for a busy one to miss.
 hypothesis_settings.load_profile("ci")

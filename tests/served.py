@@ -7,6 +7,7 @@ with serving(tmp_path) as server:
 import json
 import os
 import re
+import secrets
 import signal
 import subprocess
 import sys
@@ -15,10 +16,12 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
 
+import psycopg
+
 from rollbook.embedded.address import Address
 from rollbook.embedded.child import Child, wait_until
 from rollbook.embedded.locks import is_locked
-from rollbook.home import Home
+from rollbook.home import DATABASE_NAME, Home
 
 CHECKOUT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-P", "-m", "rollbook"]
@@ -72,21 +75,31 @@ class Installation:
     def serve(self, *arguments, **variables):
         """Start `rollbook serve` and wait for it. A first run leaves its tenant in `api_key` and `login_url`."""
         first_run = not self.home.path.exists()
-        with (self.folder / "serve.log").open("w") as log:
-            self.process = subprocess.Popen(
-                [*COMMAND, "serve", "--port", str(self.port), *arguments],
-                env=self.environment | variables,
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+        self._start("serve", *arguments, **variables)
         last_words = "curl " if first_run else "Rollbook is running"
         wait_until(lambda: last_words in self.output or self.process.poll() is not None, 300)
         assert last_words in self.output, self.output
         if first_run:
             self.login_url = re.search(r"Sign in.*\n +(\S+)", self.output)[1]
             self.api_key = re.search(r"API key.*\n +(\S+)", self.output)[1]
+
+    def web(self, **variables):
+        """Start only a web server, of one process."""
+        self._start("web", "--processes", "1", **variables)
+        address = Address("127.0.0.1", self.port)
+        wait_until(lambda: address.answers() or self.process.poll() is not None, 300)
+        assert self.process.poll() is None, self.output
+
+    def _start(self, *arguments, **variables):
+        with (self.folder / "serve.log").open("w") as log:
+            self.process = subprocess.Popen(
+                [*COMMAND, *arguments, "--port", str(self.port)],
+                env=self.environment | variables,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
 
     @property
     def output(self):
@@ -135,3 +148,15 @@ def samples(metrics):
     """Prometheus's text, as each series and its value."""
     pairs = (line.rsplit(" ", 1) for line in metrics.splitlines() if not line.startswith("#"))
     return {series: float(value) for series, value in pairs}
+
+
+@contextmanager
+def fresh_database(home):
+    """The URL of another, empty database in that home's running PostgreSQL."""
+    name = f"fresh_{secrets.token_hex(4)}"
+    with psycopg.connect(home.database_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield home.database_url.replace(f"/{DATABASE_NAME}?", f"/{name}?")
+        finally:
+            connection.execute(f"DROP DATABASE {name}")
