@@ -17,7 +17,7 @@ _OTHERS = """
     WHERE datname = current_database() AND starts_with(application_name, %s)
         AND (pg_backend_pid() = %s OR state <> 'idle' OR state_change > now() - interval '4 seconds')
 """
-_PATIENCE_SECONDS = 5
+PATIENCE_SECONDS = 5
 
 
 @contextmanager
@@ -26,12 +26,16 @@ def running_alone(home: Home) -> Iterator[None]:
     if is_locked(home.folder("run") / "serve.lock"):
         raise StartError(f"Rollbook is running on {home.path}: stop it first. Nothing was changed.")
     with sole_server(home), startup.running_django(home):
-        if not wait_until(lambda: not _others(), _PATIENCE_SECONDS):
-            raise StartError(
-                "Other Rollbook processes use this database: stop every web server, worker and scheduler first. "
-                "Nothing was changed."
-            )
+        require_no_others()
         yield
+
+
+def require_no_others() -> None:
+    if not wait_until(lambda: not _others(), PATIENCE_SECONDS):
+        raise StartError(
+            "Other Rollbook processes use this database: stop every web server, worker and scheduler first. "
+            "Nothing was changed."
+        )
 
 
 def _others() -> int:

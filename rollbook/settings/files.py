@@ -12,7 +12,7 @@ FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
 
-def _store() -> dict[str, Any]:
+def configured_store() -> dict[str, Any]:
     given = {
         part: env.str(f"ROLLBOOK_S3_{part}", "").strip() for part in ("BUCKET", "ENDPOINT", "ACCESS_KEY", "SECRET_KEY")
     }
@@ -39,4 +39,7 @@ def _store() -> dict[str, Any]:
     }
 
 
-STORAGES = {"default": _store(), "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"}}
+STORAGES = {
+    "default": configured_store(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
