@@ -1,8 +1,10 @@
 """These tests share one server, which the last of them stops."""
 
+import json
 import os
 import re
 import signal
+import socket
 import subprocess
 from urllib.parse import quote
 
@@ -10,14 +12,17 @@ import pytest
 import redis
 
 from rollbook.embedded.child import wait_until
-from tests.served import CHILDREN, serving
+from tests.served import CHILDREN, samples, serving
+
+METRICS_TOKEN = "a-token-for-prometheus"
+WATCHED = {"ROLLBOOK_LOG_LEVEL": "debug", "ROLLBOOK_METRICS_TOKEN": METRICS_TOKEN, "ROLLBOOK_WEB_PROCESSES": "2"}
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     (folder / "redis.py").write_text("raise SystemExit('A file in the current folder replaced a library.')")
-    with serving(folder) as server:
+    with serving(folder, **WATCHED) as server:
         server.first_output = server.output
         yield server
 
@@ -27,6 +32,15 @@ def is_ready(server):
         return server.request("GET", "/readyz").status == 200
     except OSError:
         return False
+
+
+def log_lines(server, **wanted):
+    lines = (json.loads(line) for line in server.output.splitlines() if line.startswith("{") and line.endswith("}"))
+    return [line for line in lines if wanted.items() <= line.items()]
+
+
+def scrape(server):
+    return samples(server.request("GET", "/metrics", key=METRICS_TOKEN).text)
 
 
 def key_works(server, key=None):
@@ -77,6 +91,48 @@ with actor.transaction():
     assert result.returncode == 0, result.stderr
     path = f"/api/v1/jobs/{result.stdout.split()[-1]}"
     assert wait_until(lambda: server.request("GET", path).json()["status"] == "done", 60), server.output
+
+
+def test_the_doctor_finds_a_running_server_sound(server):
+    assert wait_until(lambda: scrape(server)['rollbook_processes{duty="scheduler"}'] == 1, 60)
+    result = server.run("doctor")
+    assert (result.returncode, result.stderr) == (0, "")
+    for topic in ("Settings", "Database", "Keys", "Workers", "Models", "Address"):
+        assert f"ok      {topic}\n" in result.stdout
+
+
+def test_a_request_is_followed_into_the_worker_and_no_role_logs_what_was_sent(server):
+    mark, before = "zebracake", len(server.output)
+    assert server.request("POST", "/api/v1/collections", {"name": mark}).status == 201
+    server.request("POST", f"/api/v1/collections/{mark}/documents", {"title": mark, "text": f"All about {mark}."})
+    server.request("GET", f"/api/v1/memories?scope=/{mark}")
+    server.request("GET", f"/login/{mark}")
+    for broken in (f"{mark} /{mark}\r\n\r\n", f"GET /{mark} HTTP/1.1\r\nBad {mark}: {server.api_key}\r\n\r\n"):
+        with socket.create_connection(("127.0.0.1", server.port)) as connection:
+            connection.sendall(broken.encode())
+            assert b" 400 " in connection.recv(100)
+
+    assert wait_until(lambda: log_lines(server, role="worker", kind="knowledge.ingest", status="done"), 120)
+    (cause,) = log_lines(server, request_id=log_lines(server, kind="knowledge.ingest")[0]["request_id"], role="web")
+    assert cause["route"].endswith("/documents")
+    assert len(log_lines(server, logger="gunicorn.error", role="web")) == 2
+    assert log_lines(server, role="scheduler")
+    since = server.output[before:]
+    assert all(line.startswith("{") for line in since.splitlines())
+    for secret in (mark, server.api_key[-20:], METRICS_TOKEN, server.home.secret("valkey")):
+        assert secret not in since
+
+
+def test_metrics_add_up_over_processes_and_outlast_one(server):
+    route = {"method": "GET", "route": "/api/v1/me", "status": 200}
+    series = 'rollbook_http_requests_total{method="GET",route="/api/v1/me",status="200"}'
+    before = scrape(server).get(series, 0)
+    assert key_works(server)
+    victim = log_lines(server, **route)[-1]["pid"]
+    os.kill(victim, signal.SIGKILL)
+    assert wait_until(lambda: any(f"pid:{victim})" in line["event"] for line in log_lines(server)), 60), server.output
+    assert key_works(server)
+    assert scrape(server)[series] == before + 2
 
 
 def test_a_second_server_on_the_same_home_is_refused_and_harms_nothing(server):

@@ -11,6 +11,8 @@ from django.test import Client
 from rollbook.monitoring.lines import LineHandler, log_as
 from rollbook.team.services import mail
 from rollbook_core.base.errors import Unavailable
+from rollbook_core.tenants.jobs.queueing import enqueue
+from rollbook_core.tenants.jobs.registry import JOB_KINDS, JobKind
 
 MARK = "zebra".upper() + "cake"
 LIBRARY_TEMPLATE = "Lost %s after %d tries: %r"
@@ -76,6 +78,16 @@ def test_a_crash_in_a_page_is_logged_under_its_request_without_its_path(team, lo
     assert log.lines(request_id=response["X-Request-Id"], error="DataError")
     assert MARK not in log.getvalue()
     assert team.name not in log.getvalue()
+
+
+def test_a_jobs_lines_carry_the_request_that_caused_it(team, agent, log, monkeypatch):
+    monkeypatch.setitem(JOB_KINDS, "test.crash", JobKind(quote_in_a_database_error, "default", 1, None))
+    with team.transaction():
+        job = enqueue(actor=agent.actor, kind="test.crash", payload={"text": MARK})
+    team.run_jobs()
+    crash, end = log.lines(request_id="req_test", job=job.public_id, kind="test.crash", tenant=team.tenant.id)
+    assert (crash["error"], end["event"], end["status"], end["code"]) == ("DataError", "job", "failed", "error")
+    assert MARK not in log.getvalue()
 
 
 def test_a_refused_mail_is_logged_without_its_recipient(log, monkeypatch):
