@@ -20,7 +20,7 @@ from pathlib import Path
 
 from benchmarks.locomo import Conversation, read_conversation
 from benchmarks.peers.chart import chart
-from benchmarks.peers.child import CHECKOUT, PeerFailed, python_of
+from benchmarks.peers.child import CHECKOUT, python_of
 from benchmarks.peers.embeddings import serving
 from benchmarks.peers.entrants import ENTRANTS, Entrant
 from benchmarks.peers.figures import Figures, report
@@ -68,8 +68,8 @@ def measure(entrants: Sequence[Entrant], conversations: Sequence[Conversation], 
             start = time.monotonic()
             try:
                 measured.append(bench.measure(entrant))
-            except (PeerFailed, SystemExit) as error:  # The harness exits on an HTTP error.
-                print(f"  failed: {error}", file=sys.stderr)
+            except (Exception, SystemExit) as error:  # The harness exits on an HTTP error.
+                print(f"  {type(error).__name__}: {error}", file=sys.stderr)
             else:
                 print(f"  done in {time.monotonic() - start:.0f} s", file=sys.stderr)
     return measured

@@ -8,13 +8,15 @@ from benchmarks.peers.figures import Figures
 from benchmarks.peers.trial import LIMIT
 
 MARGIN = 16
-LABELS = 140
+LABELS = 156
 PANEL = 230
 LONGEST_BAR = 150
 HEAD = 58
 ROW = 26
 BAR = 16
-FOOT = 34
+FOOT = 50
+
+TRANSPORTS = "Rollbook and Hindsight answer over HTTP. The others are libraries, timed inside the caller's process."
 
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
@@ -63,7 +65,8 @@ def chart(measured: Sequence[Figures], caption: str) -> str:
         parts.append(_text(MARGIN, HEAD + ROW * row + BAR - 3, figures.label, "strong" if figures.ours else ""))
     for column, panel in enumerate(PANELS):
         parts += _panel(panel, MARGIN + LABELS + PANEL * column, measured)
-    return "\n".join([*parts, _text(MARGIN, height - 14, caption, "note"), "</svg>", ""])
+    parts += [_text(MARGIN, height - 30, caption, "note"), _text(MARGIN, height - 14, TRANSPORTS, "note")]
+    return "\n".join([*parts, "</svg>", ""])
 
 
 def _panel(panel: Panel, left: int, measured: Sequence[Figures]) -> list[str]:
