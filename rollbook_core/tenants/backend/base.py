@@ -24,10 +24,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 if RuntimeConnection.last_attempt_failed or time.monotonic() > deadline:
                     raise
                 continue
-            if not (self.pool and _hung_up(connection)):
+            pool = self.pool  # type: ignore[attr-defined]
+            if not (pool and _hung_up(connection)):
                 return connection
             connection.close()
-            self.pool.putconn(connection)
+            pool.putconn(connection)
 
 
 def _hung_up(connection: Connection[Any]) -> bool:
