@@ -11,10 +11,12 @@ import pytest
 from django.test import Client
 from django.urls import URLPattern, resolve, reverse
 
+from rollbook.team.services import add_member
 from rollbook.urls import page_routes, urlpatterns
 from rollbook_core.audit.models import Event
 from rollbook_core.tenants.models import Role
 from tests.dashboard import routes
+from tests.governance.erasure.dump import ids_in, rows_of
 
 ALERT = re.compile(r'(?:role="alert"|class="empty").*?</p>', re.DOTALL)
 AREAS = {
@@ -37,8 +39,8 @@ def furnished(request, team, area, role):
     fixtures = [request.getfixturevalue(name) for name in list(inspect.signature(area.furnish).parameters)[2:]]
     names = area.furnish(team, member, *fixtures)
 
-    def attempt(client, row):
-        url = f"/t/{team.name}/{row.path.format(**names)}"
+    def attempt(client, row, tenant=team):
+        url = f"/t/{tenant.name}/{row.path.format(**names)}"
         if row.method == "GET":
             return client.get(url)
         form = {name: value() if callable(value) else str(value).format(**names) for name, value in row.form.items()}
@@ -78,13 +80,23 @@ def test_a_role_may_do_exactly_what_the_table_says(request, team, area, role):
 
 
 @pytest.mark.parametrize("area", AREAS)
-def test_an_outsider_and_a_signed_out_visitor_may_do_none_of_it(request, team, other_team, area):
+def test_an_outsider_and_a_signed_out_visitor_may_do_none_of_it_nor_an_owner_from_another_tenant(
+    request, team, other_team, area
+):
     outsider, attempt = other_team.signed_in("owner"), furnished(request, team, AREAS[area], "owner")
-    before = changes(team)
+    # They own both tenants, so only the tenant in the address keeps the ids apart.
+    owner = team.signed_in("owner")
+    add_member(actor=other_team.system, email=team.member("owner").user.email, role=Role.OWNER)
+    before = rows_of(team.tenant)
     for row in AREAS[area].ROWS:
+        if "{" in row.path or "/records/" in row.path or "/collections/" in row.path:
+            response = attempt(owner, row, other_team)
+            # The reads that served an item are a list, which is empty for an unknown one.
+            assert response.status_code == (200 if row.path.startswith("receipts/served") else 404), row
+            assert ids_in(response.text) & ids_in(before) <= ids_in(response.request["PATH_INFO"]), row
         assert attempt(outsider, row).status_code == 404, row
         assert attempt(Client(), row).url.startswith("/accounts/login/?next="), row
-    assert changes(team) == before
+    assert rows_of(team.tenant) == before
 
 
 def test_every_page_outside_a_tenant_is_listed_and_asks_for_a_sign_in_if_it_should(database):

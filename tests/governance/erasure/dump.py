@@ -1,5 +1,6 @@
-"""Looking for a word in every table, past row-level security, and in every stored file."""
+"""Looking into every table, past row-level security, and into every stored file."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -25,3 +26,20 @@ def _content(path):
         return path.read_bytes()
     with zipfile.ZipFile(path) as archive:
         return b"".join(map(archive.read, archive.namelist()))
+
+
+def ids_in(text):
+    return set(re.findall(r"\b[a-z]+_[0-9a-v]{24}", text))
+
+
+def rows_of(tenant):
+    """All that the tenant has in the database, as one text."""
+    with connections["owner"].cursor() as cursor:
+        cursor.execute(
+            "SELECT table_name FROM information_schema.columns WHERE column_name = 'tenant_id' ORDER BY table_name"
+        )
+        rows = []
+        for (table,) in cursor.fetchall():
+            cursor.execute(f'SELECT t::text FROM "{table}" t WHERE tenant_id = %s ORDER BY 1', [tenant.id])
+            rows += [f"{table} {row}" for (row,) in cursor.fetchall()]
+    return "\n".join(rows)
