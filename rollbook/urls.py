@@ -19,6 +19,7 @@ from rollbook.providers import urls as providers
 from rollbook.team import urls as team
 from rollbook_core.api.jobs import JobDetail
 from rollbook_core.api.problems import unknown_route
+from rollbook_core.pages.oversized import bad_request
 
 api_routes = [
     *team.api_routes,
@@ -46,6 +47,7 @@ page_routes = [
 ]
 
 handler500 = health.failed
+handler400 = bad_request
 
 urlpatterns = [
     path("healthz", health.alive),

@@ -23,7 +23,7 @@ from knowledge_app.selectors import (
 from knowledge_app.services.removal import delete_document
 from knowledge_app.services.uploads import add_file, add_text, add_url, retry_document
 from rollbook_core.api.endpoints import Call, endpoint, versioned
-from rollbook_core.api.fields import Input, OptionalText, Output, PageQuery, Text, Time
+from rollbook_core.api.fields import Input, LongText, OptionalText, Output, PageQuery, Text, Time
 from rollbook_core.api.jobs import FailureOutput
 from rollbook_core.api.parsers import JsonParser
 from rollbook_core.api.schema import page_of
@@ -34,7 +34,7 @@ STATUSES = [status.value for status in DocumentVersion.OF_LATEST]
 
 class DocumentInput(Input):
     file = serializers.FileField(required=False, allow_empty_file=True, help_text="In a multipart form.")
-    text = Text(required=False, help_text="Plain text or Markdown. It needs a `title`.")
+    text = LongText(required=False, help_text="Plain text or Markdown. It needs a `title`.")
     url = Text(required=False, help_text="A web page, of which the main text is kept, or a file.")
     title = Text(required=False, help_text="The same title again makes a new version. The default is the file's name.")
 
@@ -162,7 +162,7 @@ class DocumentChunks(APIView):
 
 
 class DocumentFile(APIView):
-    @endpoint("document.read", query=VersionQuery, answers={200: OpenApiTypes.BINARY}, transaction=False)
+    @endpoint("document.read", query=VersionQuery, answers={(200, "*/*"): OpenApiTypes.BINARY}, transaction=False)
     def get(self, call: Call, id: str) -> FileResponse:
         """Download the original, as an attachment."""
         return download(call.actor, id, call.query.get("version"))

@@ -10,13 +10,12 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 
 from knowledge_app.models import Collection, Document, DocumentVersion
-from knowledge_app.readers.base import megabytes
 from knowledge_app.selectors import access_collection, access_document
 from knowledge_app.services.locking import lock_collection, lock_document
 from knowledge_app.services.originals import Original, claim, release, stored
 from rollbook_core.audit.trail import Cause, Change, new_version, record
-from rollbook_core.base.errors import Conflict, Invalid, TooLarge
-from rollbook_core.base.limits import limits
+from rollbook_core.base.bodies import require_upload_size
+from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.outbound import check_url
 from rollbook_core.base.text import CONTROL, UNSTORABLE_MESSAGE, storable
 from rollbook_core.tenants.actors import Actor
@@ -65,11 +64,6 @@ def retry_document(*, actor: Actor, document_id: str) -> Document:
             )
         original = None if last.source else Original.of(last)
         return _add_version(actor, document.collection, document.title, original=original, url=last.source)
-
-
-def require_upload_size(size: int) -> None:
-    if size > limits().upload_bytes:
-        raise TooLarge(f"A file has at most {megabytes(limits().upload_bytes)}. Split it into smaller files.")
 
 
 def clean_title(title: str, *, field: str = "title") -> str:

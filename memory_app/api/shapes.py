@@ -16,7 +16,7 @@ from rollbook_core.tenants.actors import Actor
 class FieldsInput(Input):
     content = Text(required=False)
     scope = Scope(required=False)
-    categories = Items(child=Text(), required=False)
+    categories = Items(child=Text(), limit="categories", required=False)
     importance = Number(required=False, min_value=0, max_value=1)
     metadata = JsonObject(required=False)
     source = OptionalText(help_text="Where it came from, such as a ticket or a URL.")
@@ -25,7 +25,9 @@ class FieldsInput(Input):
     expires_at = Time(required=False, allow_null=True)
     thread = OptionalText(help_text="Groups the turns of one conversation within a scope, in the order written.")
     speaker = OptionalText()
-    entities = Items(child=Text(), required=False, help_text="The records that it is about, as `type/key`.")
+    entities = Items(
+        child=Text(), limit="links", required=False, help_text="The records that it is about, as `type/key`."
+    )
 
 
 class DraftInput(FieldsInput):

@@ -1,6 +1,5 @@
 """The store routes, in the shapes that LangGraph's own SDKs send and expect."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from django.urls import path
@@ -24,14 +23,10 @@ MOST_OFFSET = 10**9
 
 
 class StoreInput(Input):
-    root = fields.Scope(default=ROOT, help_text="The scope that namespaces start from.")
+    # The SDKs send null for what was left out.
+    null_is_missing = True
 
-    def to_internal_value(self, data: Any) -> Any:
-        """The SDKs send null for what was left out."""
-        if isinstance(data, Mapping):
-            optional = {name for name, field in self.fields.items() if not field.required}
-            data = {name: value for name, value in data.items() if value is not None or name not in optional}
-        return super().to_internal_value(data)
+    root = fields.Scope(default=ROOT, help_text="The scope that namespaces start from.")
 
 
 class Labels(Items):

@@ -45,12 +45,15 @@ class MemoryForm(forms.Form):
         return moment
 
 
-class ChangeForm(forms.Form):
+class ReasonForm(forms.Form):
+    reason = forms.CharField(required=False, max_length=500, help_text="Optional. The history shows it.")
+
+
+class ChangeForm(ReasonForm):
     """What goes with any change to one memory."""
 
     version = _version()
     """The version that the person has seen."""
-    reason = forms.CharField(required=False, max_length=500, help_text="Optional. The history shows it.")
 
 
 class EditForm(MemoryForm, ChangeForm):

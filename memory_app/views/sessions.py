@@ -12,6 +12,7 @@ from memory_app.selectors.sessions import Address, access_session_by_uid, linked
 from memory_app.services.sessions.closing import close_session
 from memory_app.services.sessions.removal import delete_session
 from memory_app.services.sessions.search import recall_messages
+from memory_app.views.forms import ReasonForm, checked
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import POST, PageRequest, page
@@ -75,7 +76,7 @@ def session_detail(request: PageRequest, uid: str) -> HttpResponse:
 
 @page(Role.EDITOR, "session.closed", methods=POST)
 def close(request: PageRequest, uid: str) -> HttpResponse:
-    cause = Cause(reason=request.POST.get("reason", "").strip())
+    cause = Cause(reason=checked(ReasonForm(request.POST))["reason"])
     close_session(actor=request.actor, address=_address_by_uid(request, uid), cause=cause)
     return go_to(request, "session", uid, toast="Closed. What is worth keeping is being stored as memories.")
 

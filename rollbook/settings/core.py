@@ -19,6 +19,9 @@ AUDIT_KEYS = keys_for(Purpose.AUDIT, home)
 ALLOWED_PRIVATE_HOSTS = env.list("ROLLBOOK_ALLOWED_PRIVATE_HOSTS", default=[])
 
 LIMITS = Limits(**{f.name: env.int(f"ROLLBOOK_LIMIT_{f.name.upper()}", f.default) for f in fields(Limits)})
+DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.body_bytes
+# The form of the largest entity type has nine inputs for each of 300 fields.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 RECEIPT_RETENTION_DAYS = env.int("ROLLBOOK_RECEIPT_RETENTION_DAYS", 90)
 
 INSTALLED_APPS = [

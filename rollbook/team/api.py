@@ -9,7 +9,7 @@ from rollbook.team import services
 from rollbook.team.selectors.agents import access_agent, list_agents
 from rollbook.team.services.agents import DESCRIPTION_CHARACTERS, AgentSettings
 from rollbook_core.api.endpoints import Call, endpoint, versioned
-from rollbook_core.api.fields import Flag, Input, Items, Output, PageQuery, Scope, Text, Time
+from rollbook_core.api.fields import Flag, Input, Integer, Items, Output, PageQuery, Scope, Text, Time
 from rollbook_core.api.schema import page_of
 from rollbook_core.tenants.grants import READ, WRITE, ScopeGrant, TypeGrant
 
@@ -51,7 +51,7 @@ class NewKeyInput(Input):
 
 
 class RotationInput(Input):
-    overlap_seconds = serializers.IntegerField(
+    overlap_seconds = Integer(
         default=0, min_value=0, max_value=30 * 86_400, help_text="How long the old key goes on working."
     )
 

@@ -20,7 +20,7 @@ from rollbook_core.api.idempotency import answer_once
 from rollbook_core.api.schema import describe
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.paging import paginate
-from rollbook_core.base.text import UNSTORABLE_MESSAGE, storable
+from rollbook_core.base.text import fault_in
 from rollbook_core.tenants.actors import Actor
 
 Handler = Callable[..., HttpResponseBase]
@@ -64,7 +64,7 @@ def endpoint(
     *,
     body: type[Input] | None = None,
     query: type[Input] | None = None,
-    answers: Mapping[int, Any],
+    answers: Mapping[Any, Any],
     admin: bool = False,
     if_match: bool = False,
     replay: bool = True,
@@ -72,7 +72,8 @@ def endpoint(
 ) -> Callable[[Handler], Handler]:
     """Declare a route. The handler takes a `Call` and the URL's parts, and its docstring goes into the schema.
 
-    `action` names the attempt in the audit trail if it is refused. `answers` maps each status to its `Output`.
+    `action` names the attempt in the audit trail if it is refused. `answers` maps each status to its `Output`,
+    or a status and media types to a file's schema. The refusals that all routes share need no entry.
     A POST honours `Idempotency-Key`; one that only reads, or answers with a secret, sets `replay=False`.
     A GET runs in one tenant transaction, unless it sets `transaction=False`. Other handlers call services, which open
     their own.
@@ -108,20 +109,21 @@ def endpoint(
 def _url_part(name: str, value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    if not storable(value):
-        raise Invalid.field(name, UNSTORABLE_MESSAGE)
+    if fault := fault_in(value):
+        raise Invalid.field(name, fault)
     return unicodedata.normalize("NFC", value)
 
 
 def _validated(serializer: type[Input], data: Any) -> dict[str, Any]:
-    if isinstance(data, QueryDict):
+    all_text = isinstance(data, QueryDict)
+    if all_text:
         # As a plain dict, a blank value is refused instead of being taken for a missing one.
         data = {name: _single(name, values) for name, values in data.lists()}
     if serializer is Input and not data:
         return {}
     if not isinstance(data, dict):
         raise Invalid("The body must be a JSON object.")
-    checked = serializer(data=data)
+    checked = serializer(data=data, context={"all_text": all_text})
     checked.is_valid(raise_exception=True)
     return dict(checked.validated_data)
 
@@ -129,8 +131,8 @@ def _validated(serializer: type[Input], data: Any) -> dict[str, Any]:
 def _single(name: str, values: list[Any]) -> Any:
     if len(values) > 1:
         raise Invalid.field(name, "Give this field only once.")
-    if isinstance(values[0], str) and not storable(values[0]):
-        raise Invalid.field(name, UNSTORABLE_MESSAGE)
+    if isinstance(values[0], str) and (fault := fault_in(values[0])):
+        raise Invalid.field(name, fault)
     return values[0]
 
 

@@ -5,21 +5,25 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.filters import Comparison, parse_filter
-from rollbook_core.base.limits import limits
+from rollbook_core.base.limits import Limits, limits
 from rollbook_core.base.paging import DEFAULT_LIMIT
 from rollbook_core.tenants.scopes import clean_scope
 
 
 class Input(serializers.Serializer[Any]):
-    """A request's body or query string."""
+    # A request's body or query string. A docstring would describe every subclass in the schema.
+
+    null_is_missing = False
 
     def to_internal_value(self, data: Any) -> Any:
+        if self.null_is_missing and isinstance(data, Mapping):
+            optional = {name for name, field in self.fields.items() if not field.required}
+            data = {name: value for name, value in data.items() if value is not None or name not in optional}
         if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
             known = f"The fields are: {', '.join(self.fields)}." if self.fields else "This route takes none."
             raise ValidationError({name: [f"Unknown field. {known}"] for name in unknown[:10]})
@@ -27,7 +31,7 @@ class Input(serializers.Serializer[Any]):
 
 
 class Output(serializers.Serializer[Any]):
-    """An answer."""
+    pass
 
 
 class Text(serializers.CharField):
@@ -41,9 +45,22 @@ class Text(serializers.CharField):
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):
             self.fail("invalid")
+        if len(data) > (most := self.most_characters()):
+            raise ValidationError(f"This has {len(data):,} characters, and may have at most {most:,}.")
         if not self.allow_blank and not data.strip():
             self.fail("blank")
         return data
+
+    def most_characters(self) -> int:
+        """Services know each field's own limit. This one also holds for a text that is only looked for."""
+        return self.max_length or max(limits().content_characters, Limits.content_characters)
+
+
+class LongText(Text):
+    """A whole document, which only the size of the body limits."""
+
+    def most_characters(self) -> int:
+        return limits().body_bytes
 
 
 class OptionalText(Text):
@@ -90,7 +107,7 @@ class Number(serializers.FloatField):
 
 class Integer(serializers.IntegerField):
     def to_internal_value(self, data: Any) -> int:
-        if isinstance(data, bool | str):
+        if isinstance(data, bool) or (isinstance(data, str) and not self.context.get("all_text")):
             self.fail("invalid")
         return super().to_internal_value(data)
 
@@ -128,16 +145,23 @@ class Filter(JsonObject):
 
 
 class Items(serializers.ListField):
-    """A list whose length is checked before its items are, against `Limits.batch_items`."""
+    """A list whose length is checked before its items are, against the field of `Limits` that `limit` names."""
+
+    def __init__(self, *, limit: str = "batch_items", **options: Any) -> None:
+        super().__init__(**options)
+        self.limit = limit
+
+    @property
+    def most(self) -> int:
+        return int(getattr(limits(), self.limit))
 
     def to_internal_value(self, data: Any) -> list[Any]:
-        if isinstance(data, list) and len(data) > limits().batch_items:
-            self.fail("max_length", max_length=limits().batch_items)
+        if isinstance(data, list) and len(data) > self.most:
+            raise ValidationError(f"This has {len(data):,} items, and may have at most {self.most:,}.")
         return super().to_internal_value(data)
 
 
-@extend_schema_field({"type": "integer", "minimum": 1})
-class Limit(serializers.IntegerField):
+class Limit(Integer):
     """How many results to give, up to `Limits.page_items`."""
 
     def to_internal_value(self, data: Any) -> int:

@@ -6,17 +6,17 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from rollbook_core.base.errors import TooLarge
+from rollbook_core.base.bodies import oversized_body
 from rollbook_core.base.limits import limits
 from rollbook_core.base.strict_json import load_json
 
 
-def read_body(stream: IO[Any] | Request) -> bytes:
-    most = limits().body_bytes
-    body: bytes = stream.read(most + 1)
-    if len(body) > most:
-        raise TooLarge(f"A JSON body has at most {most:,} bytes. Split it into several requests.")
-    return body
+def read_body(request: Request) -> bytes:
+    """An oversized body is refused by its declared length, unread."""
+    length = str(request.META.get("CONTENT_LENGTH", ""))
+    if length.isdecimal() and int(length) > limits().body_bytes:
+        raise oversized_body()
+    return request.read()
 
 
 class JsonParser(BaseParser):
@@ -25,7 +25,9 @@ class JsonParser(BaseParser):
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        return load_json(read_body(stream))
+        assert parser_context is not None
+        # A chunked body shows that it is empty only when it is read.
+        return load_json(read_body(parser_context["request"]) or b"{}")
 
 
 class AlwaysAnswer(DefaultContentNegotiation):

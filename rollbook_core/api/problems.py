@@ -3,20 +3,24 @@
 import logging
 from collections.abc import Iterator
 from http import HTTPStatus
+from itertools import islice
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, JsonResponse, UnreadablePostError
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, UnsupportedMediaType, ValidationError
 from rest_framework.settings import api_settings
 
 from rollbook_core.audit.trail import record_refusal
+from rollbook_core.base.bodies import size_refusal
 from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Invalid, NotFound, Problem, RateLimited, Unavailable
 from rollbook_core.base.request_ids import request_id
 
 CONTENT_TYPE = "application/problem+json"
+MOST_FIELDS_NAMED = 100
+MESSAGE_CHARACTERS = 2_000
 
 logger = logging.getLogger(__name__)
 
@@ -37,8 +41,11 @@ def problem_response(problem: Problem) -> JsonResponse:
         "title": HTTPStatus(problem.status).phrase,
         "status": problem.status,
         "code": problem.code,
-        "detail": problem.detail,
-        "errors": problem.errors,
+        "detail": _shortened(problem.detail),
+        "errors": {
+            _shortened(field): [_shortened(message) for message in messages]
+            for field, messages in islice(problem.errors.items(), MOST_FIELDS_NAMED)
+        },
         **problem.extra,
     }
     response = JsonResponse(body, status=problem.status, content_type=CONTENT_TYPE)
@@ -56,6 +63,12 @@ def unknown_route(request: HttpRequest) -> JsonResponse:
     return problem_response(NotFound("There is no such route. Routes have no trailing slash; /api/v1/docs lists them."))
 
 
+def _shortened(message: str) -> str:
+    """A message may quote what was sent, however long. Its cause and its fix stand at its ends."""
+    half = MESSAGE_CHARACTERS // 2
+    return message if len(message) <= MESSAGE_CHARACTERS else f"{message[:half]}…{message[-half:]}"
+
+
 def _as_problem(error: Exception, request: HttpRequest) -> Problem:
     if isinstance(error, Problem):
         return error
@@ -68,6 +81,10 @@ def _as_problem(error: Exception, request: HttpRequest) -> Problem:
         problem = Problem(f"{error.detail}{fix}", code=error.default_code)
         problem.status = error.status_code
         return problem
+    if too_large := size_refusal(error):
+        return too_large
+    if isinstance(error, UnreadablePostError):
+        return Invalid("The body was cut off, or its chunks are malformed. Send it again.")
     if isinstance(error, SuspiciousOperation):
         return Invalid(str(error))
     logger.exception("Request %s failed.", request_id(request))

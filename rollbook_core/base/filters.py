@@ -8,6 +8,8 @@ from typing import Any
 from django.db.models import BooleanField, F, Func, Q
 
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.limits import limits
+from rollbook_core.base.strict_json import json_bytes
 
 ORDERINGS = {"$gt": ">", "$gte": ">=", "$lt": "<", "$lte": "<="}
 OPERATORS = ("$eq", "$ne", *ORDERINGS, "$in")
@@ -23,7 +25,11 @@ class Comparison:
 
 def parse_filter(given: Mapping[str, Any]) -> tuple[Comparison, ...]:
     """Read `{"tier": "gold", "seats": {"$gte": 10}}`. A nested object names nested fields."""
+    if json_bytes(given) > limits().value_bytes:
+        raise Invalid.field("filter", f"A filter has at most {limits().value_bytes:,} bytes as JSON.")
     comparisons = tuple(_comparisons((), given))
+    if sum(len(each.value) for each in comparisons if each.operator == "$in") > limits().batch_items:
+        raise Invalid.field("filter", f"The $in lists of a filter hold at most {limits().batch_items:,} values in all.")
     if len(comparisons) > MOST_COMPARISONS:
         raise Invalid.field("filter", f"A filter makes at most {MOST_COMPARISONS} comparisons. Try $in.")
     return comparisons

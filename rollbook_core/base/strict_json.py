@@ -6,7 +6,7 @@ from typing import Any
 
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
-from rollbook_core.base.text import UNSTORABLE_MESSAGE, storable
+from rollbook_core.base.text import fault_in
 
 
 def load_json(text: str | bytes) -> Any:
@@ -30,8 +30,8 @@ def _too_deep() -> Invalid:
 
 def _check(value: Any, path: tuple[str | int, ...]) -> None:
     if isinstance(value, str):
-        if not storable(value):
-            raise _refuse(path, UNSTORABLE_MESSAGE)
+        if fault := fault_in(value):
+            raise _refuse(path, fault)
     elif isinstance(value, float):
         if not math.isfinite(value):
             raise _refuse(path, "A number must be finite.")

@@ -3,17 +3,36 @@
 import re
 import unicodedata
 
+import regex
+
 from rollbook_core.base.errors import Invalid
 
 NAME_CHARACTERS = 200
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 UNSTORABLE_MESSAGE = "Text cannot hold a NUL character or a lone surrogate. Remove it."
+# Normalising takes time in the square of the marks on one letter: two seconds for 32,000. No script needs ten.
+MOST_MARKS = 250
+_MARK = r"[\p{M}\p{Grapheme_Extend}]"
+_TOO_MANY_MARKS = regex.compile(f"(?<!{_MARK})({_MARK}{{{MOST_MARKS}}}){_MARK}+")
 
 
 def storable(text: str) -> bool:
     """PostgreSQL takes neither NUL nor half of a surrogate pair."""
     return UNSTORABLE.search(text) is None
+
+
+def fault_in(text: str) -> str | None:
+    """Why a request may not hold this text. Every door asks before anything else reads it."""
+    if not storable(text):
+        return UNSTORABLE_MESSAGE
+    if len(text) > MOST_MARKS and not text.isascii() and _TOO_MANY_MARKS.search(text):
+        return f"A letter carries at most {MOST_MARKS} combining marks. Remove some."
+    return None
+
+
+def without_excess_marks(text: str) -> str:
+    return _TOO_MANY_MARKS.sub(r"\1", text) if len(text) > MOST_MARKS else text
 
 
 def clean_name(name: str, *, field: str = "name", without: str = "/") -> str:

@@ -19,7 +19,7 @@ from django_htmx.middleware import HtmxDetails
 from rollbook_core.audit.trail import record_refusal
 from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Forbidden, Invalid, Problem
 from rollbook_core.base.request_ids import request_id
-from rollbook_core.base.text import UNSTORABLE_MESSAGE, storable
+from rollbook_core.base.text import fault_in, storable
 from rollbook_core.tenants.actors import Actor, member_actor
 from rollbook_core.tenants.models import Member, Role, Tenant, User
 from rollbook_core.tenants.transactions import tenant_transaction
@@ -127,8 +127,8 @@ def _admit(request: PageRequest, parts: dict[str, Any]) -> None:
     texts = [part for part in parts.values() if isinstance(part, str)]
     for name, values in (*request.GET.lists(), *request.POST.lists()):
         texts += [name, *values]
-    if not all(map(storable, texts)):
-        raise Invalid(UNSTORABLE_MESSAGE)
+    if fault := next(filter(None, map(fault_in, texts)), None):
+        raise Invalid(fault)
 
 
 def _nfc(part: Any) -> Any:

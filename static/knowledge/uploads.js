@@ -27,6 +27,7 @@ function send(file, bar) {
     request.onerror = () => resolve("It could not be sent. Check your connection, and that it is not a folder.");
     request.onload = () => {
       if (request.status === 204) return resolve();
+      if (request.status === 413) return resolve("It is larger than the server accepts. Split it into smaller files.");
       const said = request.getResponseHeader("Rollbook-Swap") && request.response?.body.textContent.trim();
       resolve(said || "The server did not take it. Reload the page, then try again.");
     };

@@ -141,7 +141,7 @@ def test_a_batch_is_all_or_nothing(agent):
     many = agent.post("/memories/batch", {"memories": [good] * 1_001}, 400)
 
     assert list(long["errors"]) == list(blank["errors"]) == ["memories.1.content"]
-    assert "1000" in many["detail"]
+    assert "1,000" in many["detail"]
     assert agent.all("/memories") == []
 
 

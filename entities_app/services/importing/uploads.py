@@ -14,10 +14,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from entities_app.models import ImportClaim, Upload
+from rollbook_core.base.bodies import require_upload_size
 from rollbook_core.base.decoding import clean
-from rollbook_core.base.errors import NotFound, TooLarge
+from rollbook_core.base.errors import NotFound
 from rollbook_core.base.ids import new_id
-from rollbook_core.base.limits import limits
 from rollbook_core.base.tables import Table, read_tables
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import tenant_transaction
@@ -28,8 +28,7 @@ WAITS_FOR = timedelta(days=1)
 def stage_upload(*, actor: Actor, file: "File[bytes]") -> Upload:
     """Keep a file for `preview_import` and `start_import`. If no import follows within a day, it is removed."""
     actor.require_admin()
-    if file.size > limits().upload_bytes:
-        raise TooLarge(f"A file has at most {limits().upload_bytes:,} bytes. Split it into several.")
+    require_upload_size(file.size)
     public_id = new_id(Upload.id_prefix)
     with actor.transaction():
         upload = Upload.objects.create(

@@ -6,14 +6,14 @@ from rest_framework.views import APIView
 
 from memory_app.api.shapes import MemoryOutput
 from memory_app.selectors.about import with_entities
-from memory_app.services.extraction import extract_memories
+from memory_app.services.extraction import LONGEST_TEXT, extract_memories
 from memory_app.services.fields import Fields
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import Flag, Input, Items, NoticeOutput, OptionalText, Output, Scope, Text, Time
 
 
 class ExtractInput(Input):
-    text = Text()
+    text = Text(max_length=LONGEST_TEXT)
     scope = Scope(required=False, help_text="Where stored facts go. The default is your home scope.")
     entities = Items(child=Text(), required=False, help_text="The records that the facts are about, as `type/key`.")
     observed_at = Time(required=False, help_text="When it was said. Relative dates count from this.")

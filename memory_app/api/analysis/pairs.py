@@ -52,7 +52,7 @@ class PairList(APIView):
 
 
 class PairSettle(APIView):
-    @endpoint("pair.settled", body=SettleInput, answers={200: PairOutput})
+    @endpoint("pair.settled", body=SettleInput, answers={200: PairOutput, 412: None})
     def post(self, call: Call, id: str) -> Response:
         """Keep both memories of a pair, keep one, or merge them."""
         pair = settle_pair(actor=call.actor, pair_id=id, settlement=Settlement(**call.body))

@@ -7,7 +7,7 @@ from memory_app.selectors.sessions import access_session, messages_of
 from memory_app.services.sessions.fields import NewMessage
 from memory_app.services.sessions.search import DEFAULT_LIMIT, recall_messages
 from memory_app.services.sessions.writing import append_messages, remove_last_message
-from rollbook_core.api.endpoints import Call, endpoint
+from rollbook_core.api.endpoints import Call, endpoint, versioned
 from rollbook_core.api.fields import (
     Input,
     Items,
@@ -91,7 +91,7 @@ class MessageList(APIView):
         appended = append_messages(actor=call.actor, address=address_of(call, id), messages=messages, **call.body)
         with call.actor.transaction():
             facts = session_facts(call.actor, [appended.session])[0]
-        return Response(AppendOutput({**facts, "results": appended.messages}).data, status=201)
+        return versioned(AppendOutput({**facts, "results": appended.messages}).data, 201)
 
 
 class LastMessage(APIView):

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from rollbook_core.base.decoding.code_pages import guess_code_page, is_common_cjk
 from rollbook_core.base.errors import Problem
+from rollbook_core.base.text import without_excess_marks
 
 _BLOCK_BYTES = 256 * 1024
 _SAMPLE_BYTES = 32 * 1024
@@ -89,7 +90,7 @@ def clean(text: str, *, keep_line_endings: bool = False) -> str:
         return text
     if _SURROGATE.search(text):
         text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", without_excess_marks(text))
 
 
 def detect_encoding(file: BinaryIO, *, declared: str | None = None) -> str:

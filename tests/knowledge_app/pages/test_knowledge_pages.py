@@ -66,4 +66,4 @@ def test_an_oversized_form_is_refused_before_it_is_read(team, library, settings)
         **{"wsgi.input": body},
     )
 
-    assert (response.status_code, body.tell()) == (400, 0)
+    assert (response.status_code, body.tell()) == (413, 0)
