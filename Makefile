@@ -11,7 +11,7 @@ EXTRAS_agents := langgraph,openai-agents
 TYPED_crewai := src/rollbook_client/crewai/*.py ../examples/*crew*.py
 TYPED_agents := src/rollbook_client/langgraph.py src/rollbook_client/openai_agents.py ../examples/langgraph_*.py
 
-.PHONY: run test test-server test-client lint format install example $(FRAMEWORKS:%=test-%) $(FRAMEWORKS:%=lint-%)
+.PHONY: run test test-server test-client fuzz schema lint format install example $(FRAMEWORKS:%=test-%) $(FRAMEWORKS:%=lint-%)
 
 run: .venv/.installed
 	@exec $(BIN)/rollbook serve $(ARGS)
@@ -39,6 +39,15 @@ test-recovery: install
 # For each release: a backup and an export that all later ones must open.
 compatibility-files: install
 	$(BIN)/python -m tests.compatibility.make
+
+# Against a real server. FUZZ_EXAMPLES and FUZZ_SEED make the run longer, or another one.
+fuzz: install
+	PYTHONHASHSEED=0 $(BIN)/python -m pytest -p schemathesis.pytest.plugin \
+		tests/contract/on_the_wire.py tests/contract/fuzz.py $(ARGS)
+
+# The tests' settings have the default limits, whatever the environment says.
+schema: .venv/.installed
+	$(BIN)/python -m django spectacular --settings tests.settings --validate --fail-on-warn --file docs/openapi.yaml
 
 $(FRAMEWORKS:%=test-%): test-%: .venv/.installed .venv-%/.installed
 	.venv-$*/bin/python -m pytest client/tests/with_$* $(ARGS)

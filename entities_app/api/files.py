@@ -19,6 +19,12 @@ from rollbook_core.api.fields import Input, Label, OptionalText, Text
 from rollbook_core.api.jobs import JobOutput
 from rollbook_core.base.tables import DATE_ORDERS, DECIMAL_MARKS
 
+JSON = "application/json"
+EXPORTS = {
+    (200, *(kind.partition(";")[0] for kind, _ in FORMATS.values() if kind != JSON)): OpenApiTypes.BINARY,
+    (200, JSON): {"type": "array", "items": {"type": "object"}},
+}
+
 
 class MappingText(Text):
     def to_internal_value(self, data: Any) -> Any:
@@ -60,7 +66,7 @@ class EntityImport(APIView):
 
 
 class EntityExport(APIView):
-    @endpoint("entity_type.exported", query=EntityExportQuery, answers={200: OpenApiTypes.BINARY}, transaction=False)
+    @endpoint("entity_type.exported", query=EntityExportQuery, answers=EXPORTS, transaction=False)
     def get(self, call: Call) -> StreamingHttpResponse:
         """Download a type's records."""
         format = call.query.pop("format")

@@ -11,7 +11,8 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 
-from rollbook_core.api.fields import Input, Output
+from rollbook_core.api.fields import Input, Items, Limit, Output
+from rollbook_core.base.limits import limits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -50,6 +51,32 @@ class Schema(AutoSchema):
         """A list is an object with `results`, never a bare array."""
         return False
 
+    def _get_request_body(self, direction: str = "request") -> Any:
+        """The library describes no body for a DELETE, and LangGraph's SDK sends one."""
+        method = self.method
+        self.method = "POST" if method == "DELETE" else method
+        try:
+            return super()._get_request_body(direction)
+        finally:
+            self.method = method
+
+    def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
+        schema = super()._map_basic_serializer(serializer, direction)
+        if direction != "request":
+            return schema
+        if getattr(serializer, "null_is_missing", False):
+            for name in schema["properties"].keys() - schema.get("required", []):
+                schema["properties"][name]["nullable"] = True
+        return schema | {"additionalProperties": False}
+
+    def _map_serializer_field(self, field: Any, direction: Any, bypass_extensions: bool = False) -> Any:
+        schema = super()._map_serializer_field(field, direction, bypass_extensions)
+        if direction == "request" and isinstance(field, Items):
+            schema |= {"maxItems": field.most} | ({} if field.allow_empty else {"minItems": 1})
+        if isinstance(field, Limit):
+            schema |= {"minimum": 1, "maximum": limits().page_items}
+        return schema
+
 
 @cache
 def page_of(output: type[Output]) -> type[Output]:
@@ -62,7 +89,7 @@ def describe(
     *,
     body: type[Input] | None,
     query: type[Input] | None,
-    answers: Mapping[int, Any],
+    answers: Mapping[Any, Any],
     if_match: bool,
     replays: bool,
 ) -> Function:
@@ -74,5 +101,5 @@ def describe(
         description=description or summary,
         request=body,
         parameters=parameters,
-        responses={**answers, ("default", "application/problem+json"): ProblemOutput},
+        responses={**answers, 500: ProblemOutput},
     )(respond)

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from django.core.management import call_command
 from django.db import OperationalError
 from django.test import Client
 
@@ -105,7 +104,5 @@ def test_an_answer_with_a_secret_is_never_replayed(team, agent):
     assert keys[0] != keys[1]
 
 
-def test_the_schema_is_valid_and_needs_no_key(database, tmp_path):
-    call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
-
+def test_the_schema_needs_no_key(database):
     assert "/api/v1/memories/recall" in json.loads(Client().get("/api/v1/schema").content)["paths"]
