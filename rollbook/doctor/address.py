@@ -1,9 +1,10 @@
 """The way from a browser to the server: the sign-in page is fetched from the base URL, through any proxy."""
 
+import os
 import ssl
 from contextlib import closing
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -16,12 +17,8 @@ SECONDS = 10
 
 def check_address() -> Findings:
     url = settings.BASE_URL
-    parts = urlsplit(url)
-    connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
     try:
-        with closing(connect(parts.netloc, timeout=SECONDS)) as connection:
-            connection.request("GET", reverse("account_login"))
-            answer = connection.getresponse()
+        answer = _fetch()
     except ssl.SSLError as failure:
         fix = "Give the proxy a valid certificate for that name. For your own authority's, set SSL_CERT_FILE here."
         yield error("certificate", f"TLS to {url} failed ({first_line(failure)}).", fix)
@@ -43,3 +40,17 @@ def check_address() -> Findings:
     elif answer.status != HTTPStatus.OK:
         cause = f"The sign-in page at {url} answers with {answer.status}."
         yield error("page", cause, f"Look for {answer.getheader('X-Request-Id')} in the web server's log.")
+    # `--host 0.0.0.0` is in no variable, so only the server itself can tell.
+    elif not os.environ.get("ROLLBOOK_BASE_URL") and _fetch(Host="another.invalid").status == HTTPStatus.OK:
+        cause = "The server answers under any host name, and without TLS."
+        yield warning(
+            "open", cause, "If other machines reach it, put a proxy with TLS first and set ROLLBOOK_BASE_URL."
+        )
+
+
+def _fetch(**headers: str) -> HTTPResponse:
+    parts = urlsplit(settings.BASE_URL)
+    connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
+    with closing(connect(parts.netloc, timeout=SECONDS)) as connection:
+        connection.request("GET", reverse("account_login"), headers=headers)
+        return connection.getresponse()

@@ -47,6 +47,3 @@ def check_backlog() -> Findings:
             f"An audit event has waited {backlog.unsealed_age:,.0f} seconds for its seal.",
             "Sealing needs the scheduler and a worker for the queue default. Read their logs.",
         )
-    if failed := [f"{kind} ({count})" for kind, count in backlog.failed.items() if count]:
-        cause = f"Jobs were given up in the last hour: {', '.join(failed)}."
-        yield warning("failed_jobs", cause, "The workers' logs give each one's code, in a `job` line.")

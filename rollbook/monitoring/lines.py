@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import traceback
+import warnings
 from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from typing import Any, TextIO
@@ -77,13 +78,17 @@ def _as_text(line: dict[str, Any]) -> str:
 def log_as(role: str) -> None:
     """Name the role in each line, and take over what Python would itself print of warnings and stray exceptions."""
     _of_this_process["role"] = role
-    logging.captureWarnings(True)
+    warnings.showwarning = _log_warning  # type: ignore[assignment]
     # A line that cannot be written would be printed with its arguments.
     logging.raiseExceptions = False
     sys.excepthook = lambda _kind, error, _frames: _log_stray(error)
     sys.unraisablehook = lambda stray: _log_stray(stray.exc_value)
     threading.excepthook = lambda stray: _log_stray(stray.exc_value)
     logger.info("started")
+
+
+def _log_warning(_message: object, category: type[Warning], file: str, line: int, *_: object) -> None:
+    logger.warning("%s from %s, line %s.", category.__name__, file, line)
 
 
 def _log_stray(error: Any) -> None:

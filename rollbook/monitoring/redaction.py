@@ -34,7 +34,7 @@ def safe_message(record: logging.LogRecord) -> str:
     if not trusted:
         module, line = _origin()
         trusted = module == _KNOWS_NO_USERS
-        if not (trusted or _stands_in_source(record.msg)):
+        if not (trusted or _is_source_text(record.msg)):
             return f"A message is withheld, since it may quote users. It is from {module}, line {line}."
     template, given = str(record.msg), record.args
     if not given:
@@ -87,7 +87,7 @@ def _code(error: BaseException) -> object:
 def _safe_argument(value: Any, trusted: bool) -> Any:
     if isinstance(value, BaseException):
         return _Verbatim(safe_error(value))
-    return value if trusted or isinstance(value, int | float) else _Verbatim("*")
+    return value if trusted or isinstance(value, int | float) or _is_source_text(value) else _Verbatim("*")
 
 
 def _callers() -> Iterator[FrameType]:
@@ -101,8 +101,10 @@ def _origin() -> tuple[str, int]:
     return "", 0
 
 
-def _stands_in_source(message: object) -> bool:
+def _is_source_text(message: object) -> bool:
     """Whether it is a caller's literal or constant, rather than a text that was put together."""
+    if not isinstance(message, str):
+        return False
     for frame in _callers():
         constants = [value for name, value in list(frame.f_globals.items()) if name.isupper()]
         if any(message is each for each in (*frame.f_code.co_consts, *constants)):

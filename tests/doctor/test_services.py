@@ -72,6 +72,8 @@ def test_a_model_that_fails_is_named_without_its_key(scripted, settings, tmp_pat
     given = {"base_url": scripted.base_url, "model": "small", "api_key": KEY}
     settings.SERVER_PROVIDERS = {"chat": given, "embedding": given}
     assert found(check_models) == {}
+    settings.SERVER_EMBEDDING_DIMENSIONS = 1_024
+    assert "of 768 dimensions" in found(check_models)["dimensions"]
     settings.EMBEDDER = str(tmp_path)
     scripted.answer(failure(401, f"No luck with {KEY}."))
     scripted.stop_embedding(Reply("<html>"))
@@ -93,11 +95,21 @@ def test_a_model_that_fails_is_named_without_its_key(scripted, settings, tmp_pat
         (Reply(raw=True), {"unreachable"}),
     ],
 )
-def test_what_the_base_url_answers_is_explained(settings, found, reply, names):
+def test_what_the_base_url_answers_is_explained(settings, monkeypatch, found, reply, names):
     with LoopbackServer() as proxy:
         proxy.script("/accounts/login/", reply)
         settings.BASE_URL = proxy.url("")
+        monkeypatch.setenv("ROLLBOOK_BASE_URL", settings.BASE_URL)
         assert found(check_address).keys() == names
+
+
+@pytest.mark.parametrize(("to_a_stranger", "names"), [(200, {"open"}), (400, set())])
+def test_a_server_without_a_base_url_is_asked_under_another_name(settings, found, to_a_stranger, names):
+    with LoopbackServer() as server:
+        server.script("/accounts/login/", Reply(headers=OURS), Reply(status=to_a_stranger, headers=OURS))
+        settings.BASE_URL = server.url("")
+        assert found(check_address).keys() == names
+        assert server.requests[1].headers["Host"] != server.host
 
 
 def test_a_check_that_crashes_gives_a_sentence_and_stops_no_other(monkeypatch):

@@ -104,7 +104,7 @@ def test_a_library_keeps_its_own_words_and_numbers_and_loses_what_it_quotes(log)
     library = logging.getLogger("library")
     library.warning(LIBRARY_TEMPLATE, MARK, 3, ConnectionResetError(104, MARK))
     library.warning("Task %(name)s failed.", {"name": MARK})
-    library.warning("Nothing is quoted.")
+    library.warning("Nothing is %s.", "quoted")
     library.warning(" ".join(["Bad", MARK, "%s"]), 1)
     library.warning(ValueError(MARK))
     lost, task, plain, *withheld = (line["event"] for line in log.lines())
@@ -116,18 +116,15 @@ def test_a_library_keeps_its_own_words_and_numbers_and_loses_what_it_quotes(log)
 
 def test_warnings_and_stray_exceptions_become_lines_too(log, monkeypatch, capsys):
     hooks = [(sys, "excepthook"), (sys, "unraisablehook"), (threading, "excepthook"), (logging, "raiseExceptions")]
-    for module, name in hooks:
+    for module, name in [*hooks, (warnings, "showwarning")]:
         monkeypatch.setattr(module, name, getattr(module, name))
     monkeypatch.setattr("rollbook.monitoring.lines._of_this_process", {})
     log_as("worker")
-    try:
-        warnings.warn(MARK, stacklevel=1)
-    finally:
-        logging.captureWarnings(False)
+    warnings.warn(MARK, stacklevel=1)
     thread = threading.Thread(target=int, args=[MARK])
     thread.start()
     thread.join()
-    assert log.lines(role="worker", logger="py.warnings")
+    assert f"UserWarning from {__file__}" in log.lines(role="worker", level="warning")[0]["event"]
     assert log.lines(role="worker", error="ValueError")
     assert MARK not in log.getvalue() + capsys.readouterr().err
 
