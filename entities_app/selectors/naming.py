@@ -10,6 +10,7 @@ from entities_app.models import Entity, EntityHandle, EntityType, EntityValue
 from entities_app.selectors.records import current_records, find_records, loaded
 from entities_app.values.comparing import PHONE_TAIL, contact_digest, folded, phone_digits, same_phone, slot
 from entities_app.values.fields import FieldType, items_of
+from rollbook_core.base.prepared import numbers, select
 from rollbook_core.search.names import name_key
 from rollbook_core.tenants.actors import Actor
 
@@ -17,11 +18,19 @@ _EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _PHONE = re.compile(r"\d[\d ()./‐-―-]{4,24}\d")
 _MOST_CONTACTS = 20
 _LAST_CHARACTER = "\U0010ffff"
+_ANY_HANDLE = "SELECT 1 FROM entities_app_entityhandle WHERE digest = ANY(%s::bigint[]) ORDER BY digest LIMIT 1"
 
 
 def named_records(actor: Actor, name_keys: Iterable[int]) -> QuerySet[Entity]:
     """The readable records with a name or alias among these keys, such as `Query.names`. Archived ones too."""
     return _known_by(current_records(actor), name_keys)
+
+
+def named_ids(actor: Actor, name_keys: Sequence[int]) -> list[int]:
+    """The ids of `named_records`, found cheaply when there are none, as for most queries. Call inside `by_index`."""
+    if not select(_ANY_HANDLE, [numbers(name_keys)]):
+        return []
+    return list(named_records(actor, name_keys).values_list("id", flat=True))
 
 
 def exact_matches(

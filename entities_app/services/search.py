@@ -12,7 +12,7 @@ from entities_app.selectors.records import loaded
 from entities_app.selectors.types import types_named
 from entities_app.values.comparing import folded
 from rollbook_core.audit.receipts import Served, write_receipt
-from rollbook_core.search.candidates import Narrowing
+from rollbook_core.search.narrowing import Narrowing
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice, search
 from rollbook_core.tenants.actors import Actor

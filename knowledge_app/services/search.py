@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from knowledge_app.models import Chunk
+from knowledge_app.models import Chunk, DocumentVersion
 from knowledge_app.selectors import access_collections, readable_chunks, readable_collections
 from rollbook_core.audit.receipts import Served, write_receipt
-from rollbook_core.search.candidates import Narrowing
+from rollbook_core.search.narrowing import Narrowing
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked
 from rollbook_core.search.searching import Notice, search
@@ -64,8 +64,12 @@ def find_passages(
     query: Query, *, limit: int = DEFAULT_LIMIT, min_relevance: float = DEFAULT_MIN_RELEVANCE
 ) -> tuple[list[Passage], list[Notice]]:
     """Search inside the caller's transaction. The caller writes the receipt."""
-    narrowing = Narrowing(without=Chunk.objects.filter(version__hidden=True))
+    if not query.covers(Chunk.KIND):
+        return [], []
+    hidden = list(DocumentVersion.objects.filter(hidden=True).values_list("id", flat=True))
+    narrowing = Narrowing(without=list(Chunk.objects.filter(version__in=hidden).values_list("id", flat=True)))
     results = search(query, Chunk.KIND, limit=limit, narrowing=narrowing, min_relevance=min_relevance)
-    chunks = readable_chunks(query.actor).in_bulk(results.items)
-    found = [Passage(chunks[hit.candidate.item], hit) for hit in results.hits if hit.candidate.item in chunks]
+    # A version that is being written may have gained chunks since they were listed.
+    chunks = readable_chunks(query.actor).filter(version__status=DocumentVersion.Status.READY).in_bulk(results.items)
+    found = [Passage(chunks[hit.item], hit) for hit in results.hits if hit.item in chunks]
     return found, results.notices

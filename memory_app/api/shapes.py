@@ -69,4 +69,35 @@ class MemoryOutput(FieldsOutput):
 
 
 def shown(actor: Actor, memories: Iterable[Memory]) -> list[dict[str, Any]]:
-    return list(MemoryOutput(with_entities(actor, memories), many=True).data)
+    """What `MemoryOutput` describes, written out, since the serializer would take a tenth of a recall's time."""
+    return [
+        {
+            "content": memory.content,
+            "scope": memory.scope,
+            "categories": memory.categories,
+            "importance": float(memory.importance),
+            "metadata": memory.metadata,
+            "source": memory.source or None,
+            "private": memory.private,
+            "observed_at": _time(memory.observed_at),
+            "expires_at": memory.expires_at and _time(memory.expires_at),
+            "thread": memory.thread or None,
+            "speaker": memory.speaker or None,
+            "entities": memory.entities,
+            "key": memory.key,
+            "value": memory.value,
+            "status": str(memory.status),
+            "version": memory.version,
+            "id": memory.public_id,
+            "author": memory.author.name,
+            "superseded_by": memory.superseded_by and memory.superseded_by.public_id,
+            "analysis": str(memory.analysis),
+            "analysis_error": memory.analysis_error or None,
+            "created_at": _time(memory.created_at),
+            "updated_at": _time(memory.updated_at),
+        }
+        for memory in with_entities(actor, memories)
+    ]
+
+
+_time = Time().to_representation

@@ -6,7 +6,7 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import Q
 
 from entities_app.models import Entity
-from entities_app.selectors.naming import named_records
+from entities_app.selectors.naming import named_ids
 from entities_app.selectors.records import families, family_ids, records_by_public_id, resolve_records
 from memory_app.models import Memory, MemoryLink
 from rollbook_core.tenants.actors import Actor
@@ -66,9 +66,9 @@ def apart_from_others(records: Collection[Entity]) -> Q:
     return kept
 
 
-def about_named(actor: Actor, name_keys: Iterable[int], also: Iterable[Entity], items: Sequence[int]) -> set[int]:
+def about_named(actor: Actor, name_keys: Sequence[int], also: Iterable[Entity], items: Sequence[int]) -> set[int]:
     """Which of these memories are about a record with one of these names, or about one of `also`."""
-    named = [*named_records(actor, name_keys).values_list("id", flat=True), *(record.id for record in also)]
+    named = [*named_ids(actor, name_keys), *(record.id for record in also)]
     if not named:
         return set()
     links = MemoryLink.objects.filter(entity__in=list(family_ids(named)), memory__in=items)

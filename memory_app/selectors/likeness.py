@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import connection
 
+from rollbook_core.search.packing import posting_keys
 from rollbook_core.search.terms import Kind, query_terms
 
 TERMS_ASKED = 24
@@ -13,7 +14,7 @@ BEST_BY_TERMS = 20
 
 # A term is followed to its latest items only. One that has more is common, and so says little.
 _SHARING_TERMS = """
-    WITH asked AS (SELECT * FROM unnest(%(texts)s::int[], %(terms)s::bigint[]) asked (text, term)),
+    WITH asked AS (SELECT * FROM unnest(%(texts)s::int[], %(terms)s::int[]) asked (text, term)),
     hit AS MATERIALIZED (
         SELECT term, item, 1.0 / count(*) OVER (PARTITION BY term) AS weight
         FROM (SELECT DISTINCT term FROM asked) wanted, LATERAL (
@@ -32,7 +33,7 @@ def sharing_terms(texts: Sequence[str], partitions: Sequence[int]) -> list[list[
     asked = [(number, term) for number, text in enumerate(texts) for term in _telling_terms(text)]
     values: dict[str, Any] = {
         "texts": [number for number, _ in asked],
-        "terms": [term for _, term in asked],
+        "terms": posting_keys([term for _, term in asked]).tolist(),
         "partitions": list(partitions),
         "each": ITEMS_A_TERM,
         "best": BEST_BY_TERMS,

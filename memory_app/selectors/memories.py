@@ -12,10 +12,18 @@ from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.about import about_references, within_reach
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.filters import Comparison, matching
+from rollbook_core.base.prepared import numbers, select, select_models
+from rollbook_core.search.labels import AnyOf, name_labels, required_labels
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.scopes import overlap, within
+from rollbook_core.tenants.models import Identity
+from rollbook_core.tenants.scopes import covers, overlap, within
 
 NEWEST_FIRST = ("-observed_at", "-id")
+
+_WITH_AUTHORS = """
+    memory_app_memory memory, LATERAL (SELECT * FROM tenants_identity WHERE id = author_id OFFSET 0) identity
+    WHERE memory.id = ANY(%(ids)s::bigint[]) ORDER BY memory.id
+"""
 
 
 @dataclass(frozen=True)
@@ -37,12 +45,38 @@ class Criteria:
             found &= Q(observed_at__lte=self.until)
         return found
 
+    def labels(self) -> list[AnyOf]:
+        return [*required_labels(self.filter), *([name_labels(self.categories)] if self.categories else [])]
+
 
 def memories_in(actor: Actor, scopes: Sequence[str]) -> QuerySet[Memory]:
     """Unexpired memories of any status in scopes that the caller has checked, without others' private ones."""
     found = Memory.objects.filter(within("scope", scopes), Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
     found = found.filter(within_reach(actor))
     return found if actor.reads_private else found.filter(Q(private=False) | Q(author=actor.identity))
+
+
+def expired_ids(now: datetime) -> list[int]:
+    """The memories that the sweep has yet to remove. Call inside `by_index`."""
+    rows = select("SELECT id FROM memory_app_memory WHERE expires_at <= %s ORDER BY expires_at", [now])
+    return [id for (id,) in rows]
+
+
+def active_among(actor: Actor, scopes: Sequence[str], ids: Sequence[int]) -> dict[int, Memory]:
+    """The active ones of `memories_in` with these ids, ready to show. Call inside `by_index`.
+
+    Every recall ends with this, so it applies the same rule without building a query.
+    """
+    if actor.narrowed:
+        return with_links(memories_in(actor, scopes).filter(status=Memory.Status.ACTIVE)).in_bulk(ids)
+    found = {}
+    for memory, author in select_models([Memory, Identity], _WITH_AUTHORS, {"ids": numbers(ids)}):
+        own = actor.reads_private or not memory.private or author.id == actor.identity.id
+        active = memory.status == Memory.Status.ACTIVE and not memory.expired
+        if own and active and any(covers(scope, memory.scope) for scope in scopes):
+            memory.author = author
+            found[memory.id] = memory
+    return found
 
 
 def with_links(memories: QuerySet[Memory]) -> QuerySet[Memory]:

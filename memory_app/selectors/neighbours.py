@@ -11,8 +11,8 @@ from memory_app.models.analysis import Pair
 from memory_app.selectors.likeness import sharing_terms
 from memory_app.selectors.memories import memories_in, with_links
 from memory_app.selectors.subjects import latest_about, subjects_of
-from rollbook_core.search.indexing import unpack_terms
 from rollbook_core.search.models import Entry, Partition
+from rollbook_core.search.packing import term_set
 from rollbook_core.search.ranking import likeness
 from rollbook_core.search.vectors import stored_embeddings
 from rollbook_core.tenants.actors import Actor
@@ -61,7 +61,7 @@ def find_neighbours(
 
     @cache
     def terms(item: int) -> frozenset[int]:
-        return frozenset(unpack_terms(entries[item].terms)["term"].tolist())
+        return term_set(entries[item].terms)
 
     def alike(item: int, other: int) -> float:
         same = entries[item].speaker == entries[other].speaker and subjects[item] == subjects[other]

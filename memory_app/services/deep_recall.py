@@ -79,7 +79,7 @@ def fuse(rankings: Sequence[Sequence[Ranked]], *, rescale: bool) -> list[Ranked]
         for hit in ranking:
             if rescale and len(rankings) > 1:
                 hit = replace(hit, score=hit.score * strength, parts={**hit.parts, "search_strength": strength})
-            best[hit.candidate.item] = max(best.get(hit.candidate.item, hit), hit, key=lambda each: each.score)
+            best[hit.item] = max(best.get(hit.item, hit), hit, key=lambda each: each.score)
     return sorted(best.values(), key=lambda hit: -hit.score)
 
 

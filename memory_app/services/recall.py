@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from entities_app.models import Entity
 from memory_app.models import Memory
 from memory_app.selectors.about import about_named, about_references, apart_from_others
-from memory_app.selectors.memories import Criteria, memories_in, with_links
+from memory_app.selectors.memories import Criteria, active_among, expired_ids, memories_in
 from memory_app.services.deep_recall import explore, fuse
 from rollbook_core.audit.receipts import Served, write_receipt
-from rollbook_core.search.candidates import Narrowing
+from rollbook_core.base.plans import by_index
+from rollbook_core.search.narrowing import Narrowing
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked, Weights
 from rollbook_core.search.searching import Notice, search
@@ -55,7 +56,7 @@ def recall(*, actor: Actor, request: Recall) -> Recalled:
     if request.deep:
         return _recall_deeply(actor, request)
     query = prepare_query(actor, request.query, granted_partitions(actor, request))
-    with actor.transaction():
+    with actor.transaction(by_index=True):
         hits, notices = find_memories(query, request)
         return Recalled(hits, notices, _receipt(actor, request, hits), [request.query])
 
@@ -66,7 +67,7 @@ def _recall_deeply(actor: Actor, request: Recall) -> Recalled:
 
     def rank(text: str) -> list[Ranked]:
         query = prepare_query(actor, text, granted_partitions(actor, request))
-        with actor.transaction():
+        with actor.transaction(by_index=True):
             hits, more = find_memories(query, request)
         notices.extend(more)
         found.update(hit.memory.id for hit in hits)
@@ -74,10 +75,10 @@ def _recall_deeply(actor: Actor, request: Recall) -> Recalled:
 
     explored = explore(actor, request.query, rank)
     fused = fuse(list(explored.rankings.values()), rescale=request.weights is None)
-    with actor.transaction():
+    with actor.transaction(by_index=True):
         # The model takes its time. What has been forgotten or moved away meanwhile is not served.
-        memories = with_links(_active(actor, request)).in_bulk(found)
-        hits = [Hit(memories[each.candidate.item], each) for each in fused if each.candidate.item in memories]
+        memories = active_among(actor, _scopes(actor, request), list(found))
+        hits = [Hit(memories[each.item], each) for each in fused if each.item in memories]
         hits = hits[: request.limit]
         receipt = _receipt(actor, request, hits)
     return Recalled(hits, list(dict.fromkeys([*notices, *explored.notices])), receipt, list(explored.rankings))
@@ -95,31 +96,30 @@ def granted_partitions(actor: Actor, request: Recall) -> Q:
 
 def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice]]:
     """Search inside the caller's transaction. The caller writes the receipt."""
-    active = _active(query.actor, request)
+    actor, scopes = query.actor, _scopes(query.actor, request)
     condition = request.criteria.condition() & apart_from_others(request.focus)
     if request.entities:
-        condition &= about_references(query.actor, request.entities)
-    named = partial(about_named, query.actor, query.names, request.focus)
-    if condition or query.actor.narrowed:
-        narrowing = Narrowing(only=active.filter(condition), named=named)
-    else:
-        # The partitions hold exactly the active memories that the actor may read, until some of them expire.
-        narrowing = Narrowing(without=Memory.objects.filter(expires_at__lte=query.now), named=named)
-    results = search(
-        query,
-        Memory.KIND,
-        limit=request.limit,
-        narrowing=narrowing,
-        min_relevance=request.min_relevance,
-        weights=request.weights,
-    )
-    memories = {memory.id: memory for memory in with_links(active.filter(id__in=results.items))}
-    hits = [Hit(memories[hit.candidate.item], hit) for hit in results.hits if hit.candidate.item in memories]
-    return hits, results.notices
-
-
-def _active(actor: Actor, request: Recall) -> QuerySet[Memory]:
-    return memories_in(actor, _scopes(actor, request)).filter(status=Memory.Status.ACTIVE)
+        condition &= about_references(actor, request.entities)
+    if not query.covers(Memory.KIND):
+        return [], []
+    named = partial(about_named, actor, list(query.names), request.focus)
+    with by_index():
+        if condition or actor.narrowed:
+            only = memories_in(actor, scopes).filter(condition, status=Memory.Status.ACTIVE)
+            narrowing = Narrowing(only=only, labels=request.criteria.labels(), named=named)
+        else:
+            # The partitions hold exactly the active memories that the actor may read, until some of them expire.
+            narrowing = Narrowing(without=expired_ids(query.now), named=named)
+        results = search(
+            query,
+            Memory.KIND,
+            limit=request.limit,
+            narrowing=narrowing,
+            min_relevance=request.min_relevance,
+            weights=request.weights,
+        )
+        memories = active_among(actor, scopes, results.items)
+    return [Hit(memories[hit.item], hit) for hit in results.hits if hit.item in memories], results.notices
 
 
 def _scopes(actor: Actor, request: Recall) -> list[str]:

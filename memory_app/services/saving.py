@@ -17,6 +17,7 @@ from memory_app.services.fields import COLUMNS, Fields, clean_categories, finger
 from memory_app.services.linking import write_links
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
 from rollbook_core.search.indexing import Record, update_index
+from rollbook_core.search.labels import name_labels, value_labels
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.quotas import Resource, charge
@@ -170,4 +171,5 @@ def index_record(memory: Memory) -> Record:
         speaker=memory.speaker,
         observed_at=memory.observed_at,
         importance=memory.importance,
+        labels=[*name_labels(memory.categories), *value_labels(memory.metadata)],
     )

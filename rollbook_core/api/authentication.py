@@ -3,6 +3,7 @@
 import hmac
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import cast
 
 from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
@@ -10,11 +11,12 @@ from rest_framework.request import Request
 
 from rollbook_core.api.models import NarrowedKey
 from rollbook_core.api.narrowed_keys import minted_grants
-from rollbook_core.audit.trail import record_refusal
+from rollbook_core.api.rate_limits import record_dead_key
 from rollbook_core.base.errors import Unauthorized
+from rollbook_core.base.prepared import select_models
 from rollbook_core.base.request_ids import request_id
 from rollbook_core.tenants.actors import Actor, agent_actor
-from rollbook_core.tenants.models import Agent, ApiKey
+from rollbook_core.tenants.models import Agent, ApiKey, Identity, Tenant
 from rollbook_core.tenants.tokens import digest, is_narrowed, lookup_part
 from rollbook_core.tenants.transactions import tenant_transaction
 
@@ -30,16 +32,15 @@ class Caller:
 
 def identify(token: str, request_id: str) -> Caller:
     """The key alone decides tenant and agent. Grants are read on every request, so a change applies at once."""
-    keys = ApiKey.objects.filter(lookup=lookup_part(token)).select_related("tenant")
-    key = next(iter(keys), None) if token.isascii() and token.isprintable() else None
+    key = _find_key(lookup_part(token)) if token.isascii() and token.isprintable() else None
     if key is None or not (is_narrowed(token) or hmac.compare_digest(key.digest, digest(token))):
         raise Unauthorized("This API key is not known. Check that it is whole, or ask an admin for a new one.")
     with tenant_transaction(key.tenant.id):
-        key.agent = Agent.objects.select_related("identity").get(id=key.agent_id)
+        key.agent = _load_agent(key.agent_id)
         narrowed = _narrowed_key(key, token) if is_narrowed(token) else None
     actor = agent_actor(key.tenant, key.agent, request_id)
     if problem := _refusal(key, narrowed):
-        record_refusal(actor, "key.used", problem)
+        record_dead_key(actor, problem)
         raise problem
     if narrowed:
         actor = actor.cut_to(minted_grants(narrowed), key=narrowed.public_id)
@@ -47,6 +48,21 @@ def identify(token: str, request_id: str) -> Caller:
     if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
         ApiKey.objects.filter(id=key.id).update(last_used_at=now)
     return Caller(actor, key)
+
+
+def _find_key(lookup: str) -> ApiKey | None:
+    source = "tenants_apikey apikey JOIN tenants_tenant tenant ON tenant.id = tenant_id WHERE lookup = %(lookup)s"
+    for key, tenant in select_models([ApiKey, Tenant], source, {"lookup": lookup}):
+        key.tenant = tenant
+        return cast(ApiKey, key)
+    return None
+
+
+def _load_agent(agent_id: int) -> Agent:
+    source = "tenants_agent agent JOIN tenants_identity identity ON identity.id = identity_id WHERE agent.id = %(id)s"
+    ((agent, identity),) = select_models([Agent, Identity], source, {"id": agent_id})
+    agent.identity = identity
+    return cast(Agent, agent)
 
 
 def _narrowed_key(key: ApiKey, token: str) -> NarrowedKey:

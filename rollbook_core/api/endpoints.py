@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, cast
 
 from django.db.models import QuerySet
@@ -123,9 +123,13 @@ def _validated(serializer: type[Input], data: Any) -> dict[str, Any]:
         return {}
     if not isinstance(data, dict):
         raise Invalid("The body must be a JSON object.")
-    checked = serializer(data=data, context={"all_text": all_text})
-    checked.is_valid(raise_exception=True)
-    return dict(checked.validated_data)
+    return dict(_checker(serializer, all_text).run_validation(data))
+
+
+@cache
+def _checker(serializer: type[Input], all_text: bool) -> Input:
+    """Making a serializer copies all its fields, which costs more than checking a body. Checking keeps no state."""
+    return serializer(context={"all_text": all_text})
 
 
 def _single(name: str, values: list[Any]) -> Any:

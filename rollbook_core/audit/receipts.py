@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import connection
-
 from rollbook_core.base.ids import new_id
+from rollbook_core.base.prepared import select
 from rollbook_core.tenants.actors import Actor
 
 _WRITE = """
-    SET LOCAL synchronous_commit = off;
     WITH receipt AS (
         INSERT INTO audit_receipt (tenant_id, public_id, at, actor_id, action, query, session, request_id)
-        VALUES (%s, %s, clock_timestamp(), %s, %s, %s, %s, %s) RETURNING tenant_id, id
+        VALUES (%s, %s, clock_timestamp(), %s, %s, %s, %s, %s)
+        RETURNING tenant_id, id, set_config('synchronous_commit', 'off', true)
     )
     INSERT INTO audit_receiptitem (tenant_id, receipt_id, kind, item, version, position)
-    SELECT receipt.*, served.* FROM receipt, unnest(%s::text[], %s::text[], %s::int[]) WITH ORDINALITY served
+    SELECT tenant_id, id, served.* FROM receipt, unnest(%s::text[], %s::text[], %s::int[]) WITH ORDINALITY served
+    RETURNING position
 """
 
 
@@ -37,6 +37,5 @@ def write_receipt(actor: Actor, *, action: str, query: str, items: Sequence[Serv
     reader = actor.played_by or actor.identity
     receipt: list[Any] = [actor.tenant.id, receipt_id, reader.id, action, query, session, actor.request_id]
     served: list[Any] = [[item.kind for item in items], [item.id for item in items], [item.version for item in items]]
-    with connection.cursor() as cursor:
-        cursor.execute(_WRITE, [*receipt, *served])
+    select(_WRITE, [*receipt, *served])
     return receipt_id

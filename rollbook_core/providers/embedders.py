@@ -1,7 +1,7 @@
 """Which embedder serves a tenant."""
 
 from rollbook_core.providers.embedding import Embedder
-from rollbook_core.providers.endpoints import find_endpoint
+from rollbook_core.providers.endpoints import Endpoint, find_endpoint
 from rollbook_core.providers.local import default_embedder
 from rollbook_core.providers.models import Kind
 from rollbook_core.providers.remote import RemoteEmbedder
@@ -13,5 +13,8 @@ def embedder_for(actor: Actor, name: str = "") -> Embedder:
 
     It makes no call to a provider. Raises `EmbedderUnavailable` if the local model cannot be loaded.
     """
-    endpoint = find_endpoint(actor, Kind.EMBEDDING, name)
+    return embedder_at(actor, find_endpoint(actor, Kind.EMBEDDING, name))
+
+
+def embedder_at(actor: Actor, endpoint: Endpoint | None) -> Embedder:
     return RemoteEmbedder(actor, endpoint) if endpoint else default_embedder()

@@ -4,9 +4,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from django.conf import settings
-from django.db import connection
 
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.prepared import select
 from rollbook_core.providers.models import Kind, Provider
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import current_tenant_id
@@ -56,14 +56,13 @@ def server_endpoint(kind: Kind) -> Endpoint | None:
 def find_endpoint(actor: Actor, kind: Kind, name: str = "") -> Endpoint | None:
     """Every read and write asks this, so it is one plain query, in the open transaction if there is one."""
     entered = current_tenant_id() == actor.tenant.id
-    with nullcontext() if entered else actor.transaction(), connection.cursor() as cursor:
-        cursor.execute(
+    with nullcontext() if entered else actor.transaction():
+        rows = select(
             """SELECT kind, base_url, model, dimensions, encrypted_key, id, version FROM providers_provider
                WHERE kind = %s AND (name = %s OR "default") ORDER BY "default" LIMIT 1""",
             [kind.value, name],
         )
-        row = cursor.fetchone()
-    return Endpoint(*row) if row else server_endpoint(kind)
+    return Endpoint(*rows[0]) if rows else server_endpoint(kind)
 
 
 def embedder_names() -> list[str]:

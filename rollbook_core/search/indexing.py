@@ -10,10 +10,11 @@ from datetime import datetime
 
 import numpy as np
 from django.db import connection
-from numpy.typing import NDArray
 
+from rollbook_core.base.prepared import numbers
 from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.names import name_key
+from rollbook_core.search.packing import SMALLINT, is_posted, pack_terms, posting_keys, unpack_terms
 from rollbook_core.search.terms import document_terms
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, stored_embeddings, text_digest, write_vectors
 from rollbook_core.search.words import stable_hash
@@ -23,8 +24,6 @@ from rollbook_core.tenants.jobs.queueing import enqueue
 from rollbook_core.tenants.transactions import current_tenant_id
 
 CATCH_UP = "search.catch_up"
-PACKED_TERM = np.dtype([("term", "<i8"), ("count", "<i2")])
-SMALLINT = 2**15 - 1
 
 TextSource = Callable[[Sequence[int]], Mapping[int, str]]
 TEXT_SOURCES: dict[str, TextSource] = {}
@@ -44,6 +43,8 @@ class Record:
     speaker: str = ""
     observed_at: datetime | None = None
     importance: float = 0.5
+    labels: Sequence[int] = ()
+    """Hashes of what it may be filtered by. See `labels`."""
 
 
 def text_source(kind: str) -> Callable[[TextSource], TextSource]:
@@ -98,13 +99,8 @@ def catch_up_vectors(actor: Actor) -> Job:
     return enqueue(actor=actor, kind=CATCH_UP, key="all")
 
 
-def unpack_terms(packed: bytes | memoryview) -> NDArray[np.void]:
-    return np.frombuffer(packed, PACKED_TERM)
-
-
 def _entry(kind: str, record: Record) -> Entry:
     terms = document_terms(record.text)
-    packed = np.array([(term, min(count, SMALLINT)) for term, count in terms.counts.items()], PACKED_TERM)
     return Entry(
         tenant_id=current_tenant_id(),
         kind=kind,
@@ -115,7 +111,7 @@ def _entry(kind: str, record: Record) -> Entry:
         observed_at=record.observed_at,
         importance=record.importance,
         length=min(terms.length, SMALLINT),
-        terms=packed.tobytes(),
+        terms=pack_terms(terms.counts, record.labels),
     )
 
 
@@ -151,9 +147,12 @@ def _posting_columns(entries: Sequence[Entry]) -> list[str]:
     terms = [unpack_terms(entry.terms) for entry in entries]
     joined = np.concatenate(terms)
     facts = np.repeat([(e.partition, e.item, e.length) for e in entries], [len(each) for each in terms], axis=0)
-    order = np.argsort(joined["term"], kind="stable")
-    columns = (joined["term"], facts[:, 0], facts[:, 1], joined["count"], facts[:, 2])
-    return ["{" + str(column[order].tolist())[1:-1] + "}" for column in columns]
+    rows = np.column_stack([posting_keys(joined["term"]), facts[:, :2], joined["count"], facts[:, 2]])
+    rows = rows[is_posted(joined["term"])]
+    rows = rows[np.argsort(rows[:, 0], kind="stable")]
+    # Two terms of one record may share their key.
+    first = np.diff(rows[:, :3], axis=0, prepend=0).any(axis=1)
+    return [numbers(column) for column in rows[first].T.tolist()]
 
 
 _ADD_TO_PARTITIONS = """
@@ -165,7 +164,7 @@ _ADD_TO_PARTITIONS = """
 """
 _INSERT_POSTINGS = """
     INSERT INTO search_posting (tenant_id, term, partition, item, count, length)
-    SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %s::smallint[], %s::smallint[])
+    SELECT %s, * FROM unnest(%s::int[], %s::bigint[], %s::bigint[], %s::smallint[], %s::smallint[])
 """
 # OFFSET 0 keeps each look-up on the primary key, whatever the statistics say about a new tenant.
 _DELETE = """
@@ -175,7 +174,7 @@ _DELETE = """
         LATERAL (SELECT ctid FROM search_vector WHERE partition = gone.partition AND item = gone.item OFFSET 0) v
     ));
     DELETE FROM search_posting WHERE ctid = ANY(ARRAY(
-        SELECT p.ctid FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[]) gone (term, partition, item),
+        SELECT p.ctid FROM unnest(%s::int[], %s::bigint[], %s::bigint[]) gone (term, partition, item),
         LATERAL (
             SELECT ctid FROM search_posting
             WHERE term = gone.term AND partition = gone.partition AND item = gone.item OFFSET 0

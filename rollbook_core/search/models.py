@@ -36,9 +36,12 @@ class IndexRow(TenantModel):
 
 
 class Entry(IndexRow):
-    """What ranking needs to know about one record. Threads and speakers are hashes, and 0 stands for none."""
+    """What ranking needs to know about one record. Threads and speakers are hashes, and 0 stands for none.
 
-    pk = models.CompositePrimaryKey("tenant_id", "kind", "item")
+    No index begins with the tenant, so none can tempt the planner to read all of a tenant's entries.
+    """
+
+    pk = models.CompositePrimaryKey("item", "kind", "tenant_id")
     kind = models.TextField()
     digest = models.BigIntegerField()
     thread = models.BigIntegerField()
@@ -50,8 +53,8 @@ class Entry(IndexRow):
 
     class Meta:
         indexes = [
-            models.Index(fields=["partition", "thread", "item"], name="entry_by_thread"),
-            models.Index(fields=["partition", "speaker"], condition=~models.Q(speaker=0), name="entry_by_speaker"),
+            models.Index(fields=["partition", "thread", "item"], include=["tenant"], name="entry_by_thread"),
+            models.Index(fields=["speaker", "partition"], condition=~models.Q(speaker=0), name="entry_by_speaker"),
         ]
 
 
@@ -59,7 +62,8 @@ class Posting(IndexRow):
     """One term in one record. The key holds every column, so a keyword search reads only that B-tree."""
 
     pk = models.CompositePrimaryKey("tenant_id", "term", "partition", "item", "count", "length")
-    term = models.BigIntegerField()
+    term = models.IntegerField()
+    """Half of the term's hash. A rare mix-up only nominates a record in vain: its entry has the whole hashes."""
     count = models.SmallIntegerField()
     length = models.SmallIntegerField()
 

@@ -1,9 +1,13 @@
 """Ranking, as pure functions of the candidates that the index found. docs/ranking.md explains each step."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rollbook_core.search.periods import Period
 from rollbook_core.search.relevance import Relevance
@@ -34,21 +38,36 @@ NEWER_FIRST_SCORE_RATIO = 0.85
 # Below this, cosines say little.
 LEAST_TRUST = 0.5
 
+DAY_SECONDS = 86_400
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST_DAY = (datetime.max.replace(tzinfo=UTC) - _EPOCH).days
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+
+
+class Mentions(NamedTuple):
+    """How often the candidates hold the query's terms: which one, which term, and the count. In candidates' order."""
+
+    row: Integers
+    term: Integers
+    times: Integers
+
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
-    """A record that one of the two searches found, or its neighbour in a thread."""
+class Candidates:
+    """The records that the two legs found, and their neighbours in a thread, as columns in the order of `item`."""
 
-    item: int
-    cosine: float | None  # None without a vector: the record competes on keywords alone.
-    counts: Mapping[int, int]  # How often it holds each of the query's terms.
-    length: int
-    thread: int = 0
-    previous: int | None = None
-    next: int | None = None
-    named: bool = False  # The query names its speaker, or an entity that it is about.
-    observed_at: datetime | None = None
-    importance: float = 0.5
+    item: Integers
+    cosine: Floats  # NaN without a vector: the record competes on keywords alone.
+    mentions: Mentions
+    length: Integers
+    thread: Integers  # 0 stands for none, here and in the next two.
+    previous: Integers
+    next: Integers
+    named: NDArray[np.bool_]  # The query names its speaker, or an entity that it is about.
+    observed: Floats  # Seconds since 1970, or NaN.
+    importance: Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,9 +97,12 @@ class Weights:
 
 @dataclass(frozen=True, slots=True)
 class Ranked:
-    candidate: Candidate
+    item: int
     score: float
     relevance: float
+    cosine: float | None
+    observed: float
+    importance: float
     parts: Mapping[str, float | None]
 
     def explain(self) -> dict[str, float | None]:
@@ -92,42 +114,41 @@ def idf(size: int, frequency: int) -> float:
     return math.log(1 + (max(size - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
-def rank(question: Question, corpus: Corpus, candidates: Sequence[Candidate]) -> list[Ranked]:
-    """Score every candidate, best first."""
-    rarity = {
-        term.hash: idf(corpus.size, corpus.frequencies.get(term.hash, 0)) * KEYWORD_SHARES.get(term.kind, 1)
-        for term in question.terms
-    }
-    forms = {term.hash: term.covers[0] if term.kind is Kind.ROOT else term.hash for term in question.terms}
-    relevance = Relevance(question.terms, question.trust, corpus.size, corpus.frequencies)
-    bm25 = {candidate.item: _bm25(candidate, rarity, forms, corpus.average_length) for candidate in candidates}
-    matches = _matches(question.trust, candidates, bm25)
-    best_in_thread: dict[int, float] = {}
-    for candidate in candidates:
-        best_in_thread[candidate.thread] = max(best_in_thread.get(candidate.thread, 0), matches[candidate.item])
+def term_weights(terms: Sequence[QueryTerm], corpus: Corpus) -> Floats:
+    rarities = (idf(corpus.size, corpus.frequencies.get(term.hash, 0)) for term in terms)
+    return np.array([rarity * KEYWORD_SHARES.get(term.kind, 1) for term, rarity in zip(terms, rarities, strict=True)])
 
-    ranked = []
-    for candidate in candidates:
-        own = matches[candidate.item]
-        previous = own if candidate.previous is None else matches.get(candidate.previous, own)
-        following = own if candidate.next is None else matches.get(candidate.next, own)
-        thread = best_in_thread[candidate.thread] if candidate.thread else own
-        in_context = OWN_SHARE * own + PREVIOUS_SHARE * previous + NEXT_SHARE * following + THREAD_SHARE * thread
-        boosts = _boosts(question, candidate)
-        parts = {
-            "cosine": candidate.cosine,
-            "bm25": bm25[candidate.item],
-            "trust": question.trust,
-            "match": own,
-            "previous": previous,
-            "next": following,
-            "thread": thread,
-            "in_context": in_context,
-            **boosts,
-        }
-        fit = relevance.of(candidate.cosine, candidate.counts)
-        ranked.append(Ranked(candidate, in_context * math.prod(boosts.values()), fit, parts))
-    return sorted(ranked, key=_best_first)
+
+def saturation(count: Integers, length: Integers, corpus: Corpus) -> Floats:
+    """The part of BM25 that follows from how often a record holds a term."""
+    return np.asarray(count * (K1 + 1) / (count + K1 * (1 - B + B * length / (corpus.average_length or 1))))
+
+
+def rank(question: Question, corpus: Corpus, candidates: Candidates, min_relevance: float = 0) -> Iterator[Ranked]:
+    """Score every candidate, and give them best first. Only those that are taken are judged for relevance."""
+    bm25 = _bm25(question.terms, corpus, candidates)
+    own = _matches(question.trust, candidates.cosine, bm25)
+    previous, following = (_of(items, candidates.item, own) for items in (candidates.previous, candidates.next))
+    thread = np.where(candidates.thread == 0, own, _best_of_each(candidates.thread, own))
+    in_context = OWN_SHARE * own + PREVIOUS_SHARE * previous + NEXT_SHARE * following + THREAD_SHARE * thread
+    boosts = _boosts(question, candidates)
+    scores = in_context * math.prod(boosts.values())
+    steps = {"match": own, "previous": previous, "next": following, "thread": thread, "in_context": in_context} | boosts
+    table = np.column_stack(
+        [scores, candidates.cosine, candidates.observed, candidates.importance, bm25, *steps.values()]
+    )
+
+    relevance = Relevance(question.terms, question.trust, corpus.size, corpus.frequencies)
+    held = [question.terms[term].hash for term in candidates.mentions.term.tolist()]
+    starts = candidates.mentions.row.searchsorted(np.arange(len(scores) + 1)).tolist()
+    for row in _best_first(scores, candidates).tolist():
+        score, cosine, observed, importance, keywords, *values = table[row].tolist()
+        cosine = None if math.isnan(cosine) else cosine
+        if (fit := relevance.of(cosine, held[starts[row] : starts[row + 1]])) >= min_relevance:
+            parts = {"cosine": cosine, "bm25": keywords, "trust": question.trust} | dict(
+                zip(steps, values, strict=True)
+            )
+            yield Ranked(int(candidates.item[row]), score, fit, cosine, observed, importance, parts)
 
 
 def likeness(trust: float, cosine: float | None, terms_a: Set[int], terms_b: Set[int]) -> float:
@@ -145,16 +166,15 @@ def newer_first(ranked: Sequence[Ranked], likeness: Callable[[int, int], float])
     """
     top = list(ranked[:NEWER_FIRST_DEPTH])
     for upper in range(len(top)):
+        least = NEWER_FIRST_SCORE_RATIO * ranked[upper].score
         for lower in range(upper + 1, len(top)):
-            above, below = top[upper].candidate, top[lower].candidate
+            above, below = top[upper], top[lower]
             if (
-                above.observed_at
-                and below.observed_at
-                and below.observed_at > above.observed_at
-                and top[lower].score >= NEWER_FIRST_SCORE_RATIO * ranked[upper].score > 0
+                below.observed > above.observed
+                and below.score >= least > 0
                 and likeness(above.item, below.item) >= NEWER_FIRST_LIKENESS
             ):
-                top[upper], top[lower] = top[lower], top[upper]
+                top[upper], top[lower] = below, above
     moved = [
         hit
         if hit is place
@@ -166,60 +186,78 @@ def newer_first(ranked: Sequence[Ranked], likeness: Callable[[int, int], float])
 
 def composite(question: Question, ranked: Sequence[Ranked], weights: Weights, limit: int) -> list[Ranked]:
     """Order the best `2 * limit` by a weighted sum of similarity, recency and importance, and keep `limit`."""
+    best = ranked[: 2 * limit]
+    recencies = _recency(np.array([hit.observed for hit in best]), question.now, weights.half_life_days)
     rescored = []
-    for hit in ranked[: 2 * limit]:
-        candidate = hit.candidate
-        cosine = hit.relevance if candidate.cosine is None or question.trust < LEAST_TRUST else candidate.cosine
+    for hit, recency in zip(best, recencies.tolist(), strict=True):
+        cosine = hit.relevance if hit.cosine is None or question.trust < LEAST_TRUST else hit.cosine
         similarity = 1 / (1 + (2 - 2 * cosine))
-        recency = _recency(candidate, question.now, weights.half_life_days)
-        score = weights.semantic * similarity + weights.recency * recency + weights.importance * candidate.importance
-        parts = {**hit.parts, "similarity": similarity, "recency": recency, "importance": candidate.importance}
+        score = weights.semantic * similarity + weights.recency * recency + weights.importance * hit.importance
+        parts = {**hit.parts, "similarity": similarity, "recency": recency, "importance": hit.importance}
         rescored.append(replace(hit, score=score, parts=parts))
     return sorted(rescored, key=lambda hit: -hit.score)[:limit]
 
 
-def _bm25(candidate: Candidate, rarity: Mapping[int, float], forms: Mapping[int, int], average_length: float) -> float:
-    """A word counts once, by the best of its forms. `forms` leads from each term to its word."""
-    damping = K1 * (1 - B + B * candidate.length / (average_length or 1))
-    scores: dict[int, float] = {}
-    for term, count in candidate.counts.items():
-        if term in forms:
-            score = rarity[term] * count * (K1 + 1) / (count + damping)
-            scores[forms[term]] = max(score, scores.get(forms[term], 0.0))
-    return math.fsum(scores.values())
+def _bm25(terms: Sequence[QueryTerm], corpus: Corpus, candidates: Candidates) -> Floats:
+    """A word counts once, by the best of its forms."""
+    row, term, times = candidates.mentions
+    scores = term_weights(terms, corpus)[term] * saturation(times, candidates.length[row], corpus)
+    words: dict[int, int] = {}
+    word = [words.setdefault(each.covers[0] if each.kind is Kind.ROOT else each.hash, len(words)) for each in terms]
+    uses, best, _ = _maxima(row * len(words) + np.array(word, np.int64)[term], scores)
+    return np.bincount(uses // (len(words) or 1), best, len(candidates.item)).astype(np.float64)
 
 
-def _matches(trust: float, candidates: Sequence[Candidate], bm25: Mapping[int, float]) -> dict[int, float]:
+def _matches(trust: float, cosine: Floats, bm25: Floats) -> Floats:
     """Blend meaning and keywords, each relative to its best."""
-    best_cosine = max([0.0, *(candidate.cosine or 0.0 for candidate in candidates)]) or 1.0
-    best_bm25 = max(bm25.values(), default=0.0) or 1.0
-    matches = {}
-    for candidate in candidates:
-        share = 0.0 if candidate.cosine is None else MEANING_SHARE * trust
-        meaning = max(candidate.cosine or 0.0, 0.0) / best_cosine
-        matches[candidate.item] = share * meaning + (1 - share) * bm25[candidate.item] / best_bm25
-    return matches
+    share = np.where(np.isnan(cosine), 0.0, MEANING_SHARE * trust)
+    meaning = np.fmax(cosine, 0.0)
+    return np.asarray(share * meaning / (meaning.max(initial=0) or 1) + (1 - share) * bm25 / (bm25.max(initial=0) or 1))
 
 
-def _boosts(question: Question, candidate: Candidate) -> dict[str, float]:
-    moment = candidate.observed_at
-    in_period = moment and any(period.covers(moment, PERIOD_DAYS_AFTER) for period in question.periods)
-    recency = _recency(candidate, question.now, HALF_LIFE_DAYS)
+def _of(wanted: Integers, items: Integers, values: Floats) -> Floats:
+    """For each record, the value of the item that it wants, or its own if that is no candidate."""
+    rows = np.minimum(items.searchsorted(wanted), len(items) - 1)
+    return np.where(items[rows] == wanted, values[rows], values)
+
+
+def _best_of_each(keys: Integers, values: Floats) -> Floats:
+    _, best, places = _maxima(keys, values)
+    return best[places]
+
+
+def _maxima(keys: Integers, values: Floats) -> tuple[Integers, Floats, Integers]:
+    """The distinct keys, the greatest value of each, and where each value's key stands among them."""
+    distinct, places = np.unique(keys, return_inverse=True)
+    best = np.zeros(len(distinct))
+    np.maximum.at(best, places, values)
+    return distinct, best, places
+
+
+def _boosts(question: Question, candidates: Candidates) -> dict[str, Floats]:
+    recency = _recency(candidates.observed, question.now, HALF_LIFE_DAYS)
     return {
-        "name_boost": NAMED_BOOST if candidate.named else 1.0,
-        "date_boost": PERIOD_BOOST if in_period else 1.0,
-        "recency_importance_boost": 1 + RECENCY_BOOST * recency + IMPORTANCE_BOOST * (candidate.importance - 0.5),
+        "name_boost": np.where(candidates.named, NAMED_BOOST, 1.0),
+        "date_boost": np.where(_in_periods(candidates.observed, question.periods), PERIOD_BOOST, 1.0),
+        "recency_importance_boost": 1 + RECENCY_BOOST * recency + IMPORTANCE_BOOST * (candidates.importance - 0.5),
     }
 
 
-def _recency(candidate: Candidate, now: datetime, half_life_days: float) -> float:
-    if candidate.observed_at is None:
-        return 0.0
-    age_days = max((now - candidate.observed_at).total_seconds(), 0) / 86_400
-    return math.pow(0.5, age_days / half_life_days)
+def _in_periods(observed: Floats, periods: Sequence[Period]) -> NDArray[np.bool_]:
+    if not periods:
+        return np.zeros(len(observed), np.bool_)
+    days = observed // DAY_SECONDS
+    # Rounding can put the last moment of the year 9999 into the next.
+    moments = {day: _EPOCH + timedelta(min(day, _LAST_DAY)) for day in set(days[~np.isnan(days)].tolist())}
+    return np.isin(days, [day for day, at in moments.items() if any(p.covers(at, PERIOD_DAYS_AFTER) for p in periods)])
 
 
-def _best_first(hit: Ranked) -> tuple[float, float, int]:
+def _recency(observed: Floats, now: datetime, half_life_days: float) -> Floats:
+    age_days = np.maximum(now.timestamp() - observed, 0) / DAY_SECONDS
+    return np.fmax(np.exp2(-age_days / half_life_days), 0.0)
+
+
+def _best_first(scores: Floats, candidates: Candidates) -> Integers:
     """Equal scores go by cosine, then to the later record, or the earlier chunk."""
-    candidate = hit.candidate
-    return -hit.score, -(candidate.cosine or 0.0), -candidate.item if candidate.observed_at else candidate.item
+    place = np.where(np.isnan(candidates.observed), candidates.item, -candidates.item)
+    return np.lexsort((place, -np.where(np.isnan(candidates.cosine), 0.0, candidates.cosine), -scores))

@@ -6,7 +6,7 @@ lacks speak against it, each by its rarity.
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rollbook_core.search.terms import Kind, QueryTerm
 
@@ -53,14 +53,14 @@ class Relevance:
                     self._credits[other][term.hash] = credit
         self._total = math.fsum(self._weights.values())
 
-    def of(self, cosine: float | None, counts: Mapping[int, int]) -> float:
+    def of(self, cosine: float | None, held: Iterable[int]) -> float:
         """From 0 to 1, for a record with this cosine that holds these of the query's terms."""
         share = 0.0 if cosine is None else self._meaning_share
-        return min(1.0, STRETCH * (share * max(cosine or 0.0, 0.0) + (1 - share) * self._coverage(counts)))
+        return min(1.0, STRETCH * (share * max(cosine or 0.0, 0.0) + (1 - share) * self._coverage(held)))
 
-    def _coverage(self, counts: Mapping[int, int]) -> float:
+    def _coverage(self, held: Iterable[int]) -> float:
         earned: dict[int, float] = {}
-        for term in counts:
+        for term in held:
             for unit, credit in self._credits.get(term, {}).items():
                 earned[unit] = max(credit, earned.get(unit, 0.0))
         found = math.fsum(self._weights[unit] * credit for unit, credit in earned.items())

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
-from rollbook_core.search.candidates import Found, Narrowing, find_candidates
-from rollbook_core.search.indexing import catch_up_vectors, unpack_terms
+from rollbook_core.base.plans import by_index
+from rollbook_core.search.candidates import Found, find_candidates
+from rollbook_core.search.indexing import catch_up_vectors
+from rollbook_core.search.narrowing import Narrowing
+from rollbook_core.search.packing import term_set
 from rollbook_core.search.periods import named_periods
 from rollbook_core.search.queries import Query
 from rollbook_core.search.ranking import (
@@ -18,7 +22,7 @@ from rollbook_core.search.ranking import (
     newer_first,
     rank,
 )
-from rollbook_core.search.vectors import Embeddings, stored_embeddings
+from rollbook_core.search.vectors import Embedding, embeddings_at
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Results:
 
     @property
     def items(self) -> list[int]:
-        return [hit.candidate.item for hit in self.hits]
+        return [hit.item for hit in self.hits]
 
 
 def search(
@@ -56,16 +60,17 @@ def search(
     """The best items of one kind in the query's partitions."""
     hits: list[Ranked] = []
     notices: list[Notice] = []
-    embedders = sorted({partition.embedder for partition in query.partitions if partition.kind == kind})
-    for embedder in embedders:
-        partitions = [p for p in query.partitions if p.kind == kind and p.embedder == embedder]
-        meaning = query.meanings[embedder]
-        found = find_candidates(query, partitions, meaning, narrowing, 2 * limit)
+    groups = [group for group in query.groups if group.kind == kind]
+    depth = max(2 * limit if weights else limit, NEWER_FIRST_DEPTH)
+    for group in groups:
+        meaning = query.meanings[group.embedder]
         question = Question(
             query.terms, meaning.trust if meaning else 0, named_periods(query.text, query.now), query.now
         )
-        ranked = [hit for hit in rank(question, found.corpus, found.candidates) if hit.relevance >= min_relevance]
-        ranked = _newer_first(kind, question, found, ranked)
+        with by_index():
+            found = find_candidates(query, group, narrowing, 2 * limit)
+            ranked = list(islice(rank(question, found.corpus, found.candidates, min_relevance), depth))
+            ranked = _newer_first(question, found, ranked)
         hits += composite(question, ranked, weights, limit) if weights else ranked[:limit]
         if meaning is None:
             notices.append(KEYWORDS_ONLY)
@@ -74,25 +79,25 @@ def search(
     if VECTORS_PENDING in notices:
         # Nothing else tells us that the operator has changed the server's embedder.
         catch_up_vectors(query.actor)
-    if len(embedders) > 1:
+    if len(groups) > 1:
         # A score is relative to the best hit of its own embedder. Relevance can be compared across them.
         hits.sort(key=lambda hit: -hit.relevance)
     return Results(hits[:limit], list(dict.fromkeys(notices)))
 
 
-def _newer_first(kind: str, question: Question, found: Found, ranked: Sequence[Ranked]) -> list[Ranked]:
-    embedded = [hit.candidate.item for hit in ranked[:NEWER_FIRST_DEPTH] if hit.candidate.cosine is not None]
+def _newer_first(question: Question, found: Found, ranked: Sequence[Ranked]) -> list[Ranked]:
+    embedded = [hit.item for hit in ranked[:NEWER_FIRST_DEPTH] if hit.cosine is not None]
 
     @cache
-    def vectors() -> Embeddings:
-        return stored_embeddings(kind, embedded)
+    def vectors() -> dict[int, Embedding]:
+        return embeddings_at({item: found.partitions[item] for item in embedded})
 
     @cache
     def terms(item: int) -> frozenset[int]:
-        return frozenset(unpack_terms(found.packed_terms[item])["term"].tolist())
+        return term_set(found.packed_terms[item])
 
     def alike(one: int, other: int) -> float:
-        first, second = vectors().get(found.digests[one]), vectors().get(found.digests[other])
+        first, second = vectors().get(one), vectors().get(other)
         cosine = float(first.vector @ second.vector) if first and second and first.model == second.model else None
         return likeness(question.trust, cosine, terms(one), terms(other))
 

@@ -1,4 +1,4 @@
-"""Embedding what was written without a vector, or with one from an earlier embedder."""
+"""Embedding what was written without a vector or with one from an earlier embedder, and indexing large tenants."""
 
 import time
 from datetime import timedelta
@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef
 
 from rollbook_core.providers.embedders import embedder_for
 from rollbook_core.providers.embedding import Embedder, EmbedderUnavailable
+from rollbook_core.search import graphs
 from rollbook_core.search.indexing import CATCH_UP, TEXT_SOURCES
 from rollbook_core.search.models import Entry, Partition, Vector
 from rollbook_core.search.vectors import embed_with, model_id, write_vectors
@@ -19,6 +20,7 @@ BATCH = 64
 TURN_SECONDS = 20
 TURN_SIZE = 10_000
 WHILE_AWAY = timedelta(seconds=15)
+WHILE_BUILDING = timedelta(seconds=10)
 
 
 @job(CATCH_UP, queue=BULK_QUEUE)
@@ -72,3 +74,15 @@ def _embed(run: Run, embedder: Embedder, kind: str, items: list[int]) -> int:
         rows = [(e.partition, e.item, embeddings[e.digest]) for e in entries if e.digest in embeddings]
         write_vectors(rows)
     return len(rows)
+
+
+@job(graphs.BUILD, queue=BULK_QUEUE)
+def build_graph(run: Run) -> None:
+    graph = graphs.Graph(**run.job.payload)
+    if graph.ready():
+        return
+    if graphs.another_is_building():
+        raise Postpone(WHILE_BUILDING)
+    graphs.refresh_statistics()
+    graphs.build(graph)
+    graphs.drop_unused()

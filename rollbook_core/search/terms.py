@@ -24,6 +24,10 @@ _CLUSTER = regex.compile(CLUSTER, regex.V1)
 _REST_OF_ID = regex.compile(r"[@_]|-\d")
 _MOST_KEYWORDS = 3
 _SHORT_WORD = 3
+# A stop word is another term than its namesakes, such as the Vietnamese "do" or the "IT" of IT-2041.
+_STOP_MARK = "~"
+
+STOP_TERMS = frozenset(stable_hash(_STOP_MARK + stem(word)) for word in stopwords.ENGLISH)
 
 
 class Kind(Enum):
@@ -62,7 +66,7 @@ class _Unit(NamedTuple):
 
 
 def document_terms(text: str) -> DocumentTerms:
-    """Stop words are indexed too, for the query that has nothing else, but add nothing to the length."""
+    """Stop words are among them, for the query that has nothing else, but add nothing to the length."""
     units = _units(text)
     counts = Counter(term for term, _, _ in _terms(units))
     return DocumentTerms({stable_hash(term): n for term, n in counts.items()}, sum(not unit.stop for unit in units))
@@ -71,7 +75,9 @@ def document_terms(text: str) -> DocumentTerms:
 def query_terms(text: str) -> tuple[QueryTerm, ...]:
     units = _units(text)
     if all(unit.stop or unit.function for unit in units):
-        units = [unit._replace(stop=False, function=False) for unit in units]
+        units = [
+            unit._replace(stop=False, function=False, roots=[unit.plain] if unit.stop else unit.roots) for unit in units
+        ]
     terms: dict[str, QueryTerm] = {}
     for term, kind, parts in _terms(units):
         covers = tuple(stable_hash(unit.text) for unit in parts if not (unit.stop or unit.function))
@@ -128,7 +134,7 @@ def _words(tokens: Sequence[regex.Match[str]]) -> Iterator[_Unit]:
     for token, word in zip(tokens, words, strict=True):
         plain, function = stem(word), word in function_words
         if word in stop_words and not _REST_OF_ID.match(token.string, token.end()):
-            yield _Unit(plain, Kind.WORD, plain, stop=True)
+            yield _Unit(_STOP_MARK + plain, Kind.WORD, plain, stop=True)
         elif (vietnamese or not word.isascii()) and stopwords.is_vietnamese_syllable(word):
             # Accents tell a dozen syllables apart, so they count where they are typed.
             kind = Kind.SYLLABLE if vietnamese else Kind.WORD

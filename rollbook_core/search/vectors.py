@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from django.db import connection
 
+from rollbook_core.base.prepared import numbers, select
 from rollbook_core.providers.embedders import embedder_for
 from rollbook_core.providers.embedding import Embedder, EmbedderUnavailable, Vectors
 from rollbook_core.search.words import stable_hash
@@ -20,6 +22,11 @@ logger = logging.getLogger(__name__)
 class Embedding:
     model: int
     vector: Vectors
+
+    @cached_property
+    def literal(self) -> str:
+        """Five digits are more than a half-precision number keeps."""
+        return "[" + ("%.5g," * len(self.vector) % tuple(self.vector.tolist()))[:-1] + "]"
 
 
 Embeddings = Mapping[int, Embedding]
@@ -67,10 +74,19 @@ def stored_embeddings(kind: str, items: Sequence[int]) -> Embeddings:
                WHERE e.kind = %s AND e.item = ANY(%s::bigint[])""",
             [kind, list(items)],
         )
-        return {
-            digest: Embedding(model, np.frombuffer(packed, ">f2", offset=4).astype(np.float32))
-            for digest, model, packed in cursor.fetchall()
-        }
+        return {digest: _unpacked(model, packed) for digest, model, packed in cursor.fetchall()}
+
+
+def embeddings_at(partitions: Mapping[int, int]) -> dict[int, Embedding]:
+    """The vectors of these items, each given with its partition. Call inside `by_index`."""
+    rows = select(
+        """SELECT v.* FROM unnest(%(items)s::bigint[], %(partitions)s::bigint[]) place (item, partition), LATERAL (
+               SELECT item, model, halfvec_send(embedding) FROM search_vector
+               WHERE partition = place.partition AND item = place.item OFFSET 0
+           ) v""",
+        {"items": numbers(partitions), "partitions": numbers(partitions.values())},
+    )
+    return {item: _unpacked(model, packed) for item, model, packed in rows}
 
 
 def write_vectors(rows: Sequence[tuple[int, int, Embedding]]) -> None:
@@ -88,11 +104,10 @@ def write_vectors(rows: Sequence[tuple[int, int, Embedding]]) -> None:
                 list(partitions),
                 list(items),
                 [embedding.model for embedding in embeddings],
-                ";".join(vector_literal(embedding.vector) for embedding in embeddings),
+                ";".join(embedding.literal for embedding in embeddings),
             ],
         )
 
 
-def vector_literal(vector: Vectors) -> str:
-    """Five digits are more than a half-precision number keeps."""
-    return "[" + ("%.5g," * len(vector) % tuple(vector.tolist()))[:-1] + "]"
+def _unpacked(model: int, packed: bytes) -> Embedding:
+    return Embedding(model, np.frombuffer(packed, ">f2", offset=4).astype(np.float32))

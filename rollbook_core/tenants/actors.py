@@ -49,8 +49,8 @@ class Actor:
         """For a job that carries on what a narrowed key began, and may outlive that key."""
         return self.cut_to(replace(self.grants, records=tuple(records)))
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return tenant_transaction(self.tenant.id)
+    def transaction(self, *, by_index: bool = False) -> AbstractContextManager[None]:
+        return tenant_transaction(self.tenant.id, by_index=by_index)
 
     def require_admin(self) -> None:
         if not self.admin:

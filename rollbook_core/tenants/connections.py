@@ -31,6 +31,8 @@ class RuntimeConnection(Connection[Any]):
                 == 1
             )
             connection.commit()
+            # Django's cursors never prepare, so this only lets `base.prepared` do it.
+            connection.prepare_threshold = 1_000_000 if connection.direct else None
         except Exception:
             cls.last_attempt_failed = True
             raise

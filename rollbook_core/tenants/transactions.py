@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import connection, transaction
+from psycopg import OperationalError, pq
+
+from rollbook_core.base import plans
 
 TENANT_SETTING = "rollbook.tenant"
 LOCK_SLOTS = 64
@@ -29,8 +32,11 @@ def current_tenant_id() -> int:
 
 
 @contextmanager
-def tenant_transaction(tenant_id: int) -> Iterator[None]:
-    """A short transaction that sees one tenant's rows. Inside another, it is a savepoint."""
+def tenant_transaction(tenant_id: int, *, by_index: bool = False) -> Iterator[None]:
+    """A short transaction that sees one tenant's rows. Inside another, it is a savepoint.
+
+    `by_index` puts all of it under `plans.by_index`, at no cost in round trips.
+    """
     entered = _tenant.get()
     if entered not in (None, tenant_id):
         raise RuntimeError("A transaction cannot span two tenants.")
@@ -38,16 +44,27 @@ def tenant_transaction(tenant_id: int) -> Iterator[None]:
         stack.enter_context(transaction.atomic())
         if entered is None:
             stack.callback(_tenant.reset, _tenant.set(tenant_id))
-            # The role is set again here because a pooler such as PgBouncer does not keep a session's role.
-            with connection.cursor() as cursor:
-                cursor.execute(
-                    "SELECT set_config('role', %s, true), set_config(%s, %s, true)",
-                    [settings.RUNTIME_ROLE, TENANT_SETTING, str(tenant_id)],
-                )
+            _begin(tenant_id, plans.BY_INDEX if by_index else "")
+        if by_index:
+            stack.enter_context(plans.by_index(in_force=entered is None))
         yield
         hold = _hold.get()
         if entered is None and hold is not None and hold.wrote:
             hold.stack.push(stack.pop_all())
+
+
+def _begin(tenant_id: int, more: str) -> None:
+    """One message, sent past the driver, which would make a round trip of BEGIN alone."""
+    server = connection.connection.pgconn
+    begin = "BEGIN;" if server.transaction_status == pq.TransactionStatus.IDLE else ""
+    # The role is set again here because a pooler such as PgBouncer does not keep a session's role.
+    role = connection.ops.quote_name(settings.RUNTIME_ROLE)
+    with connection.wrap_database_errors:
+        result = server.exec_(
+            f"{begin} SET LOCAL ROLE {role}; SET LOCAL {TENANT_SETTING} = {tenant_id:d}; {more}".encode()
+        )
+        if result.status != pq.ExecStatus.COMMAND_OK:
+            raise OperationalError(result.get_error_message())
 
 
 @contextmanager

@@ -50,5 +50,5 @@ def find_messages(
     """Search inside the caller's transaction. The caller writes the receipt."""
     results = search(query, Message.KIND, limit=limit, min_relevance=min_relevance)
     messages = messages_of(session).in_bulk(results.items)
-    hits = [MessageHit(messages[hit.candidate.item], hit) for hit in results.hits if hit.candidate.item in messages]
+    hits = [MessageHit(messages[hit.item], hit) for hit in results.hits if hit.item in messages]
     return hits, results.notices

@@ -14,7 +14,7 @@ from memory_app.services.store.writing import Address, find_item
 from rollbook_core.audit.receipts import Served, write_receipt
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.filters import Comparison, matching
-from rollbook_core.search.candidates import Narrowing
+from rollbook_core.search.narrowing import Narrowing
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice, search
 from rollbook_core.tenants.actors import Actor
@@ -78,8 +78,8 @@ def _rank(query: Query, items: QuerySet[Memory], wanted: int) -> tuple[dict[int,
         results = search(query, Memory.KIND, limit=depth, narrowing=Narrowing(only=items))
         best = max([1.0, *(hit.score for hit in results.hits)])
         for hit in results.hits:
-            if len(scores) < depth and hit.candidate.item not in scores:
-                scores[hit.candidate.item] = lowest = min(lowest, hit.score / best)
+            if len(scores) < depth and hit.item not in scores:
+                scores[hit.item] = lowest = min(lowest, hit.score / best)
         if depth >= wanted or len(results.hits) < depth:
             return scores, results.notices
         depth *= 10

@@ -5,9 +5,6 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from django.db.models import Sum
-from django.db.models.functions import Length
-
 from entities_app.models import Entity
 from entities_app.services import erasing as entities
 from knowledge_app.models import Chunk
@@ -16,8 +13,8 @@ from memory_app.models import Memory
 from memory_app.models.sessions import Message
 from memory_app.services import erasing as memory
 from rollbook.governance.erasure.marks import Marks
-from rollbook_core.search.indexing import PACKED_TERM
 from rollbook_core.search.models import Entry, Vector
+from rollbook_core.search.packing import count_postings
 from rollbook_core.tenants.models import Agent
 
 LISTED = 100
@@ -83,7 +80,7 @@ class Findings:
         vectors = postings = 0
         for kind, ids in self._indexed.items():
             entries = Entry.objects.filter(kind=kind, item__in=list(ids))
-            postings += (entries.aggregate(bytes=Sum(Length("terms")))["bytes"] or 0) // PACKED_TERM.itemsize
+            postings += sum(map(count_postings, entries.values_list("terms", flat=True)))
             vectors += Vector.objects.filter(partition__in=entries.values("partition"), item__in=list(ids)).count()
         counts = self.records.counts() | self.memories.counts() | self.documents.counts()
         return counts | {"vector": vectors, "posting": postings}

@@ -35,7 +35,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("term", models.BigIntegerField()),
+                ("term", models.IntegerField()),
                 ("count", models.SmallIntegerField()),
                 ("length", models.SmallIntegerField()),
                 (
@@ -89,7 +89,7 @@ class Migration(migrations.Migration):
                 (
                     "pk",
                     models.CompositePrimaryKey(
-                        "tenant_id", "kind", "item", blank=True, editable=False, primary_key=True, serialize=False
+                        "item", "kind", "tenant_id", blank=True, editable=False, primary_key=True, serialize=False
                     ),
                 ),
                 ("kind", models.TextField()),
@@ -113,10 +113,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["partition", "thread", "item"], name="entry_by_thread"),
+                    models.Index(fields=["partition", "thread", "item"], include=("tenant",), name="entry_by_thread"),
                     models.Index(
                         condition=models.Q(("speaker", 0), _negated=True),
-                        fields=["partition", "speaker"],
+                        fields=["speaker", "partition"],
                         name="entry_by_speaker",
                     ),
                 ],

@@ -8,6 +8,7 @@ from django.db import connection
 from rollbook_core.providers.embedding import EmbedderUnavailable
 from rollbook_core.providers.local import LocalEmbedder
 from rollbook_core.search.models import Entry, Partition, Posting, Vector
+from rollbook_core.search.packing import posting_keys
 from rollbook_core.search.terms import document_terms
 
 
@@ -80,7 +81,7 @@ def test_totals_and_postings_follow_edits_moves_and_forgetting(team, agent):
         assert set(Posting.objects.values_list("partition", "item")) == places
         assert set(Vector.objects.values_list("partition", "item")) == places
         terms = Posting.objects.filter(item=entries[0].item).values_list("term", flat=True)
-        assert set(terms) == set(document_terms("short").counts)
+        assert set(terms) == set(posting_keys(list(document_terms("short").counts)).tolist())
 
 
 def test_vectors_stay_in_their_rows(database):

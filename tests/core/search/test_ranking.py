@@ -1,9 +1,20 @@
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 
+from rollbook_core.search import ranking
 from rollbook_core.search.periods import named_periods
-from rollbook_core.search.ranking import Candidate, Corpus, Question, Weights, composite, likeness, newer_first, rank
+from rollbook_core.search.ranking import (
+    Candidates,
+    Corpus,
+    Mentions,
+    Question,
+    Weights,
+    composite,
+    likeness,
+    newer_first,
+)
 from rollbook_core.search.terms import document_terms, query_terms
 
 NOW = datetime(2024, 3, 6, tzinfo=UTC)
@@ -14,8 +25,29 @@ def question(text="refund", trust=1.0):
     return Question(query_terms(text), trust, named_periods(text, NOW), NOW)
 
 
-def record(item, cosine=0.5, text="it was refunded", **facts):
-    return Candidate(item, cosine, document_terms(text).counts, 5, **facts)
+def record(item, cosine=0.5, text="it was refunded", observed_at=None, **facts):
+    plain = {"length": 5, "thread": 0, "previous": 0, "next": 0, "named": False, "importance": 0.5}
+    return (
+        plain
+        | facts
+        | {"item": item, "cosine": cosine, "text": text, "observed": observed_at and observed_at.timestamp()}
+    )
+
+
+def rank(asked, corpus, records):
+    records = sorted(records, key=lambda each: each["item"])
+    held = [document_terms(each["text"]).counts for each in records]
+    mentions = [
+        (row, n, counts[term.hash])
+        for row, counts in enumerate(held)
+        for n, term in enumerate(asked.terms)
+        if term.hash in counts
+    ]
+    kinds = {"cosine": float, "observed": float, "importance": float, "named": bool}
+    names = set(Candidates.__annotations__) - {"mentions"}
+    columns = {name: np.array([each[name] for each in records], kinds.get(name, int)) for name in names}
+    candidates = Candidates(mentions=Mentions(*np.array(mentions, int).reshape(-1, 3).T), **columns)
+    return list(ranking.rank(asked, corpus, candidates))
 
 
 def days_ago(days):
@@ -23,11 +55,11 @@ def days_ago(days):
 
 
 def order(ranked):
-    return [hit.candidate.item for hit in ranked]
+    return [hit.item for hit in ranked]
 
 
 def scores(*candidates, asked=None):
-    return {hit.candidate.item: hit.score for hit in rank(asked or question(), CORPUS, candidates)}
+    return {hit.item: hit.score for hit in rank(asked or question(), CORPUS, candidates)}
 
 
 def test_meaning_and_keywords_count_alike_under_full_trust():
@@ -72,6 +104,7 @@ def test_a_turn_gains_from_its_neighbours_and_its_thread():
         ({"observed_at": datetime(2020, 5, 12, tzinfo=UTC)}, 1),
         ({"observed_at": datetime(2020, 5, 7, tzinfo=UTC)}, 1),
         ({"observed_at": datetime.min.replace(tzinfo=UTC)}, 1),
+        ({"observed_at": datetime.max.replace(tzinfo=UTC)}, 1.1),
     ],
 )
 def test_name_date_recency_and_importance_multiply_the_score(facts, boost):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rollbook_core.search.terms import Kind, document_terms, query_terms
+from rollbook_core.search.terms import STOP_TERMS, Kind, document_terms, query_terms
 from rollbook_core.search.words import stable_hash
 
 
@@ -120,5 +120,6 @@ def test_punctuation_alone_has_no_terms():
 def test_any_text_finds_itself_by_unique_64_bit_terms(text):
     hashes = [term.hash for term in query_terms(text)]
     assert len(hashes) == len(set(hashes))
-    assert set(hashes) <= document_terms(text).counts.keys()
+    namesakes = {term.hash for term in query_terms(text) if term.kind is Kind.ROOT and term.covers[0] in STOP_TERMS}
+    assert set(hashes) - namesakes <= document_terms(text).counts.keys()
     assert all(-(2**63) <= term < 2**63 for term in hashes)
