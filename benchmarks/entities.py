@@ -5,17 +5,15 @@ Vectors are left to the background job, which is not run.
 """
 
 import argparse
-import os
 import random
 import resource
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import django
+from benchmarks.harness import set_up_django, temporary_home
 
 FEW = 1_000
 ROUNDS = 40
@@ -117,11 +115,8 @@ def main() -> None:
     rows = parser.parse_args().rows
     if rows <= FEW:
         parser.error(f"--rows must be more than {FEW:,}.")
-    with tempfile.TemporaryDirectory(prefix="rollbook-benchmark-") as home:
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        os.environ.update(ROLLBOOK_HOME=home, ROLLBOOK_LOG_LEVEL="ERROR", DJANGO_SETTINGS_MODULE="rollbook.settings")
-        django.setup()
+    with temporary_home() as home:
+        set_up_django(home)
         measure(Path(home), rows)
 
 

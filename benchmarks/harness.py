@@ -2,22 +2,27 @@
 
 import argparse
 import json
+import math
 import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
+import django
 import httpx2
 import numpy as np
 
 ROLLBOOK = [sys.executable, "-m", "rollbook"]
 # A first start downloads PostgreSQL and the embedder.
 PATIENCE_SECONDS = 600
+TURN = 10
+
+Asked = TypeVar("Asked")
 
 
 class Api:
@@ -54,34 +59,77 @@ def connected(arguments: argparse.Namespace) -> Iterator[Api]:
         sys.exit("Give both --url and --api-key, or neither.")
     with ExitStack() as stack:
         url, key = (arguments.url, arguments.api_key) if arguments.url else stack.enter_context(throwaway_server())
-        base_url = url.rstrip("/").removesuffix("/api/v1") + "/api/v1"
-        client = httpx2.Client(base_url=base_url, headers={"Authorization": f"Bearer {key}"}, timeout=PATIENCE_SECONDS)
+        yield stack.enter_context(client_of(url, key))
+
+
+@contextmanager
+def client_of(url: str, key: str) -> Iterator[Api]:
+    base_url = url.rstrip("/").removesuffix("/api/v1") + "/api/v1"
+    with httpx2.Client(
+        base_url=base_url, headers={"Authorization": f"Bearer {key}"}, timeout=PATIENCE_SECONDS
+    ) as client:
         try:
-            yield Api(stack.enter_context(client))
+            yield Api(client)
         except httpx2.TransportError as error:
             sys.exit(f"{url} does not answer: {error}")
+
+
+def temporary_home() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="rollbook-benchmark-")
 
 
 @contextmanager
 def throwaway_server(settings: Mapping[str, str] | None = None) -> Iterator[tuple[str, str]]:
     """Run `rollbook serve` on a temporary home, with these variables set. Gives its URL and an admin's API key."""
+    with temporary_home() as home, server_on(home, settings) as served:
+        yield served
+
+
+@contextmanager
+def server_on(home: str, settings: Mapping[str, str] | None = None) -> Iterator[tuple[str, str]]:
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    with tempfile.TemporaryDirectory(prefix="rollbook-benchmark-") as home, tempfile.TemporaryFile("w+") as log:
-        environment = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
-        environment |= {"ROLLBOOK_HOME": home, **(settings or {})}
-        command = [*ROLLBOOK, "serve", "--port", str(port)]
-        with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as server:
-            try:
-                if not becomes_ready(f"{url}/readyz", server):
-                    log.seek(0)
-                    sys.exit(f"The server did not start:\n{log.read()}")
-                tenant = subprocess.check_output(
-                    [*ROLLBOOK, "tenant", "create", "benchmark", "--json"], env=environment
-                )
-                yield url, json.loads(tenant)["api_key"]
-            finally:
-                server.terminate()
+    environment = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
+    # Requests are still counted, but a benchmark makes more of them than one key usually may.
+    environment |= {"ROLLBOOK_HOME": home, "ROLLBOOK_LIMIT_REQUESTS_PER_MINUTE": "1000000", **(settings or {})}
+    command = [*ROLLBOOK, "serve", "--port", str(port)]
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as server,
+    ):
+        try:
+            if not becomes_ready(f"{url}/readyz", server):
+                log.seek(0)
+                sys.exit(f"The server did not start:\n{log.read()}")
+            create = [*ROLLBOOK, "tenant", "create", f"benchmark-{port}", "--json"]
+            yield url, json.loads(subprocess.check_output(create, env=environment))["api_key"]
+        finally:
+            server.terminate()
+
+
+def set_up_django(home: str) -> None:
+    """Let this process use the product's own code on that home."""
+    for name in ("DATABASE_URL", "REDIS_URL"):
+        os.environ.pop(name, None)
+    os.environ.update(ROLLBOOK_HOME=home, ROLLBOOK_LOG_LEVEL="ERROR", DJANGO_SETTINGS_MODULE="rollbook.settings")
+    django.setup()
+
+
+def in_turn(calls: Mapping[str, Callable[[Asked], float]], asked: Sequence[Asked]) -> dict[str, list[float]]:
+    """The seconds that each call says it took, for each question.
+
+    The calls take turns every few questions, so that other load on the machine weighs on them all alike.
+    """
+    seconds: dict[str, list[float]] = {name: [] for name in calls}
+    for start in range(0, len(asked), TURN):
+        for name, call in calls.items():
+            seconds[name] += map(call, asked[start : start + TURN])
+    return seconds
+
+
+def verdict(what: str, figure: float, *, most: float = math.inf, least: float = -math.inf) -> None:
+    target = f"at most {most:g}" if most < math.inf else f"at least {least:g}"
+    print(f"{what}: {figure:.2f} ({target}: {'met' if least <= figure <= most else 'MISSED'})", flush=True)
 
 
 def percentiles(seconds: Sequence[float]) -> str:

@@ -37,7 +37,7 @@ class Question:
 @dataclass(frozen=True)
 class Conversation:
     scope: str
-    memories: dict[str, dict[str, str]]  # By the id of their turn.
+    memories: dict[str, dict[str, Any]]  # By the id of their turn.
     questions: list[Question]
 
 
@@ -115,18 +115,27 @@ def measure(api: Api, samples: list[dict[str, Any]], *, bare: bool) -> None:
     print(f"ingest: {turns / stored:.0f} turns a second stored, {turns / embedded:.0f} with their vectors")
 
 
+def locomo_parser(description: str | None) -> argparse.ArgumentParser:
+    """Its `data` is the list of conversations in the file that was named."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=_samples, help="a JSON file of LoCoMo conversations")
+    return parser
+
+
+def _samples(path: str) -> Any:
+    try:
+        return json.loads(Path(path).read_bytes())
+    except (OSError, ValueError) as error:
+        raise argparse.ArgumentTypeError(f"{path} cannot be read: {error}") from None
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="a JSON file of LoCoMo conversations")
+    parser = locomo_parser(__doc__)
     parser.add_argument("--bare", action="store_true", help="store text alone, with no thread, speaker or date")
     add_server_arguments(parser)
     arguments = parser.parse_args()
-    try:
-        samples = json.loads(arguments.data.read_bytes())
-    except (OSError, ValueError) as error:
-        parser.error(f"{arguments.data} cannot be read: {error}")
     with connected(arguments) as api:
-        measure(api, samples, bare=arguments.bare)
+        measure(api, arguments.data, bare=arguments.bare)
 
 
 if __name__ == "__main__":

@@ -96,30 +96,30 @@ def granted_partitions(actor: Actor, request: Recall) -> Q:
 
 def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice]]:
     """Search inside the caller's transaction. The caller writes the receipt."""
-    actor, scopes = query.actor, _scopes(query.actor, request)
-    condition = request.criteria.condition() & apart_from_others(request.focus)
-    if request.entities:
-        condition &= about_references(actor, request.entities)
-    if not query.covers(Memory.KIND):
-        return [], []
-    named = partial(about_named, actor, list(query.names), request.focus)
     with by_index():
-        if condition or actor.narrowed:
-            only = memories_in(actor, scopes).filter(condition, status=Memory.Status.ACTIVE)
-            narrowing = Narrowing(only=only, labels=request.criteria.labels(), named=named)
-        else:
-            # The partitions hold exactly the active memories that the actor may read, until some of them expire.
-            narrowing = Narrowing(without=expired_ids(query.now), named=named)
         results = search(
             query,
             Memory.KIND,
             limit=request.limit,
-            narrowing=narrowing,
+            narrowing=narrowing_for(query, request),
             min_relevance=request.min_relevance,
             weights=request.weights,
         )
-        memories = active_among(actor, scopes, results.items)
+        memories = active_among(query.actor, _scopes(query.actor, request), results.items) if results.hits else {}
     return [Hit(memories[hit.item], hit) for hit in results.hits if hit.item in memories], results.notices
+
+
+def narrowing_for(query: Query, request: Recall) -> Narrowing:
+    actor = query.actor
+    condition = request.criteria.condition() & apart_from_others(request.focus)
+    if request.entities:
+        condition &= about_references(actor, request.entities)
+    named = partial(about_named, actor, list(query.names), request.focus)
+    if condition or actor.narrowed:
+        only = memories_in(actor, _scopes(actor, request)).filter(condition, status=Memory.Status.ACTIVE)
+        return Narrowing(only=only, labels=request.criteria.labels(), named=named)
+    # The partitions hold exactly the active memories that the actor may read, until some of them expire.
+    return Narrowing(without=expired_ids(query.now), named=named)
 
 
 def _scopes(actor: Actor, request: Recall) -> list[str]:

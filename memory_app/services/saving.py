@@ -16,6 +16,8 @@ from memory_app.selectors.memories import with_links
 from memory_app.services.fields import COLUMNS, Fields, clean_categories, fingerprint
 from memory_app.services.linking import write_links
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
+from rollbook_core.base.ids import new_id
+from rollbook_core.base.inserting import insert_all
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.labels import name_labels, value_labels
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
@@ -90,12 +92,15 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         if memory.value is not None:
             memory.content = content_of(memory.value, memory.index)
         if not memory.pk:
-            memory.created_at = now
+            memory.public_id, memory.created_at = new_id(Memory.id_prefix), now
     _reopen_comparison(writes)
-    Memory.objects.bulk_create(memories, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
+    # One that is changed may give up the fingerprint that a new one takes.
+    stored, new = [each for each in memories if each.pk], [each for each in memories if not each.pk]
+    Memory.objects.bulk_create(stored, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
+    insert_all(new)
     if relinked := [w.memory for w in writes if w.memory.about != (w.before["entities"] if w.before else [])]:
         write_links(relinked)
-    versions = MemoryVersion.objects.bulk_create(
+    versions = [
         new_version(
             MemoryVersion,
             actor,
@@ -108,7 +113,8 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
             at=now,
         )
         for write in writes
-    )
+    ]
+    insert_all(versions)
     record(actor, *(Change(v.action, v.memory.public_id, v.version, v.fields) for v in versions))
     put = [index_record(memory) for memory in memories if is_searchable(memory)]
     hidden = {memory.id for memory in memories} - {each.item for each in put}

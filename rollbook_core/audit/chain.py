@@ -17,6 +17,7 @@ from rollbook_core.audit.models import Event, FirstName
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.ids import new_id
 from rollbook_core.base.plans import planned_without
+from rollbook_core.base.prepared import select
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.transactions import current_tenant_id
 
@@ -140,8 +141,7 @@ def append_events(events: Iterable[Event]) -> None:
             follows,
         )
         rows.append(facts._asdict() | {"at": event.at.isoformat(), "tag": sign(facts.tagged)})
-    with connection.cursor() as cursor:
-        cursor.execute(_APPEND, {"tenant": current_tenant_id(), "events": json.dumps(rows)})
+    select(_APPEND, {"tenant": current_tenant_id(), "events": json.dumps(rows)})
 
 
 def rename_member(identity: Identity, name: str) -> None:

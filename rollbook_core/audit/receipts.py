@@ -16,7 +16,6 @@ _WRITE = """
     )
     INSERT INTO audit_receiptitem (tenant_id, receipt_id, kind, item, version, position)
     SELECT tenant_id, id, served.* FROM receipt, unnest(%s::text[], %s::text[], %s::int[]) WITH ORDINALITY served
-    RETURNING position
 """
 
 

@@ -28,12 +28,12 @@ class _Prepared(_Once):
 
 
 def select(sql: str, values: Mapping[str, Any] | Sequence[Any], *, prepare: bool = True) -> list[Row]:
-    """The rows of one statement. One whose text varies from call to call is not worth preparing."""
+    """The rows of one statement, if it gives any. One whose text varies from call to call is not worth preparing."""
     connection.ensure_connection()
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
     with wrap((_Prepared if prepare else _Once)(connection.connection)) as cursor:  # type: ignore[arg-type]
         cursor.execute(sql, values)
-        return list(cursor.fetchall())
+        return [] if cursor.rownumber is None else list(cursor.fetchall())
 
 
 def numbers(values: Iterable[int]) -> str:

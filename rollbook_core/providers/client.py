@@ -2,6 +2,7 @@
 
 import math
 import os
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
@@ -10,6 +11,7 @@ from typing import Any
 import httpx2
 import openai
 from django.conf import settings
+from pydantic_core import from_json
 
 from rollbook_core.base.encryption import CannotDecrypt, decrypt
 from rollbook_core.base.outbound import OutboundError, guarded_client
@@ -60,6 +62,9 @@ def post(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float) ->
         raise _refusal(error, client.api_key) from None
     except (openai.APIConnectionError, OutboundError, httpx2.HTTPError) as error:
         raise _no_answer(error, seconds) from None
+    # Several times as fast over vectors, but it refuses what is not strictly UTF-8.
+    with suppress(ValueError):
+        return from_json(response.content)
     try:
         return response.json()
     except (ValueError, RecursionError):

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from django.conf import settings
-from django.db import connection
 from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
+from rollbook_core.base.prepared import select
 from rollbook_core.providers.endpoints import Endpoint, find_endpoint
-from rollbook_core.providers.models import Kind, ModelSettings, Provider, Purpose, Usage
+from rollbook_core.providers.models import Kind, ModelSettings, Purpose, Usage
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
 
@@ -32,10 +32,9 @@ def record_usage(
 ) -> None:
     """Count one answered call, in a transaction of its own: the tokens are spent whatever becomes of the answer."""
     row = [identity.tenant_id, timezone.now().date(), identity.id, purpose.value, endpoint.kind, endpoint.model]
-    with connection.cursor() as cursor:
-        cursor.execute(_ADD_USAGE, [*row, endpoint.server_wide, input_tokens, output_tokens])
-    if endpoint.provider_id is not None:
-        Provider.objects.filter(id=endpoint.provider_id, failure__isnull=False).update(failure=None)
+    # A recall waits for this, so an embedding's count does not wait for the disk. No cap depends on it.
+    unhurried = endpoint.kind != Kind.EMBEDDING
+    select(_ADD_USAGE, [endpoint.provider_id, *row, endpoint.server_wide, input_tokens, output_tokens, unhurried])
 
 
 def this_month() -> date:
@@ -70,6 +69,7 @@ def _chat_tokens(counted: Q) -> int:
 
 
 _ADD_USAGE = """
+    WITH working AS (UPDATE providers_provider SET failure = NULL WHERE id = %s::bigint AND failure IS NOT NULL)
     INSERT INTO providers_usage AS u
         (tenant_id, day, identity_id, purpose, kind, model, server_wide, input_tokens, output_tokens, calls)
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, 1)
@@ -77,4 +77,5 @@ _ADD_USAGE = """
         calls = u.calls + 1,
         input_tokens = u.input_tokens + excluded.input_tokens,
         output_tokens = u.output_tokens + excluded.output_tokens
+    RETURNING CASE WHEN NOT %s THEN set_config('synchronous_commit', 'off', true) END
 """

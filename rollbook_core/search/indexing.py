@@ -11,7 +11,8 @@ from datetime import datetime
 import numpy as np
 from django.db import connection
 
-from rollbook_core.base.prepared import numbers
+from rollbook_core.base.inserting import insert_all
+from rollbook_core.base.prepared import numbers, select
 from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.names import name_key
 from rollbook_core.search.packing import SMALLINT, is_posted, pack_terms, posting_keys, unpack_terms
@@ -86,9 +87,8 @@ def update_index(
     if emptied:
         Partition.objects.filter(id__in=emptied).delete()
     if new:
-        Entry.objects.bulk_create(new)
-        with connection.cursor() as cursor:
-            cursor.execute(_INSERT_POSTINGS, [current_tenant_id(), *_posting_columns(new)])
+        insert_all(new)
+        select(_INSERT_POSTINGS, [current_tenant_id(), *_posting_columns(new)])
         write_vectors([(e.partition, e.item, embeddings[e.digest]) for e in new if e.digest in embeddings])
         if any(entry.digest not in embeddings for entry in new):
             catch_up_vectors(actor)

@@ -18,6 +18,7 @@ ENGLISH = _LISTS.pop("english")
 # Where no space shows where a word ends, the longest that fits is taken.
 UNSPACED = regex.compile(r"\L<words>", words=_LISTS.pop("unspaced"))
 _WITH_AND_WITHOUT_ACCENTS = [words | {fold(word) for word in words} for words in _LISTS.values()]
+_ON_SOME_LIST = frozenset[str]().union(*_WITH_AND_WITHOUT_ACCENTS)
 
 _VIETNAMESE_SYLLABLE = regex.compile(
     r"(?:ngh?|[cgknpt]h|tr|gi|[bcdghklmnqrstvx])?[aeiouy]{1,3}(?<!ee|oo|ea|ou)(?:ng|nh|ch|[cmnpt])?"
@@ -34,7 +35,7 @@ def is_vietnamese_syllable(word: str) -> bool:
 
 def is_vietnamese(words: Sequence[str]) -> bool:
     """Whether these normalised words could be Vietnamese, with accents or without."""
-    if sum(word in _NOT_VIETNAMESE for word in words) >= _ENGLISH_SHARE * len(words):
+    if sum(map(_NOT_VIETNAMESE.__contains__, words)) >= _ENGLISH_SHARE * len(words):
         return False
     others = [word for word in words if word not in ENGLISH and word.isalpha()]
     return 2 * sum(map(is_vietnamese_syllable, others)) > len(others)
@@ -47,7 +48,7 @@ def english_stop_words(words: Sequence[str]) -> frozenset[str]:
 
 def is_english(words: Sequence[str]) -> bool:
     """Whether the words are plainly English prose. A few keywords are not plainly anything."""
-    hits = sum(word in ENGLISH for word in words)
+    hits = sum(map(ENGLISH.__contains__, words))
     return hits >= _ENGLISH_SHARE * len(words) and hits > len(_foreign_hits(words))
 
 
@@ -60,5 +61,7 @@ def function_words(words: Sequence[str]) -> frozenset[str]:
 
 
 def _foreign_hits(words: Sequence[str]) -> list[str]:
-    lists = _WITH_AND_WITHOUT_ACCENTS if all(word == fold(word) for word in words) else _LISTS.values()
-    return max(([word for word in words if word in known] for known in lists), key=len)
+    plain = "".join(words).isascii() or all(word == fold(word) for word in words)
+    listed = list(filter(_ON_SOME_LIST.__contains__, words))
+    lists = _WITH_AND_WITHOUT_ACCENTS if plain else _LISTS.values()
+    return max((list(filter(known.__contains__, listed)) for known in lists), key=len)

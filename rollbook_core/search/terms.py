@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
 from rollbook_core.search import stopwords
-from rollbook_core.search.stems import roots, stem
+from rollbook_core.search.stems import LONGEST_WORD, roots, stem
 from rollbook_core.search.words import CLUSTER, CLUSTERED, SYLLABIC, WORD, normalise, stable_hash
 
 _TOKEN = regex.compile(
@@ -124,26 +125,34 @@ def _units(text: str) -> list[_Unit]:
 def _words(tokens: Sequence[regex.Match[str]]) -> Iterator[_Unit]:
     words = [token["word"] for token in tokens]
     stop_words = stopwords.english_stop_words(words)
-    function_words = stopwords.function_words(words)
     english = stopwords.is_english(words)
+    function_words = frozenset() if english else stopwords.function_words(words)
     sentence, foreign = len(words) > _MOST_KEYWORDS, not all(map(str.isascii, words))
     # "My cat" could be Vietnamese too. It takes an accent or a few more words to tell.
     vietnamese = not stop_words and (sentence or foreign)
     # In a language that has no list, the shortest words are the likeliest to be function words.
     unlisted = sentence and foreign and not english and not function_words
     for token, word in zip(tokens, words, strict=True):
-        plain, function = stem(word), word in function_words
-        if word in stop_words and not _REST_OF_ID.match(token.string, token.end()):
-            yield _Unit(_STOP_MARK + plain, Kind.WORD, plain, stop=True)
-        elif (vietnamese or not word.isascii()) and stopwords.is_vietnamese_syllable(word):
-            # Accents tell a dozen syllables apart, so they count where they are typed.
-            kind = Kind.SYLLABLE if vietnamese else Kind.WORD
-            text, rough = (plain, ()) if word.isascii() else (_accented(word), (plain,))
-            yield _Unit(text, kind, plain, rough, function=function)
-        else:
-            rough_forms = [] if english else [f"{root}*" for root in roots(plain)]
-            kind = Kind.SYLLABLE if unlisted and len(word) <= _SHORT_WORD and not word.isdigit() else Kind.WORD
-            yield _Unit(plain, kind, plain, rough_forms, function=function)
+        stop = word in stop_words and not _REST_OF_ID.match(token.string, token.end())
+        unit = _known_word if len(word) <= LONGEST_WORD else _word
+        yield unit(word, stop, word in function_words, english, vietnamese, unlisted)
+
+
+def _word(word: str, stop: bool, function: bool, english: bool, vietnamese: bool, unlisted: bool) -> _Unit:
+    """The last three say what language its text seems to be in."""
+    plain = stem(word)
+    if stop:
+        return _Unit(_STOP_MARK + plain, Kind.WORD, plain, stop=True)
+    if (vietnamese or not word.isascii()) and stopwords.is_vietnamese_syllable(word):
+        # Accents tell a dozen syllables apart, so they count where they are typed.
+        text, rough = (plain, ()) if word.isascii() else (_accented(word), (plain,))
+        return _Unit(text, Kind.SYLLABLE if vietnamese else Kind.WORD, plain, rough, function=function)
+    rough_forms = () if english else tuple(f"{root}*" for root in roots(plain))
+    kind = Kind.SYLLABLE if unlisted and len(word) <= _SHORT_WORD and not word.isdigit() else Kind.WORD
+    return _Unit(plain, kind, plain, rough_forms, function=function)
+
+
+_known_word = lru_cache(maxsize=30_000)(_word)
 
 
 def _accented(syllable: str) -> str:

@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from django.db import connection
+from numpy.typing import NDArray
 
 from rollbook_core.base.prepared import numbers, select
 from rollbook_core.providers.embedders import embedder_for
@@ -25,8 +26,7 @@ class Embedding:
 
     @cached_property
     def literal(self) -> str:
-        """Five digits are more than a half-precision number keeps."""
-        return "[" + ("%.5g," * len(self.vector) % tuple(self.vector.tolist()))[:-1] + "]"
+        return "[" + _spellings()[self.vector.astype(np.float16).view(np.uint16)].tobytes().decode()[:-1] + "]"
 
 
 Embeddings = Mapping[int, Embedding]
@@ -94,20 +94,26 @@ def write_vectors(rows: Sequence[tuple[int, int, Embedding]]) -> None:
     if not rows:
         return
     partitions, items, embeddings = zip(*rows, strict=True)
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """INSERT INTO search_vector (tenant_id, partition, item, model, embedding)
-               SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], string_to_array(%s, ';')::halfvec[])
-               ON CONFLICT (partition, item) DO UPDATE SET model = excluded.model, embedding = excluded.embedding""",
-            [
-                current_tenant_id(),
-                list(partitions),
-                list(items),
-                [embedding.model for embedding in embeddings],
-                ";".join(embedding.literal for embedding in embeddings),
-            ],
-        )
+    select(
+        """INSERT INTO search_vector (tenant_id, partition, item, model, embedding)
+           SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], string_to_array(%s, ';')::halfvec[])
+           ON CONFLICT (partition, item) DO UPDATE SET model = excluded.model, embedding = excluded.embedding""",
+        [
+            current_tenant_id(),
+            numbers(partitions),
+            numbers(items),
+            numbers(embedding.model for embedding in embeddings),
+            ";".join(embedding.literal for embedding in embeddings),
+        ],
+    )
 
 
 def _unpacked(model: int, packed: bytes) -> Embedding:
     return Embedding(model, np.frombuffer(packed, ">f2", offset=4).astype(np.float32))
+
+
+@cache
+def _spellings() -> NDArray[np.bytes_]:
+    """Every half-precision number as text of one width, since looking one up is 30 times as fast as formatting it."""
+    every = np.arange(2**16, dtype=np.uint16).view(np.float16).tolist()
+    return np.frombuffer(("%11.5g," * len(every) % tuple(every)).encode(), "S12")

@@ -1,0 +1,130 @@
+"""What a request, a write and a memory cost, with the local embedder, over HTTP.
+
+    python -m benchmarks.speed locomo10.json
+
+Each figure is a ratio within this run, or a size. It needs no other load on the machine.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from statistics import median
+from typing import Any
+
+import psycopg
+
+from benchmarks.harness import (
+    Api,
+    client_of,
+    in_turn,
+    percentiles,
+    server_on,
+    set_up_django,
+    temporary_home,
+    verdict,
+)
+from benchmarks.locomo import Conversation, locomo_parser, read_conversation, store
+from rollbook.home import Home
+
+CLIENTS = 16
+ROUNDS = 3
+
+Body = dict[str, Any]
+
+_TABLES = """
+    SELECT relname, pg_total_relation_size(oid) FROM pg_class
+    WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace AND relname NOT LIKE 'audit_receipt%'
+"""
+
+
+def measure_ingest(api: Api, conversations: Sequence[Conversation]) -> None:
+    from rollbook_core.providers.local import default_embedder
+
+    embedder = default_embedder()
+    embedder.embed(["ready"])
+    model = ours = 0.0
+    for conversation in conversations:
+        start = time.perf_counter()
+        embedder.embed([memory["content"] for memory in conversation.memories.values()])
+        embedded = time.perf_counter()
+        store(api, conversation)
+        model, ours = model + embedded - start, ours + time.perf_counter() - embedded
+        # The trail is sealed within seconds of a write. That must not count against the bare model.
+        while api.get("/audit/verify")["unsealed"]:
+            time.sleep(0.5)
+    turns = sum(len(conversation.memories) for conversation in conversations)
+    print(f"Memories a second: {turns / ours:.0f} stored and searchable, {turns / model:.0f} by the bare model")
+    verdict("Batch ingest over the bare model's rate", model / ours, least=0.8)
+
+
+def table_sizes(home: str) -> dict[str, int]:
+    """With their indexes, after a plain vacuum, which compacts nothing."""
+    with psycopg.connect(Home(home).database_url, autocommit=True) as database:
+        database.execute("VACUUM")
+        return dict(database.execute(_TABLES).fetchall())
+
+
+def report_disk(before: dict[str, int], after: dict[str, int], memories: int) -> None:
+    growth = sorted(((size - before[table]) / memories, table) for table, size in after.items())[::-1]
+    print("Bytes a memory:", ", ".join(f"{table} {size:.0f}" for size, table in growth if size >= 20))
+    verdict("Disk, in kB a memory", sum(size for size, _ in growth) / 1000, most=6)
+
+
+def measure_requests(api: Api, bodies: Sequence[Body]) -> None:
+    def timed(method: str, path: str, body: Body) -> float:
+        api.request(method, path, body if method == "POST" else None)
+        return api.seconds
+
+    routes = [("GET", "/me"), ("POST", "/memories/recall"), ("POST", "/context")]
+    calls: dict[str, Callable[[Body], float]] = {" ".join(route): partial(timed, *route) for route in routes}
+    in_turn(calls, bodies[:20])
+    seconds = in_turn(calls, bodies)
+    for route, each in seconds.items():
+        print(f"{route}: {percentiles(each)}")
+    me, recall, context = map(median, seconds.values())
+    verdict("Recall over GET /me", recall / me, most=6)
+    verdict("Context over recall", context / recall, most=2)
+
+
+def measure_clients(url: str, key: str, bodies: Sequence[Body]) -> None:
+    """Any error ends the run."""
+
+    def ask(api: Api, share: Sequence[Body]) -> None:
+        for body in share:
+            api.post("/memories/recall", body)
+
+    def seconds(apis: Sequence[Api], asked: Sequence[Body]) -> float:
+        start = time.perf_counter()
+        with ThreadPoolExecutor(len(apis)) as threads:
+            list(threads.map(ask, apis, (asked[n :: len(apis)] for n in range(len(apis)))))
+        return time.perf_counter() - start
+
+    one = many = 0.0
+    with ExitStack() as stack:
+        apis = [stack.enter_context(client_of(url, key)) for _ in range(CLIENTS)]
+        seconds(apis, bodies[: 10 * CLIENTS])
+        for round in range(ROUNDS):
+            one += seconds(apis[:1], bodies[round::ROUNDS])
+            many += seconds(apis, bodies) / ROUNDS
+    print(f"Recalls a second: {len(bodies) / one:.0f} for one client, {len(bodies) / many:.0f} for {CLIENTS}, no error")
+    verdict(f"{CLIENTS} clients over one", one / many, least=1.5)
+
+
+def main() -> None:
+    samples = locomo_parser(__doc__).parse_args().data
+    conversations = [read_conversation(sample, f"/shared/{n}", bare=False) for n, sample in enumerate(samples)]
+    bodies = [{"query": asked.text, "scopes": [each.scope]} for each in conversations for asked in each.questions]
+    with temporary_home() as home, server_on(home) as (url, key), client_of(url, key) as api:
+        set_up_django(home)
+        api.post("/memories", {"content": "The first write opens what later ones reuse."})
+        before = table_sizes(home)
+        measure_ingest(api, conversations)
+        report_disk(before, table_sizes(home), sum(len(each.memories) for each in conversations))
+        measure_requests(api, bodies)
+        measure_clients(url, key, bodies)
+
+
+if __name__ == "__main__":
+    main()
