@@ -17,11 +17,12 @@ ITEMS, PARTITIONS = 100_000, 1_000
 
 _SOURCE = """
     CREATE TEMP TABLE source AS
-    SELECT row_number() OVER (ORDER BY item) - 1 AS place, item, partition, embedding
+    SELECT row_number() OVER (ORDER BY item) - 1 AS place, item, partition, embedding::vector
     FROM search_vector WHERE tenant_id = {tenant};
     CREATE INDEX ON source (place);
     CREATE TEMP TABLE copied AS
-    SELECT source.*, c.*, item + {items} * c.n AS new_item, partition + {partitions} * c.n AS new_partition
+    SELECT place, item, partition, c.*,
+        item + {items} * c.n AS new_item, partition + {partitions} * c.n AS new_partition
     FROM unnest({tenants}::int[], {sizes}::int[]) WITH ORDINALITY c (tenant, size, n) JOIN source ON place < c.size;
     ANALYZE source, copied
 """
@@ -33,14 +34,14 @@ _PARTITIONS = """
 """
 _VECTORS = """
     WITH shares AS MATERIALIZED (
-        SELECT model, array_fill({0}::real, ARRAY[vector_dims(embedding)])::halfvec AS more,
-            array_fill({1}::real, ARRAY[vector_dims(embedding)])::halfvec AS less
+        SELECT model, array_fill({0}::real, ARRAY[vector_dims(embedding)])::vector AS more,
+            array_fill({1}::real, ARRAY[vector_dims(embedding)])::vector AS less
         FROM search_vector LIMIT 1
     )
     INSERT INTO search_vector (tenant_id, partition, item, model, embedding)
     SELECT tenant, new_partition, new_item, model,
-        l2_normalize(c.embedding + second.embedding * more + third.embedding * less)
-    FROM copied c, shares,
+        l2_normalize(own.embedding + second.embedding * more + third.embedding * less)::halfvec
+    FROM copied JOIN source own USING (place), shares,
         LATERAL (SELECT * FROM source WHERE place = abs(hashint8(new_item)) % (SELECT count(*) FROM source)) second,
         LATERAL (SELECT * FROM source WHERE place = abs(hashint8(-new_item)) % (SELECT count(*) FROM source)) third
     ORDER BY new_item

@@ -18,6 +18,7 @@ _SETTINGS = {
     "enable_bitmapscan": "off",
     "enable_sort": "off",
     "jit": "off",
+    "max_parallel_workers_per_gather": "0",
 }
 BY_INDEX = "; ".join(f"SET LOCAL {name} = {value}" for name, value in _SETTINGS.items())
 _RESET = "; ".join(f"SET LOCAL {name} TO DEFAULT" for name in _SETTINGS)

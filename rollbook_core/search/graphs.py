@@ -71,7 +71,7 @@ def drop_unused() -> None:
     """An index is left empty when its tenant changes embedder or is deleted, and still costs each write a little."""
     for graph in all_graphs():
         if not _as_owner(_IN_USE.format(tenant=graph.tenant, model=graph.model)):
-            _drop(graph)
+            drop(graph)
 
 
 def another_is_building() -> bool:
@@ -80,14 +80,14 @@ def another_is_building() -> bool:
 
 def build(graph: Graph) -> None:
     """Reads and writes go on meanwhile. A build that was cut off has left an invalid index behind."""
-    _drop(graph)
+    drop(graph)
     _as_owner(
         f"CREATE INDEX CONCURRENTLY {graph.name} ON search_vector"
         f" USING hnsw ({graph.column} halfvec_ip_ops) WHERE {graph.rows}"
     )
 
 
-def _drop(graph: Graph) -> None:
+def drop(graph: Graph) -> None:
     _as_owner(f"DROP INDEX CONCURRENTLY IF EXISTS {graph.name}")
 
 

@@ -12,7 +12,7 @@ from rollbook_core.search.partitions import Group
 from rollbook_core.search.vectors import Embedding
 
 # How many records the index keeps in view, and how many it may visit for a filter before a scan takes over.
-EF_SEARCH = 100
+EF_SEARCH = 200
 MOST_VISITS = 6_000
 # A listed record is looked up by its key, unless the list holds more than this share of those searched.
 LOOKUP_SHARE = 0.25

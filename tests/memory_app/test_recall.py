@@ -2,6 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from memory_app.api.shapes import MemoryOutput
+from memory_app.models import Memory
+from memory_app.selectors.about import with_entities
+from memory_app.selectors.memories import active_among
+
 
 def ago(**span):
     return (datetime.now(UTC) - timedelta(**span)).isoformat()
@@ -177,3 +182,36 @@ def test_a_receipt_says_which_versions_were_served(team, agent):
     assert receipt["items"] == [{"kind": "memory", "id": memory["id"], "version": 2}]
     assert [each["id"] for each in team.admin.all("/receipts", item=memory["id"])] == [receipt_id]
     agent.get(f"/receipts/{receipt_id}", 403)
+
+
+def test_a_memory_is_shown_as_its_schema_describes_it(team, agent):
+    fields = {"categories": ["a"], "metadata": {"b": [1]}, "source": "s", "thread": "t", "speaker": "Lan"}
+    agent.remember("Lan likes tea", expires_at="2999-01-01T00:00:00.5Z", importance=1, **fields)
+    agent.remember("Lan likes rice")
+    agent.put("/store/items", {"namespace": ["shared"], "key": "k", "value": {"text": "Lan likes chess"}, "ttl": 1.5})
+
+    results = agent.post("/memories/recall", {"query": "Lan"})["results"]
+
+    with team.transaction():
+        described = MemoryOutput(with_entities(agent.actor, Memory.objects.all()), many=True).data
+    shown = {each["id"]: {name: each[name] for name in each.keys() - {"score", "relevance"}} for each in results}
+    assert shown == {each["id"]: each for each in described}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"private": True}, {"scope": "/elsewhere"}, {"status": "forgotten"}, {"expires_at": "2001-01-01T00:00:00Z"}],
+)
+def test_a_memory_that_goes_out_of_reach_during_a_search_is_not_served(team, agent, change):
+    team.admin.remember("Lan likes tea", scope="/shared")
+    with agent.actor.transaction(by_index=True):
+        ids = list(Memory.objects.values_list("id", flat=True))
+        assert list(active_among(agent.actor, ["/shared"], ids)) == ids
+        Memory.objects.update(**change)
+        assert active_among(agent.actor, ["/shared"], ids) == {}
+
+
+def test_a_query_of_stop_words_finds_them_though_they_have_no_postings(agent):
+    agent.post("/memories/batch", {"memories": [{"content": "Her favourite band is The Who"}, {"content": "tea"}]})
+    results = agent.post("/memories/recall", {"query": "the who", "explain": True})["results"]
+    assert [each["explain"]["bm25"] > 0 for each in results] == [True, False]
