@@ -18,6 +18,8 @@ BUILD = "search.build_graph"
 
 _NAME = re.compile(r"search_graph_(\d+)_(\d+)_(\d+)")
 _WORD = 2**64
+# With pgvector's defaults, a search under a filter missed over 5% of the nearest records.
+_SHAPE = "m = 24, ef_construction = 100"
 _READY = "SELECT FROM pg_index WHERE indexrelid = to_regclass(%(name)s) AND indisvalid"
 # Two builds on one table would each wait for the other.
 _BUSY = """
@@ -83,7 +85,7 @@ def build(graph: Graph) -> None:
     drop(graph)
     _as_owner(
         f"CREATE INDEX CONCURRENTLY {graph.name} ON search_vector"
-        f" USING hnsw ({graph.column} halfvec_ip_ops) WHERE {graph.rows}"
+        f" USING hnsw ({graph.column} halfvec_ip_ops) WITH ({_SHAPE}) WHERE {graph.rows}"
     )
 
 

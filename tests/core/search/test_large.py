@@ -72,16 +72,20 @@ def recall(api, query, **options):
         return api.post("/memories/recall", {"query": query, **options})["results"], bool(walks)
 
 
+def things(results):
+    return {each["content"].split()[-1] for each in results}
+
+
 def test_the_first_wide_search_scans_and_has_the_index_built(large):
     for graph in graphs_of(large):
         graphs.drop(graph)
-    before, walked = recall(large.admin, "nut intolerance")
-    assert (before[0]["content"], walked) == (PEANUTS, False)
+    before, walked = recall(large.admin, "a board game")
+    assert (things(before), walked) == ({"chess"}, False)
 
     large.run_jobs()
 
-    after, walked = recall(large.admin, "nut intolerance")
-    assert ([each["id"] for each in after[:3]], walked) == ([each["id"] for each in before[:3]], True)
+    after, walked = recall(large.admin, "a board game")
+    assert (things(after), walked) == ({"chess"}, True)
     assert len(graphs_of(large)) == 1
 
 
@@ -111,12 +115,15 @@ def test_the_index_serves_only_what_the_reader_may_read(indexed, other_team):
     assert all(each["content"].startswith("Customer") and each["scope"] != "/shared/0" for each in results)
 
 
-def test_the_index_follows_writes_forgetting_and_expiry(indexed):
-    added = indexed.admin.remember("Omar drives a red lorry", scope="/shared/2")
-    assert indexed.admin.recall("truck")[0] == added["content"]
+def test_the_index_follows_writes_and_expiry(indexed):
+    indexed.admin.remember("Customer 900 likes trucks", scope="/shared/2")
+    (added,) = recall(indexed.admin, "a customer who likes lorries", limit=1)[0]
+    assert added["content"] == "Customer 900 likes trucks"
 
     indexed.admin.patch(f"/memories/{added['id']}", {"expires_at": "2001-01-01T00:00:00Z"})
-    assert added["content"] not in indexed.admin.recall("Omar truck")
+
+    results, walked = recall(indexed.admin, added["content"])
+    assert (len(results), "trucks" in things(results), walked) == (10, False, True)
 
 
 @pytest.mark.parametrize(
