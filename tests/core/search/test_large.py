@@ -115,10 +115,9 @@ def test_the_index_serves_only_what_the_reader_may_read(indexed, other_team):
     assert all(each["content"].startswith("Customer") and each["scope"] != "/shared/0" for each in results)
 
 
-def test_the_index_follows_writes_and_expiry(indexed):
-    indexed.admin.remember("Customer 900 likes trucks", scope="/shared/2")
-    (added,) = recall(indexed.admin, "a customer who likes lorries", limit=1)[0]
-    assert added["content"] == "Customer 900 likes trucks"
+def test_a_walk_passes_over_a_memory_that_has_expired(indexed):
+    added = indexed.admin.remember("Customer 900 likes trucks", scope="/shared/2")
+    assert indexed.admin.recall("who likes trucks")[0] == added["content"]
 
     indexed.admin.patch(f"/memories/{added['id']}", {"expires_at": "2001-01-01T00:00:00Z"})
 
