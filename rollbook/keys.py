@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 from rollbook.home import Home, StartError
 from rollbook.private_files import replacing
-from rollbook_core.base.keys import Purpose, hold_keys
+from rollbook_core.base.keys import Purpose, fingerprint, hold_keys
 
 FALLBACKS = "ROLLBOOK_SECRET_KEY_FALLBACKS"
 
@@ -34,12 +35,14 @@ def given_keys(purpose: Purpose, variables: Mapping[str, str] = os.environ) -> l
 
 def keep_keys(purpose: Purpose, keys: list[str], home: Home) -> None:
     """Make these the home's keys, and this process's."""
-    try:
-        with replacing(home.folder("secrets") / purpose) as file:
-            file.write("\n".join(keys).encode())
-    except OSError as error:
-        raise StartError(f"Cannot keep the {purpose} key in {home.path} ({error.strerror}).") from error
+    _write(home.folder("secrets") / purpose, keys)
     hold_keys(purpose, keys)
+
+
+def set_keys_aside(purpose: Purpose, home: Home) -> None:
+    """Copy them before others take their place, since another database may still need them."""
+    keys = keys_for(purpose, home)
+    _write(home.folder("secrets") / f"{purpose}.replaced-{fingerprint(keys[0])}", keys)
 
 
 def as_variables(keys: Mapping[Purpose, list[str]]) -> dict[str, str]:
@@ -47,3 +50,11 @@ def as_variables(keys: Mapping[Purpose, list[str]]) -> dict[str, str]:
     first, *others = keys[Purpose.SECRET]
     lists = {purpose.variable: ",".join(keys[purpose]) for purpose in Purpose}
     return lists | {Purpose.SECRET.variable: first} | ({FALLBACKS: ",".join(others)} if others else {})
+
+
+def _write(path: Path, keys: list[str]) -> None:
+    try:
+        with replacing(path) as file:
+            file.write("\n".join(keys).encode())
+    except OSError as error:
+        raise StartError(f"Cannot write {path} ({error.strerror}).") from error

@@ -8,7 +8,7 @@ from rollbook.providers.services.reencrypting import reencrypt_keys
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.keys import Purpose, fingerprint, held_keys
 from rollbook_core.tenants.actors import system_actor
-from rollbook_core.tenants.keyring import keep_only, require_keys
+from rollbook_core.tenants.keyring import keep_only, needed_keys, require_keys
 from rollbook_core.tenants.models import Tenant
 
 
@@ -29,7 +29,9 @@ def retire_older_keys(purpose: Purpose, home: Home) -> list[str]:
     """
     if purpose == Purpose.AUDIT:
         raise Invalid("Earlier audit keys stay listed for good, since the seals that they made must still verify.")
-    first = held_keys(purpose)[0]
+    first, newest = held_keys(purpose)[0], needed_keys(purpose)[-1]
+    if fingerprint(first) != newest:
+        raise Invalid(f"The newest {purpose} key is {newest}: put it first in {purpose.variable}, here too.")
     _reencrypt(purpose)
     keep_only(purpose, [first])
     # Until that moment, a process with an older key could still store something.

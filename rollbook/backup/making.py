@@ -31,9 +31,9 @@ from rollbook_core.tenants.keyring import missing_keys
 # An upload's row is there before its file, and after it, except while a job reads it.
 _NAMED_FILES = """
     SELECT stored_as, true FROM knowledge_app_documentversion v JOIN tenants_tenant t ON t.id = v.tenant_id
-    WHERE stored_as <> '' AND NOT starts_with(t.name, 'deleted/')
+    WHERE stored_as <> '' AND t.deleted_at IS NULL
     UNION SELECT path, job_id IS NOT NULL FROM entities_app_upload u JOIN tenants_tenant t ON t.id = u.tenant_id
-    WHERE NOT starts_with(t.name, 'deleted/')
+    WHERE t.deleted_at IS NULL
 """
 _HIDDEN_TABLES = """
     SELECT relname FROM pg_class c WHERE oid = ANY(%s::regclass[]) AND row_security_active(oid) AND NOT EXISTS (

@@ -19,7 +19,7 @@ from rollbook.backup.database import (
 from rollbook.backup.loading import replace_tables
 from rollbook.backup.reading import Backup, CannotRestore
 from rollbook.home import Home
-from rollbook.keys import given_keys, keep_keys
+from rollbook.keys import given_keys, keep_keys, set_keys_aside
 from rollbook_core.base.keys import Purpose, fingerprint, held_keys
 from rollbook_core.base.storage import StorageUnavailable, names_below, try_storage
 from rollbook_core.base.zips import checksum
@@ -57,6 +57,8 @@ def restore(backup: Backup, home: Home, *, replace: bool = False, step: Step = n
                 _store_files(backup, undo)
             # Whichever data a crash leaves, its keys are there.
             for purpose in _kept_in_the_home():
+                if not set(held_keys(purpose)) <= set(backup.keys[purpose]):
+                    set_keys_aside(purpose, home)
                 undo.callback(keep_keys, purpose, held_keys(purpose), home)
                 keep_keys(purpose, list(dict.fromkeys(held_keys(purpose) + backup.keys[purpose])), home)
             # A commit that fails to answer may still have happened, so nothing is taken back from here on.

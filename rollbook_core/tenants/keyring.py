@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from rollbook_core.base.errors import Unavailable
@@ -20,13 +21,17 @@ def require_keys() -> None:
 
 
 def missing_keys() -> list[str]:
-    """A sentence for each purpose of which this process lacks a key."""
-    return [
-        f"This database uses the {purpose} key {' and '.join(lacking)}, which this process lacks: give it the same "
-        f"{purpose.variable} as the others, or if the key is lost, run `rollbook keys retire {purpose} --lost`."
-        for purpose in Purpose
-        if (lacking := lacking_keys(purpose))
-    ]
+    """A sentence for each purpose of which this process lacks a key, or would write with a retired one."""
+    faults = []
+    for purpose in Purpose:
+        if lacking := lacking_keys(purpose):
+            faults.append(
+                f"This database uses the {purpose} key {' and '.join(lacking)}, which this process lacks: give it the "
+                f"same {purpose.variable} as the others, or if it is lost, run `rollbook keys retire {purpose} --lost`."
+            )
+        elif _writing_key(purpose).exclude(retired_at=None).exists():
+            faults.append(f"The first key in {purpose.variable} is retired: remove it.")
+    return faults
 
 
 def needed_keys(purpose: Purpose) -> list[str]:
@@ -53,12 +58,15 @@ def keep_only(purpose: Purpose, keys: list[str]) -> None:
 
 def require_unretired(purpose: Purpose) -> None:
     """Call in a transaction that stores what the first key made. Retiring that key then waits for the commit."""
-    mine = UsedKey.objects.filter(purpose=purpose, fingerprint=fingerprint(held_keys(purpose)[0]))
-    if any(mine.select_for_update().values_list("retired_at", flat=True)):
+    if any(_writing_key(purpose).select_for_update().values_list("retired_at", flat=True)):
         raise Unavailable(
             f"This server still has a retired {purpose} key. Its operator must restart it with the new one.",
             code="retired_key",
         )
+
+
+def _writing_key(purpose: Purpose) -> QuerySet[UsedKey]:
+    return UsedKey.objects.filter(purpose=purpose, fingerprint=fingerprint(held_keys(purpose)[0]))
 
 
 def _record_writing_key(purpose: Purpose) -> None:

@@ -6,6 +6,8 @@ from django.core.exceptions import ImproperlyConfigured
 from rollbook.home import Home, StartError
 from rollbook.keys import as_variables, keys_for
 from rollbook.providers.services.reencrypting import reencrypt_keys
+from rollbook.rotation import retire_older_keys
+from rollbook_core.base.errors import Invalid
 from rollbook_core.base.keys import Purpose, fingerprint, held_keys, hold_keys
 from rollbook_core.tenants.keyring import keep_only, missing_keys, require_keys
 from rollbook_core.tenants.models import UsedKey
@@ -83,6 +85,17 @@ def test_a_process_left_with_a_retired_key_stores_no_secret(team, scripted, own_
     body = {"kind": "chat", "base_url": scripted.base_url, "model": "m", "api_key": KEY}
     assert team.admin.put("/providers/chat", body, 503)["code"] == "retired_key"
     assert team.admin.all("/providers") == []
+    with pytest.raises(ImproperlyConfigured, match="first key in ROLLBOOK_ENCRYPTION_KEYS is retired"):
+        require_keys()
+
+
+def test_retiring_from_a_shell_with_the_earlier_order_is_refused(own_keys, tmp_path):
+    require_keys()
+    put_in_front(Purpose.SECRET, "new")
+    hold_keys(Purpose.SECRET, held_keys(Purpose.SECRET)[::-1])
+
+    with pytest.raises(Invalid, match=f"newest secret key is {fingerprint('new')}"):
+        retire_older_keys(Purpose.SECRET, Home(tmp_path))
 
 
 def test_sessions_and_cursors_outlive_a_new_secret_key_until_the_old_one_goes(team, own_keys):

@@ -8,6 +8,7 @@ from threading import Event
 import pytest
 
 from rollbook.embedded.child import wait_until
+from rollbook_core.base.keys import fingerprint
 from tests.recovery.commands import call, refusal, succeeds
 from tests.scripted import KEY, ScriptedProvider
 from tests.served import Installation, serving
@@ -125,3 +126,4 @@ def test_after_every_key_is_rotated_the_data_opens_and_so_does_an_earlier_backup
 
     succeeds(restored, "restore", file, "--replace")
     assert kept() == [[secret], [encryption], [audit]]
+    assert (folder / f"audit.replaced-{fingerprint(new[2])}").read_text().split() == [new[2], audit]

@@ -4,10 +4,10 @@ import shlex
 from contextlib import ExitStack, closing
 
 import pytest
+
 from drills.processes import kill, start
 from drills.servers import Broker, Database, Pooler
 from drills.store import Store
-
 from rollbook.home import DATABASE_OWNER, Home
 from tests.backup.zips import manifest_of, members_of
 from tests.compatibility.contents import check_contents, contents_of
