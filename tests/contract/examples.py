@@ -62,6 +62,17 @@ def _filled(value, thing):
     return NAME.sub(lambda found: thing(found[1]), value) if isinstance(value, str) else value
 
 
+def inputs_of(operation, schema):
+    """The part of an `Example`, the name and the shape of each field that an operation of the schema takes."""
+    for each in operation.get("parameters", []):
+        if each["in"] == "query":
+            yield "query", each["name"], each["schema"]
+    if "requestBody" in operation:
+        reference = next(iter(operation["requestBody"]["content"].values()))["schema"]["$ref"]
+        for name, shape in schema["components"]["schemas"][reference.rpartition("/")[2]]["properties"].items():
+            yield "body", name, shape
+
+
 def get(path, /, **query):
     return Example("GET", path, query)
 

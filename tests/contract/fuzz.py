@@ -1,12 +1,15 @@
 """Schemathesis over the whole committed schema, against a real server. `make fuzz` runs it.
 
 Each operation has a tenant of its own, so nothing that one does to a key or a setting can blunt the next. Generated
-requests rarely get past the first look-up, so each is sent again, grafted into a request that is known to succeed.
+requests rarely get past the first look-up, so their values are also grafted into a request that is known to succeed.
 """
 
+import json
 import os
 import random
 from copy import deepcopy
+from dataclasses import replace
+from itertools import chain
 
 import pytest
 import requests
@@ -15,11 +18,11 @@ import yaml
 from schemathesis.core.failures import FailureGroup
 
 from rollbook_core.tenants.jobs.models import Job
-from tests.contract.examples import EXAMPLES
+from tests.contract.examples import EXAMPLES, inputs_of
 from tests.contract.world import World
 from tests.served import CHECKOUT
 
-EXAMPLES_EACH = int(os.environ.get("FUZZ_EXAMPLES") or 10)
+EXAMPLES_EACH = int(os.environ.get("FUZZ_EXAMPLES") or 5)
 SEED = int(os.environ.get("FUZZ_SEED") or 1)
 CHECKS = (
     *("not_a_server_error", "status_code_conformance", "content_type_conformance", "response_headers_conformance"),
@@ -28,15 +31,24 @@ CHECKS = (
 ADDRESSES = ("url", "base_url")
 """The fields that make the server call out. They only ever hold the scripted provider's address."""
 NOISE = "".join(random.Random(0).choices("abcdefghijklmnopqrstuvwxyz0123456789", k=5_000))
-EXTREMES = [
-    *(NOISE, f"/{NOISE[:1_000]}", f"a/{NOISE[:3_000]}", " ", "%", "\\", "a/", "/", "*", "\u0130\u00df\U0001f600"),
-    *("0001-01-01T00:00:00+14:00", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59-12:00", "9999-12-31T23:59:59Z"),
-    *("0000-00", "9999-12", 0, -1, 2**31, 2**63, 10**400, 1e308, -1e308, 5e-324, None, [], {}, [[]], [None]),
-]
+FIRST, LAST = "0001-01-01T00:00:00", "9999-12-31T23:59:59"
+EXTREMES = {
+    "date-time": [f"{FIRST}+14:00", f"{FIRST}Z", f"{LAST}-12:00", f"{LAST}Z"],
+    "integer": [2**31, 2**63, -(2**63)],
+    "number": [1e308, 5e-324, 10**400],
+    "string": [NOISE],
+    "array": [[NOISE]],
+    "object": [{NOISE: 10**400}],
+}
+"""Each field gets those of its type, which chance would seldom pick. Noise does not compress to fit an index."""
+ODD_VALUES = [*chain(*EXTREMES.values()), " ", "%", "\\", "a/", "/", "*", "İß😀", 0, -1, None, [], {}, [[]], [None]]
+
+
+RAW = yaml.safe_load((CHECKOUT / "docs/openapi.yaml").read_text())
 
 
 def load_schema():
-    raw = yaml.safe_load((CHECKOUT / "docs/openapi.yaml").read_text())
+    raw = deepcopy(RAW)
     # The published schema leaves room for new fields. Here, a field that it does not describe is a mismatch.
     for name, shape in raw["components"]["schemas"].items():
         if name != "ProblemOutput":
@@ -50,6 +62,7 @@ def load_schema():
             "database": "none",
             "with-security-parameters": False,
         },
+        "phases": {"coverage": {"unexpected-methods": ["TRACE"]}},
         "checks": {"enabled": False, **{name: {"enabled": True} for name in CHECKS}},
         "suppress-health-check": ["all"],
     }
@@ -74,15 +87,25 @@ class Run:
         operation = case.operation
         examples = [each for each in EXAMPLES if (each.method.lower(), each.route) == (operation.method, case.path)]
         if not self.statuses:
-            for example in examples:
-                assert self.send(self.case_of(operation, example)) < 300, example
-            assert self.send(self.case_of(operation, example), key="rb_unknown") == 401
+            self.begin(operation, examples)
         example = self.random.choice(examples)
         if not blames_the_path(case) and self.random.random() < 0.9:
             case.path_parameters = self.case_of(operation, example).path_parameters
         self.send(case)
-        if example.query or example.body:
+        if (example.query or example.body) and case.meta.phase.name.value != "coverage":
             self.send(self.grafted(self.case_of(operation, example), case))
+
+    def begin(self, operation, examples):
+        for example in examples:
+            assert self.send(self.case_of(operation, example)) < 300, example
+        assert self.send(self.case_of(operation, examples[0]), key="rb_unknown") == 401
+        for part, name, shape in inputs_of(RAW["paths"][operation.path][operation.method], RAW):
+            kind = "date-time" if shape.get("format") == "date-time" else shape.get("type")
+            for value in EXTREMES.get(kind, []) if name != "file" else []:
+                example = examples[0]
+                value = value if part == "body" and not example.is_form else as_text(value)
+                changed = replace(example, **{part: (getattr(example, part) or {}) | {name: value}})
+                self.send(self.case_of(operation, changed))
 
     def case_of(self, operation, example):
         filled = example.filled(self.world.__getitem__)
@@ -104,7 +127,7 @@ class Run:
             target[name] = source[name]
             return known
         values = [holder[key] for holder, key in places(source) if not holds_bytes(holder[key])]
-        value = deepcopy(self.random.choice(values if values and self.random.random() < 0.3 else EXTREMES))
+        value = deepcopy(self.random.choice(values if values and self.random.random() < 0.3 else ODD_VALUES))
         holder, key = self.random.choice([*places(target), *((target, name) for name in fields)])
         if key != "file":
             holder[key] = value if part == "body" and known.media_type == "application/json" else as_text(value)
@@ -143,13 +166,13 @@ def places(value):
 
 
 def holds_bytes(value):
-    plain = (str, int, float, dict, list, type(None))
+    plain = (str, int, float, bool, dict, list, type(None))
     leaves = [value, *(holder[key] for holder, key in places(value))]
-    return any(type(leaf) not in (*plain, bool) for leaf in leaves)
+    return any(type(leaf) not in plain for leaf in leaves)
 
 
 def as_text(value):
-    return str(value).encode(errors="replace").decode()
+    return (value if isinstance(value, str) else json.dumps(value, default=str)).encode(errors="replace").decode()
 
 
 @pytest.fixture

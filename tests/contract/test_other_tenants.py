@@ -6,7 +6,7 @@ from itertools import count
 from drf_spectacular.generators import SchemaGenerator
 
 from rollbook.urls import api_routes
-from tests.contract.examples import EXAMPLES, NAME
+from tests.contract.examples import EXAMPLES, NAME, inputs_of
 from tests.contract.world import World
 from tests.governance.erasure.dump import ids_in, rows_of
 
@@ -41,17 +41,11 @@ def test_every_field_that_can_refer_to_something_does_so_in_an_example():
         (method, route, name)
         for route, operations in schema["paths"].items()
         for method, operation in operations.items()
-        for name, shape in inputs_of(operation, schema["components"]["schemas"])
+        for _, name, shape in inputs_of(operation, schema)
         if takes_text(shape.get("items", shape)) and name not in FREE_TEXT
     }
 
     assert sorted(fields - named) == [], "Name a thing there in examples.py, or list the field as free text."
-
-
-def inputs_of(operation, shapes):
-    yield from ((each["name"], each["schema"]) for each in operation.get("parameters", []) if each["in"] == "query")
-    for content in operation.get("requestBody", {}).get("content", {}).values():
-        yield from shapes[content["schema"]["$ref"].rpartition("/")[2]]["properties"].items()
 
 
 def takes_text(shape):

@@ -69,7 +69,7 @@ def put_item(
         item = item or Memory(author=actor.identity, scope=address.scope, key=address.key, about=own_links(actor))
         write = Write(item, "memory.updated" if item.pk else "memory.created")
         item.value, item.index, item.observed_at = value, index, timezone.now()
-        item.ttl = None if minutes is None else timedelta(minutes=minutes)
+        item.ttl = None if minutes is None else max(timedelta(minutes=minutes), timedelta.resolution)
         item.expires_at = None if item.ttl is None else item.observed_at + item.ttl
         save(actor, [write], embeddings)
     return item

@@ -117,3 +117,9 @@ def test_the_edit_page_offers_only_what_may_change_on_an_item(agent, team):
     assert 'name="importance"' in page
     assert 'name="content"' not in page
     assert "<label></label>" not in page
+
+
+def test_a_life_too_short_to_measure_ends_at_once(agent):
+    agent.put("/store/items", {"namespace": ["shared"], "key": "k", "value": {}, "ttl": 1e-12})
+
+    agent.get("/store/items", 404, namespace="shared", key="k")
