@@ -1,11 +1,12 @@
 """What must be true of several machines while nothing is broken. Each drill returns what it saw."""
 
 from collections import Counter
+from contextlib import ExitStack
 
 import httpx2
 
 from drills.caller import http
-from drills.cluster import REQUESTS_PER_MINUTE
+from drills.cluster import EXACT_SEARCH_RECORDS, REQUESTS_PER_MINUTE
 from drills.expectations import eventually, expect
 from drills.processes import frozen
 from drills.trial import Trial
@@ -38,11 +39,14 @@ def shared_state(trial: Trial) -> str:
 
 
 def migration(trial: Trial) -> str:
-    """Migrating works through PgBouncer, on server connections that requests have used."""
-    for _ in range(20):
+    """Migrating and building an index work through PgBouncer, on server connections that requests have used."""
+    for _ in range(EXACT_SEARCH_RECORDS + 1):
         trial.local.remember()
+    trial.local.caller.post("/memories/recall", json={"query": "Which parcels have left?"})
     trial.cluster.webs[0].run("manage", "migrate")
-    return "Migrated through PgBouncer while the cluster served"
+    built = "SELECT FROM pg_index WHERE indisvalid AND starts_with(indexrelid::regclass::text, 'search_graph')"
+    eventually(lambda: trial.cluster.database.as_superuser(built), "no worker has built the tenant's vector index.")
+    return "Migrated, and built a vector index, while the cluster served"
 
 
 def rate_limit(trial: Trial) -> str:
@@ -58,12 +62,13 @@ def rate_limit(trial: Trial) -> str:
 def fairness(trial: Trial) -> str:
     """One tenant's slow jobs spread over both workers, and another tenant's pass them."""
     cluster, crowd, other = trial.cluster, trial.remote, trial.local
-    with cluster.provider.hanging("crowd") as hang:
+    with ExitStack() as stack:
         with frozen(*cluster.workers):
             for _ in range(PILE):
                 crowd.import_records("One of a crowd.")
                 crowd.upload("It draws a crowd.")
                 crowd.close_session("There is a crowd at the door.")
+            hang = stack.enter_context(cluster.provider.hanging("crowd"))
         workers = {worker.name for worker in cluster.workers}
         eventually(lambda: set(hang.chats) == workers and hang.embeddings >= 2, "not both workers have taken jobs.")
 

@@ -16,6 +16,7 @@ from drills.store import Store
 from rollbook.home import DATABASE_OWNER, Home
 
 REQUESTS_PER_MINUTE = 500
+EXACT_SEARCH_RECORDS = 20
 PROVIDER_SECONDS = 8
 # Shorter than the defaults, so that the drills spend little time waiting for them.
 PATIENCE = {
@@ -57,6 +58,7 @@ class Cluster:
             "ROLLBOOK_CHAT_MODEL": "scripted",
             "ROLLBOOK_ALLOWED_PRIVATE_HOSTS": provider.host,
             "ROLLBOOK_LIMIT_REQUESTS_PER_MINUTE": str(REQUESTS_PER_MINUTE),
+            "ROLLBOOK_EXACT_SEARCH_RECORDS": str(EXACT_SEARCH_RECORDS),
         }
         self.webs = [WebMachine(folder, f"web-{number}", variables) for number in (1, 2)]
         worker = ("worker", "--threads", "2", "--bulk-threads", "1")

@@ -173,10 +173,11 @@ def fill_the_store(trial: Trial) -> str:
     store = trial.cluster.store
     megabytes = store.fill()
     expect(megabytes is not None, "The store never filled up.")
-    before = trial.writes
     eventually(lambda: trial.setbacks[STORE_AWAY] >= 2, "no upload has been refused.")
+    before = trial.writes
+    time.sleep(CALM_SECONDS)
+    eventually(lambda: trial.writes > before, "memories and messages are held up too.")
     written = trial.writes - before
-    expect(written, "Memories and messages were held up too.")
     kill(store)
     store.volumes += 2
     return f"Full after {megabytes} MB. Uploads got 503, and {written} other writes succeeded meanwhile"
