@@ -1,0 +1,62 @@
+"""The Markdown files lead where they say."""
+
+import re
+from functools import cache
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.served import CHECKOUT
+
+README = CHECKOUT / "README.md"
+MANUAL = sorted(CHECKOUT.glob("docs/*.md"))
+PAGES = [README, *MANUAL, *sorted(CHECKOUT.glob("[!.]*/README.md"))]
+
+
+@cache
+def tokens(page):
+    return MarkdownIt("js-default").parse(page.read_text())
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    found = set()
+    for opening, inline in zip(tokens(page), tokens(page)[1:], strict=False):
+        if opening.type == "heading_open":
+            words = "".join(part.content for part in inline.children).lower()
+            anchor = re.sub(r"[^\w -]", "", words).replace(" ", "-")
+            assert anchor not in found, f"{page.name} has two headings that #{anchor} could mean."
+            found.add(anchor)
+    return found
+
+
+def links(page):
+    """Each relative link and picture, as its file and anchor."""
+    for token in tokens(page):
+        for part in token.children or ():
+            if (target := part.attrs.get("href") or part.attrs.get("src")) and not (url := urlsplit(target)).scheme:
+                yield (page.parent / unquote(url.path)).resolve() if url.path else page, unquote(url.fragment)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    broken = [
+        f"{file.name}#{anchor}"
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(MANUAL) - {file for file, _ in links(README)} == set()
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = [
+        *CHECKOUT.glob("[!.]*/**/*.py"),
+        *(CHECKOUT / name for name in ("Makefile", "Dockerfile", "compose.yaml")),
+    ]
+    named = {name for source in sources for name in re.findall(r"\bdocs/[\w-]+\.md", source.read_text())}
+    assert {name for name in named if not (CHECKOUT / name).exists()} == set()
