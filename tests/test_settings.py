@@ -1,12 +1,14 @@
+import re
 import runpy
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 
-from rollbook.settings import address
-from rollbook.settings.environment import env
-from tests.served import Installation
+from rollbook.doctor.configuration import CLIENT_VARIABLES, known_variables
+from rollbook.settings import address, core
+from rollbook.settings.environment import env, require_url
+from tests.served import CHECKOUT, Installation
 
 BASE_URL = "https://memory.example"
 
@@ -16,6 +18,17 @@ def test_an_address_and_a_proxy_are_all_that_the_deployment_check_needs(tmp_path
     result = Installation(tmp_path, **variables).run("manage", "check", "--deploy", "--fail-level", "WARNING")
     assert (result.returncode, result.stderr) == (0, "")
     assert "no issues (2 silenced)" in result.stdout
+
+
+def test_the_manual_lists_exactly_the_variables_that_are_read(settings):
+    variable = re.compile(r"\b(?:ROLLBOOK_[A-Z0-9_]*[A-Z]|DATABASE_URL|REDIS_URL)\b")
+    rows = re.findall(r"^\| (`.*?) \|", (CHECKOUT / "docs/configuration.md").read_text(), re.MULTILINE)
+    listed = set(variable.findall(" ".join(rows)))
+    sources = (file for package in settings.OWN_PACKAGES for file in (CHECKOUT / package).rglob("*.py"))
+    named = {name for file in sources for name in variable.findall(file.read_text())} - CLIENT_VARIABLES
+    # Some are read only beside another, and the names of others are put together from a prefix.
+    prefixes = {"ROLLBOOK_CHAT", "ROLLBOOK_EMBEDDING"}
+    assert listed == set(variable.findall(" ".join(known_variables()))) | named - prefixes
 
 
 @pytest.fixture
@@ -88,3 +101,21 @@ def test_a_value_is_not_guessed_at(monkeypatch, read, text):
     monkeypatch.setenv("EXAMPLE", text)
     with pytest.raises(ImproperlyConfigured, match="EXAMPLE must be"):
         read("EXAMPLE", default=7)
+
+
+def test_only_the_rate_limit_may_be_0(monkeypatch):
+    monkeypatch.setenv("ROLLBOOK_LIMIT_REQUESTS_PER_MINUTE", "0")
+    assert runpy.run_path(core.__file__)["LIMITS"].requests_per_minute == 0
+    monkeypatch.setenv("ROLLBOOK_LIMIT_BODY_BYTES", "0")
+    with pytest.raises(ImproperlyConfigured, match="ROLLBOOK_LIMIT_BODY_BYTES must be more than 0"):
+        runpy.run_path(core.__file__)
+
+
+def test_a_url_may_name_several_hosts_or_a_socket_but_not_hold_a_raw_password(monkeypatch):
+    for rest in ("me:p%2F@one:5432,[::1]:5433/db", "me:p@/db?host=/run/postgresql"):
+        monkeypatch.setenv("EXAMPLE", f"postgresql://{rest}")
+        require_url("EXAMPLE", ["postgresql"], "…")
+    for rest in ("me:12/34@host/db", "me:p#q@host/db", "me:p@host:port/db"):
+        monkeypatch.setenv("EXAMPLE", f"postgresql://{rest}")
+        with pytest.raises(ImproperlyConfigured, match="percent-encoded"):
+            require_url("EXAMPLE", ["postgresql"], "…")

@@ -18,7 +18,9 @@ AUDIT_KEYS = keys_for(Purpose.AUDIT, home)
 
 ALLOWED_PRIVATE_HOSTS = env.list("ROLLBOOK_ALLOWED_PRIVATE_HOSTS", default=[])
 
-LIMITS = Limits(**{f.name: env.int(f"ROLLBOOK_LIMIT_{f.name.upper()}", f.default) for f in fields(Limits)})
+# 0 lifts the rate limit. As any other limit, it would refuse everything.
+_read = {f.name: env.positive for f in fields(Limits)} | {"requests_per_minute": env.int}
+LIMITS = Limits(**{f.name: _read[f.name](f"ROLLBOOK_LIMIT_{f.name.upper()}", f.default) for f in fields(Limits)})
 DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.body_bytes
 # The form of the largest entity type has nine inputs for each of 300 fields.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000

@@ -56,7 +56,9 @@ def require_url(name: str, schemes: Sequence[str], example: str) -> None:
         raise ImproperlyConfigured(f"{name} must start with {starts}, as in {example}.")
     try:
         parts = urlsplit(url)
-        readable = parts.port != 0 and not parts.fragment and "@" not in parts.path
+        # libpq takes several hosts, and tries them in turn.
+        ports = [urlsplit(f"//{host}").port for host in parts.netloc.rpartition("@")[2].split(",")]
+        readable = 0 not in ports and not parts.fragment and "@" not in parts.path
     except ValueError:
         readable = False
     if not readable:
