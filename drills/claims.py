@@ -44,6 +44,9 @@ def migration(trial: Trial) -> str:
         trial.local.remember()
     trial.local.caller.post("/memories/recall", json={"query": "Which parcels have left?"})
     trial.cluster.webs[0].run("manage", "migrate")
+    count = "from memory_app.models import Memory; print(Memory.objects.using('owner').count())"
+    seen = int(trial.cluster.webs[0].run("manage", "shell", "--no-imports", "--command", count))
+    expect(seen > EXACT_SEARCH_RECORDS, f"Data migrations and backups would see only {seen} memories.")
     built = "SELECT FROM pg_index WHERE indisvalid AND starts_with(indexrelid::regclass::text, 'search_graph')"
     eventually(lambda: trial.cluster.database.as_superuser(built), "no worker has built the tenant's vector index.")
     return "Migrated, and built a vector index, while the cluster served"

@@ -15,6 +15,8 @@ _TCP = {"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 3, "
 _runtime["OPTIONS"] = {"connect_timeout": 5, **_TCP, **_runtime.get("OPTIONS", {})}
 _runtime["DISABLE_SERVER_SIDE_CURSORS"] = True
 _owner = deepcopy(_runtime)
+# Behind PgBouncer a client without a name gets that of the one before, and under the runtime's it would see no rows.
+_owner["OPTIONS"]["application_name"] = "rollbook-owner"
 _runtime["ENGINE"] = "rollbook_core.tenants.backend"
 _runtime["OPTIONS"]["pool"] = {
     "connection_class": RuntimeConnection,

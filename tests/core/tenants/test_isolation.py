@@ -71,6 +71,10 @@ def test_queries_are_confined_even_if_a_pooler_dropped_the_role(team, other_team
         rows("SELECT set_config('role', 'rollbook_runtime', false)", "default")
 
 
+def test_the_owner_names_itself_so_that_a_pooler_cannot_leave_it_the_runtimes_name(database):
+    assert rows("SHOW application_name") == [("rollbook-owner",)]
+
+
 def test_a_row_can_neither_be_written_to_nor_point_into_another_tenant(team, other_team):
     theirs = other_team.system.identity
 
