@@ -87,12 +87,16 @@ def throwaway_server(settings: Mapping[str, str] | None = None) -> Iterator[tupl
 
 @contextmanager
 def server_on(home: str, settings: Mapping[str, str] | None = None) -> Iterator[tuple[str, str]]:
+    with running(home, settings) as url:
+        create = [*ROLLBOOK, "tenant", "create", "benchmark", "--json"]
+        yield url, json.loads(subprocess.check_output(create, env=_environment(home, settings)))["api_key"]
+
+
+@contextmanager
+def running(home: str, settings: Mapping[str, str] | None = None) -> Iterator[str]:
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    environment = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
-    # Requests are still counted, but a benchmark makes more of them than one key usually may.
-    environment |= {"ROLLBOOK_HOME": home, "ROLLBOOK_LIMIT_REQUESTS_PER_MINUTE": "1000000", **(settings or {})}
-    command = [*ROLLBOOK, "serve", "--port", str(port)]
+    command, environment = [*ROLLBOOK, "serve", "--port", str(port)], _environment(home, settings)
     with (
         tempfile.TemporaryFile("w+") as log,
         subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as server,
@@ -101,10 +105,15 @@ def server_on(home: str, settings: Mapping[str, str] | None = None) -> Iterator[
             if not becomes_ready(f"{url}/readyz", server):
                 log.seek(0)
                 sys.exit(f"The server did not start:\n{log.read()}")
-            create = [*ROLLBOOK, "tenant", "create", f"benchmark-{port}", "--json"]
-            yield url, json.loads(subprocess.check_output(create, env=environment))["api_key"]
+            yield url
         finally:
             server.terminate()
+
+
+def _environment(home: str, settings: Mapping[str, str] | None) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
+    # Requests are still counted, but a benchmark makes more of them than one key usually may.
+    return inherited | {"ROLLBOOK_HOME": home, "ROLLBOOK_LIMIT_REQUESTS_PER_MINUTE": "1000000", **(settings or {})}
 
 
 def set_up_django(home: str) -> None:

@@ -5,11 +5,14 @@
 Each figure is a ratio within this run, or a size. It needs no other load on the machine.
 """
 
+import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -20,6 +23,7 @@ from benchmarks.harness import (
     client_of,
     in_turn,
     percentiles,
+    running,
     server_on,
     set_up_django,
     temporary_home,
@@ -30,6 +34,7 @@ from rollbook.home import Home
 
 CLIENTS = 16
 ROUNDS = 3
+SETTLING_SECONDS = 5
 
 Body = dict[str, Any]
 
@@ -112,18 +117,37 @@ def measure_clients(url: str, key: str, bodies: Sequence[Body]) -> None:
     verdict(f"{CLIENTS} clients over one", one / many, least=1.5)
 
 
+def measure_start(home: str) -> None:
+    """A second start, as every later one. Memory that processes share is divided among them."""
+    start = time.perf_counter()
+    with running(home):
+        print(f"Start-up until ready: {time.perf_counter() - start:.1f} s")
+        time.sleep(SETTLING_SECONDS)
+        roles: dict[str, list[int]] = defaultdict(list)
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if f"ROLLBOOK_HOME={home}".encode() in (process / "environ").read_bytes().split(b"\0"):
+                    words = (process / "cmdline").read_text().split("\0")
+                    size = re.search(r"Pss: +(\d+)", (process / "smaps_rollup").read_text())
+                    if size and "rollbook" in words:
+                        roles[words[words.index("rollbook") + 1]].append(int(size[1]) // 1024)
+        print("MB by process:", "; ".join(f"{role} {sizes}" for role, sizes in roles.items()))
+
+
 def main() -> None:
     samples = locomo_parser(__doc__).parse_args().data
     conversations = [read_conversation(sample, f"/shared/{n}", bare=False) for n, sample in enumerate(samples)]
     bodies = [{"query": asked.text, "scopes": [each.scope]} for each in conversations for asked in each.questions]
-    with temporary_home() as home, server_on(home) as (url, key), client_of(url, key) as api:
-        set_up_django(home)
-        api.post("/memories", {"content": "The first write opens what later ones reuse."})
-        before = table_sizes(home)
-        measure_ingest(api, conversations)
-        report_disk(before, table_sizes(home), sum(len(each.memories) for each in conversations))
-        measure_requests(api, bodies)
-        measure_clients(url, key, bodies)
+    with temporary_home() as home:
+        with server_on(home) as (url, key), client_of(url, key) as api:
+            set_up_django(home)
+            api.post("/memories", {"content": "The first write opens what later ones reuse."})
+            before = table_sizes(home)
+            measure_ingest(api, conversations)
+            report_disk(before, table_sizes(home), sum(len(each.memories) for each in conversations))
+            measure_requests(api, bodies)
+            measure_clients(url, key, bodies)
+        measure_start(home)
 
 
 if __name__ == "__main__":

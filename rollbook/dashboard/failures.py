@@ -18,6 +18,7 @@ from rollbook.governance.erasure.traces import ERASE
 from rollbook.governance.undo.services import UNDO
 from rollbook_core.pages.access import PageRequest
 from rollbook_core.pages.responses import page_url
+from rollbook_core.search.graphs import BUILD
 from rollbook_core.search.indexing import CATCH_UP
 from rollbook_core.tenants.jobs.models import Job
 
@@ -33,6 +34,7 @@ KINDS = {
     PROMOTE: ("Closing a session", "sessions"),
     SUMMARISE: ("Summarising a session", "sessions"),
     CATCH_UP: ("Embedding", "providers"),
+    BUILD: ("Indexing for large searches", "tenant"),
     UNDO: ("Undo", "undo"),
     ERASE: ("Erasure", "erasure"),
 }

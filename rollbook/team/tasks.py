@@ -8,6 +8,7 @@ from knowledge_app.services.grants import grant_writer
 from rollbook.team.selectors import holdings
 from rollbook.team.services.agents import AgentSettings, update_agent
 from rollbook.team.services.deletion import PURGE, purge
+from rollbook_core.search import graphs
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.registry import BULK_QUEUE, chore, job
 from rollbook_core.tenants.jobs.runner import Postpone, Run
@@ -36,6 +37,8 @@ def purge_tenant(run: Run) -> None:
     final = bool(run.job.checkpoint)
     try:
         purge(run.job, final=final)
+        if not final and not graphs.another_is_building():
+            graphs.drop_unused()
     except Exception:
         # Nobody is left to see a failed job, so this one never gives up.
         logger.exception("Tenant %s is not purged yet.", run.job.tenant_id)

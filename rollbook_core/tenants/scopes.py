@@ -56,11 +56,13 @@ def overlap(these: Iterable[str], those: Iterable[str]) -> list[str]:
 def within(column: str, scopes: Iterable[str]) -> Q:
     """Rows whose `column`, in C collation, is one of these scopes or below one.
 
-    It is a range, as '0' follows '/': under row-level security `LIKE` cannot use an index.
+    It is one range, as '0' follows '/': under row-level security `LIKE` cannot use an index.
     """
     found = Q(**{f"{column}__in": []})
     for scope in scopes:
         if scope == ROOT:
             return Q(**{f"{column}__gte": ROOT})
-        found |= Q(**{column: scope}) | Q(**{f"{column}__gte": scope + "/", f"{column}__lt": scope + "0"})
+        stretch = Q(**{f"{column}__gte": scope, f"{column}__lt": scope + "0"})
+        # The stretch also holds siblings such as /a-b, which sort between /a and /a/.
+        found |= stretch & (Q(**{column: scope}) | Q(**{f"{column}__gte": scope + "/"}))
     return found
