@@ -8,6 +8,7 @@ from django.test import Client
 from rollbook.embedded.child import wait_until
 from rollbook.embedded.valkey import Valkey
 from rollbook.home import Home
+from rollbook_core.api.rate_limits import AUDITED_USES_OF_A_DEAD_KEY
 from rollbook_core.base import counting
 from rollbook_core.base.counting import Counter
 from tests.cast import Api, in_parallel
@@ -115,3 +116,10 @@ def test_only_one_request_waits_for_a_valkey_that_hangs_and_its_counts_return_wi
     assert alone == [1, 2, 3, 4, 5]
     assert caplog.text.count("Valkey is away (TimeoutError)") == 1
     assert wait_until(lambda: counter.count("hung").count > 1_000, 30)
+
+
+def test_a_dead_key_in_a_retry_loop_always_gets_401_and_only_its_first_tries_are_audited(team, agent):
+    team.admin.delete("/agents/scout")
+
+    assert set(statuses(agent, AUDITED_USES_OF_A_DEAD_KEY + 5)) == {401}
+    assert len(team.events(actor="scout")) == AUDITED_USES_OF_A_DEAD_KEY
