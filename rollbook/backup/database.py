@@ -59,7 +59,7 @@ def unknown_among(migrations: list[Migration]) -> str | None:
 
 def model_tables(migrations: list[Migration]) -> list[str]:
     """The tables that these migrations leave, which need not be those of today's models."""
-    models = MigrationLoader(None).project_state(migrations).apps.get_models(include_auto_created=True)  # type: ignore[arg-type]
+    models = MigrationLoader(None).project_state(migrations).apps.get_models(include_auto_created=True)
     return sorted({model._meta.db_table for model in models if model._meta.managed})
 
 

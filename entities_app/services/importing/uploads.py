@@ -20,7 +20,7 @@ from rollbook_core.base.errors import NotFound
 from rollbook_core.base.ids import new_id
 from rollbook_core.base.tables import Table, read_tables
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.transactions import tenant_transaction
+from rollbook_core.tenants.transactions import current_tenant_id, tenant_transaction
 
 WAITS_FOR = timedelta(days=1)
 
@@ -65,9 +65,11 @@ def discard(upload: Upload) -> None:
     Upload.objects.filter(id=upload.id).update(job=None, created_at=timezone.now() - WAITS_FOR)
     ImportClaim.objects.filter(upload=upload).delete()
 
+    tenant_id = current_tenant_id()
+
     def remove() -> None:
         default_storage.delete(upload.path)
-        with tenant_transaction(upload.tenant_id):
+        with tenant_transaction(tenant_id):
             Upload.objects.filter(id=upload.id).delete()
 
     transaction.on_commit(remove, robust=True)
