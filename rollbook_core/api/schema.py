@@ -56,12 +56,12 @@ class Schema(AutoSchema):
         method = self.method
         self.method = "POST" if method == "DELETE" else method
         try:
-            return super()._get_request_body(direction)
+            return super()._get_request_body(direction)  # type: ignore[no-untyped-call]
         finally:
             self.method = method
 
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
-        schema = super()._map_basic_serializer(serializer, direction)
+        schema = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]
         if direction != "request":
             return schema
         if getattr(serializer, "null_is_missing", False):
@@ -70,7 +70,7 @@ class Schema(AutoSchema):
         return schema | {"additionalProperties": False}
 
     def _map_serializer_field(self, field: Any, direction: Any, bypass_extensions: bool = False) -> Any:
-        schema = super()._map_serializer_field(field, direction, bypass_extensions)
+        schema = super()._map_serializer_field(field, direction, bypass_extensions)  # type: ignore[no-untyped-call]
         if direction == "request" and isinstance(field, Items):
             schema |= {"maxItems": field.most} | ({} if field.allow_empty else {"minItems": 1})
         if isinstance(field, Limit):
