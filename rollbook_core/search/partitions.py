@@ -1,7 +1,9 @@
 """The partitions that a search covers. A tenant may have one for each of its customers, so they come as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from django.core.exceptions import EmptyResultSet
@@ -45,9 +47,8 @@ class Group:
 
 def granted_groups(granted: Q) -> list[Group]:
     """Call inside `by_index`."""
-    query = Query(Partition)
     try:
-        condition, values = query.get_compiler("default").compile(query.build_where(granted))
+        condition, values = (_compiled_before if _is_plain(granted) else _compiled)(granted)
     except EmptyResultSet:
         return []
     groups = []
@@ -57,3 +58,22 @@ def granted_groups(granted: Q) -> list[Group]:
         ids, sizes = np.frombuffer(packed, ">i8").astype(np.int64).reshape(-1, 2).T
         groups.append(Group(kind, embedder, ids, sizes, total_length))
     return sorted(groups, key=lambda group: group.embedder)
+
+
+def _compiled(granted: Q) -> tuple[str, Sequence[Any]]:
+    query = Query(Partition)
+    return query.get_compiler("default").compile(query.build_where(granted))
+
+
+# An agent asks about the same scopes all through a conversation, and compiling costs more than the query.
+_compiled_before = lru_cache(maxsize=1_000)(_compiled)
+
+
+def _is_plain(granted: Q) -> bool:
+    """Whether it is short and holds no subquery, and so can be a cache's key."""
+    return len(granted) <= FEW_VALUES and all(
+        _is_plain(child)
+        if isinstance(child, Q)
+        else isinstance(child, tuple) and isinstance(child[1], str | int | list)
+        for child in granted.children
+    )
