@@ -3,6 +3,7 @@
 import textwrap
 import tomllib
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 
 import regex
@@ -32,7 +33,9 @@ def _plain(text: str) -> str:
     return fold(normalise(text)).replace("’", "'")
 
 
+@cache
 def _any_of(*kinds: str) -> regex.Pattern[str]:
+    """Compiled on first use, since that is slow and most commands never need it."""
     listed = tomllib.loads((files(__package__) / "small_talk.toml").read_text(encoding="utf-8"))
     phrases = {normalise(phrase.strip()) for kind in kinds for phrase in listed[kind].split(",")}
     edge = rf"(?:(?<!{SPACED})|(?!{SPACED}))"
@@ -42,9 +45,6 @@ def _any_of(*kinds: str) -> regex.Pattern[str]:
     )
 
 
-_GREETING = _any_of("greetings")
-_GREETING_OR_FILLER = _any_of("greetings", "fillers")
-_SMALL_TALK = _any_of("greetings", "fillers", "padding")
 _ADDRESSEE = regex.compile(r"\W*(?:(?:\p{Lu}[\p{Ll}\p{M}]+\W*){1,2}|\p{Han}{1,2}(?:先生|女士|小姐|老师|经理|总)\W*)")
 _AFTER_GREETING = regex.compile(r"\s*[,，、]\s*")
 
@@ -77,14 +77,14 @@ def _is_small_talk(sentence: str) -> bool:
         return True
     said = _LABEL.sub("", sentence).replace("’", "'")
     # After a label, a bare "yes" or "good" is the value of a field.
-    needed = _GREETING if _LABEL.match(sentence) else _GREETING_OR_FILLER
+    needed = _any_of("greetings") if _LABEL.match(sentence) else _any_of("greetings", "fillers")
     if len(said) > LONGEST_SMALL_TALK or not needed.search(said):
         return False
-    rest = _SMALL_TALK.sub(" ", said)
-    return not any(map(str.isalnum, rest)) or bool(_GREETING.match(said) and _ADDRESSEE.fullmatch(rest))
+    rest = _any_of("greetings", "fillers", "padding").sub(" ", said)
+    return not any(map(str.isalnum, rest)) or bool(_any_of("greetings").match(said) and _ADDRESSEE.fullmatch(rest))
 
 
 def _without_greeting(sentence: str) -> str:
-    greeting = _GREETING.match(sentence)
+    greeting = _any_of("greetings").match(sentence)
     comma = greeting and _AFTER_GREETING.match(sentence, greeting.end())
     return sentence[comma.end() :] if comma else sentence

@@ -1,5 +1,6 @@
 """The steps that bring a command from nothing to a Django that can reach its servers."""
 
+import gc
 import os
 import signal
 import sys
@@ -18,6 +19,9 @@ from rollbook.embedded.locks import locked
 from rollbook.embedded.programs import install_programs, programs_installed
 from rollbook.embedded.server import Server
 from rollbook.home import Home, StartError
+
+# One request or migration step makes more than Python's 700, and frees nearly all of them by itself.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def interrupt_on_signals() -> None:
@@ -63,7 +67,14 @@ def embedded_servers(home: Home, *, database: bool = True, broker: bool = False)
 def set_up_django() -> None:
     # Not setdefault: the shell may name the settings of some other Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "rollbook.settings"
-    django.setup()
+    # What the imports make lives as long as the process. Searching it for garbage, now or at exit, only takes time.
+    gc.disable()
+    try:
+        django.setup()
+    finally:
+        gc.freeze()
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        gc.enable()
 
 
 @contextmanager
