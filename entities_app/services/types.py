@@ -44,8 +44,11 @@ FIRST_TYPES = {
 
 
 def add_first_types(*, actor: Actor) -> None:
-    for name, fields in FIRST_TYPES.items():
-        define_type(actor=actor, name=name, settings=TypeSettings(fields))
+    """For a tenant that is being made: nobody else sees it yet, and it has no records to carry over."""
+    with actor.transaction():
+        for name, fields in FIRST_TYPES.items():
+            new = EntityType(name=name)
+            _save(actor, new, clean_settings(name, TypeSettings(fields), settings_of(new)), ["fields"])
 
 
 def settings_of(entity_type: EntityType) -> TypeSettings:
