@@ -7,7 +7,7 @@ import threading
 from urllib.parse import quote
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from django.conf import settings
 from django.core.servers.basehttp import ThreadedWSGIServer
 from django.core.wsgi import get_wsgi_application
@@ -17,6 +17,18 @@ from playwright.sync_api import expect, sync_playwright
 DESKTOP = {"width": 1360, "height": 860}
 PHONE = {"width": 390, "height": 800}
 PATIENCE_MS = 15_000
+# The headless shell is Chromium without its own windows and toolbars, which cost a second for each context.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+# Colours are judged where their transitions end. A rule has one impact, so those of less impact need not run.
+SERIOUS_FAULTS = """async () => {
+    const ending = document.getAnimations().filter(each => each.effect.getComputedTiming().endTime < Infinity);
+    ending.forEach(each => each.finish());
+    const isSerious = each => ["serious", "critical"].includes(each.impact);
+    const lesser = axe._audit.rules.filter(rule => rule.impact && !isSerious(rule));
+    const rules = Object.fromEntries(lesser.map(rule => [rule.id, {enabled: false}]));
+    const {violations} = await axe.run({rules, resultTypes: ["violations"], preload: false, selectors: false});
+    return violations.filter(isSerious).map(each => [each.id, each.nodes.map(node => node.html)]);
+}"""
 # Chromium logs every 4xx answer, and a refusal is no fault of the page.
 REFUSAL = re.compile(r"Failed to load resource: .* status of 4\d\d")
 
@@ -35,7 +47,7 @@ def site(database):
 @pytest.fixture(scope="module")
 def chromium():
     """For one module only: while Playwright runs, its event loop keeps other tests from starting their own."""
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = next(filter(None, map(shutil.which, PROGRAMS)), None)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         path = path or shutil.which(playwright.chromium.executable_path)
         if path is None:
@@ -83,9 +95,9 @@ def browse(chromium, site, team):
 
 def accessibility_faults(page):
     """What axe finds serious, and whether the page is wider than its window."""
-    violations = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
-    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
-    faults = [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious]
+    if not page.evaluate("() => 'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    faults = page.evaluate(SERIOUS_FAULTS)
     return faults if fits(page) else [*faults, "It scrolls sideways."]
 
 

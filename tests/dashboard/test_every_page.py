@@ -3,12 +3,14 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLPattern, reverse
+from playwright.sync_api import expect
 
 from rollbook.urls import urlpatterns
 from tests.browser import PHONE, accessibility_faults, fits
 from tests.dashboard.tour import Tour
 
 SHOW_PART = """async url => {
+    document.getElementById("modal").replaceChildren();
     document.getElementById("modal").style.overflow = "clip";
     await htmx.ajax("GET", url, "#modal");
 }"""
@@ -59,7 +61,8 @@ def test_markup_stays_text_and_no_page_makes_more_queries_for_more_rows(team, sc
 
 
 def test_every_page_of_a_tenant_is_accessible_and_keeps_the_policy(team, scripted, browse):
-    tour, page, faults = Tour(team, scripted), browse("owner"), {}
+    tour, faults = Tour(team, scripted), {}
+    page, holder = browse("owner"), browse("owner", "connect")
     for name, url in tour.pages().items():
         response = tour.client.get(url)
         if not is_html(response):
@@ -67,11 +70,12 @@ def test_every_page_of_a_tenant_is_accessible_and_keeps_the_policy(team, scripte
             continue
         if response.text.lstrip().startswith("<!doctype"):
             page.goto(url)
+            faults[name] = faults_of(page)
         else:
             # A part of a page, such as a dialog. Its width is for the page that holds it to limit.
-            page.goto("connect")
-            page.evaluate(SHOW_PART, url)
-        faults[name] = faults_of(page)
+            holder.evaluate(SHOW_PART, url)
+            expect(holder.locator("#modal > dialog:not([open])")).to_have_count(0)
+            faults[name] = faults_of(holder)
     assert_none(faults)
 
 
