@@ -19,9 +19,9 @@ run: .venv/.installed
 # With ARGS, which name the server's tests or options for them, the client's are left out.
 test: test-server $(if $(ARGS),,test-client)
 
-# Each worker gets a PostgreSQL of its own.
+# Each worker gets a PostgreSQL of its own. xdist's own order would leave the files of few, long tests for the end.
 test-server: install
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-client: install
 	$(BIN)/python -m pytest client/tests/plain $(ARGS)

@@ -1,3 +1,4 @@
+import gc
 import re
 
 import pytest
@@ -24,6 +25,11 @@ TENANT_TABLES = {m._meta.db_table for m in apps.get_models() if issubclass(m, Te
 QUERIES_TENANT_TABLE = re.compile(
     "|".join(f'"{name}"' for name in TENANT_TABLES - set(READ_BEFORE_THE_TENANT_IS_KNOWN))
 )
+
+
+def pytest_collection_finish():
+    """Everything imported by now stays until the end, so the garbage collector can leave it alone."""
+    gc.freeze()
 
 
 def fail_outside_a_tenant(execute, sql, params, many, context):

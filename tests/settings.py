@@ -1,6 +1,7 @@
 """The product's settings, on a throwaway home. `conftest.py` starts its PostgreSQL."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -11,6 +12,11 @@ os.environ.pop("DATABASE_URL", None)
 os.environ.pop("REDIS_URL", None)
 os.environ["ROLLBOOK_HOME"] = tempfile.mkdtemp(prefix="rollbook-test-")
 atexit.register(shutil.rmtree, os.environ["ROLLBOOK_HOME"], ignore_errors=True)
+# Tests run side by side, so threads that spin while they wait for work would only take the cores from each other.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["TOKENIZERS_PARALLELISM"] = "false"
+# At Python's own rate, collecting garbage takes a sixth of the run.
+gc.set_threshold(100_000)
 
 from rollbook.settings import *  # noqa: E402, F403
 

@@ -101,6 +101,23 @@ def test_the_doctor_finds_a_running_server_sound(server):
         assert f"ok      {topic}\n" in result.stdout
 
 
+def test_the_server_seals_and_the_commands_verify_export_and_import(server):
+    key = server.create_tenant("source")["api_key"]
+    memory = server.request("POST", "/api/v1/memories", {"content": "We deploy on Tuesdays."}, key=key).json()
+    assert wait_until(lambda: server.request("GET", "/api/v1/audit/verify", key=key).json()["unsealed"] == 0, 60)
+
+    cut_off = server.run("verify", "source", "--head", f"999-{'0' * 32}", "--json")
+    assert (cut_off.returncode, json.loads(cut_off.stdout)["problem"]) == (1, "cut_off")
+    assert server.run("export", "source", "out.zip").returncode == 0
+    assert (server.folder / "out.zip").stat().st_mode & 0o077 == 0
+    result = server.run("import", "out.zip", "--name", "copy", "--json")
+
+    new = json.loads(result.stdout)
+    assert (set(new), new["tenant"]) == ({"tenant", "api_key", "login_url"}, "copy")
+    recall = server.request("POST", "/api/v1/memories/recall", {"query": "release day"}, key=new["api_key"])
+    assert [hit["id"] for hit in recall.json()["results"]] == [memory["id"]]
+
+
 def test_a_request_is_followed_into_the_worker_and_no_role_logs_what_was_sent(server):
     mark, before = "zebracake", len(server.output)
     assert server.request("POST", "/api/v1/collections", {"name": mark}).status == 201
