@@ -8,7 +8,6 @@ from django.db.models import Q, QuerySet
 from entities_app.models import Entity
 from entities_app.values.fields import ATTRIBUTE
 from rollbook_core.base.errors import Invalid
-from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity, Role
 
 
@@ -23,11 +22,6 @@ def paths_by_owner(entity: Entity, paths: Iterable[str]) -> dict[str, list[str]]
     for path in paths:
         grouped[owner_of(entity, path)].append(path)
     return dict(grouped)
-
-
-def may_write(actor: Actor, entity: Entity, path: str = "name") -> bool:
-    """Whether a change would land without a proposal or an override."""
-    return actor.grants.can_write_type(entity.type.name) and owner_of(entity, path) == actor.name
 
 
 def possible_owners() -> QuerySet[Identity]:

@@ -7,6 +7,7 @@ from typing import Any
 from memory_app.models import MemoryVersion
 from memory_app.selectors.about import references_of
 from memory_app.services.saving import fields_of
+from rollbook_core.audit.differences import Difference
 from rollbook_core.tenants.actors import Actor
 
 State = dict[str, Any]
@@ -20,13 +21,6 @@ DEEDS = {
     "memory.undone": ("restore", "undid earlier changes"),
     "memory.updated": ("edit", "edited it"),
 }
-
-
-@dataclass(frozen=True)
-class Difference:
-    label: str
-    before: Any
-    after: Any
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,9 @@ from entities_app.selectors.history import show_versions
 from memory_app.models import MemoryVersion
 from memory_app.selectors.about import references_of
 from rollbook.governance.selectors.targets import require_private_reader
+from rollbook_core.audit.differences import Difference
 from rollbook_core.audit.models import Event, Version
 from rollbook_core.tenants.actors import Actor
-
-
-@dataclass(frozen=True)
-class Difference:
-    label: str
-    before: Any
-    after: Any
 
 
 @dataclass(frozen=True)

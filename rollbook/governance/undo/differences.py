@@ -10,8 +10,8 @@ from entities_app.values.fields import ATTRIBUTE, link_to
 from memory_app.models import MemoryVersion
 from memory_app.models.sessions import SessionVersion
 from memory_app.services.undoing.sessions import VARIABLE
-from rollbook.governance.selectors.changes import Difference
 from rollbook.governance.undo.listing import Entry
+from rollbook_core.audit.differences import Difference
 from rollbook_core.tenants.actors import Actor
 
 _VERSIONS: dict[str, Any] = {"memory": MemoryVersion, "entity": EntityVersion, "session": SessionVersion}
