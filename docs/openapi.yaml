@@ -9636,7 +9636,7 @@ components:
       properties:
         month:
           type: string
-          format: date
+          example: 2026-03
         total:
           $ref: '#/components/schemas/SpentOutput'
         results:

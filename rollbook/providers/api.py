@@ -1,5 +1,6 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -101,8 +102,14 @@ class UsageRowOutput(SpentOutput):
     model = Text(source="labels.model")
 
 
+@extend_schema_field({"type": "string", "example": "2026-03"})
+class Month(serializers.DateField):
+    def __init__(self) -> None:
+        super().__init__(format="%Y-%m")
+
+
 class UsageOutput(Output):
-    month = serializers.DateField(format="%Y-%m")
+    month = Month()
     total = SpentOutput()
     results = UsageRowOutput(many=True, source="lines")
     caps = CapOutput(many=True, help_text="Those that bind the tenant this month.")
