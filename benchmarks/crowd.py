@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import psycopg
 from psycopg import sql
 
+from rollbook_core.search.packing import ITEM_SHIFT
+
 BLEND = (0.7, 0.5)
 # More than any source has of either, so that the keys of two copies never meet.
 ITEMS, PARTITIONS = 100_000, 1_000
@@ -59,7 +61,11 @@ _COPIED = {
         },
     ),
     "search_entry": ("item", "new_item", {"item": "new_item", "partition": "new_partition", "thread": "thread # n"}),
-    "search_posting": ("item", "tenant, term, new_partition", {"item": "new_item", "partition": "new_partition"}),
+    "search_posting": (
+        f"holder >> {ITEM_SHIFT}",
+        "tenant, term, new_partition, new_item",
+        {"holder": f"holder + (new_item - item << {ITEM_SHIFT})", "partition": "new_partition"},
+    ),
 }
 
 

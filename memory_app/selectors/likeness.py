@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import connection
 
-from rollbook_core.search.packing import posting_keys
+from rollbook_core.search.packing import ITEM_SHIFT, posting_keys
 from rollbook_core.search.terms import Kind, query_terms
 
 TERMS_ASKED = 24
@@ -13,13 +13,14 @@ ITEMS_A_TERM = 30
 BEST_BY_TERMS = 20
 
 # A term is followed to its latest items only. One that has more is common, and so says little.
-_SHARING_TERMS = """
+_SHARING_TERMS = f"""
     WITH asked AS (SELECT * FROM unnest(%(texts)s::int[], %(terms)s::int[]) asked (text, term)),
     hit AS MATERIALIZED (
         SELECT term, item, 1.0 / count(*) OVER (PARTITION BY term) AS weight
         FROM (SELECT DISTINCT term FROM asked) wanted, LATERAL (
-            SELECT item FROM search_posting WHERE term = wanted.term AND partition = ANY(%(partitions)s::bigint[])
-            ORDER BY partition DESC, item DESC LIMIT %(each)s
+            SELECT holder >> {ITEM_SHIFT} AS item FROM search_posting
+            WHERE term = wanted.term AND partition = ANY(%(partitions)s::bigint[])
+            ORDER BY partition DESC, holder DESC LIMIT %(each)s
         ) latest
     )
     SELECT text, (array_agg(item ORDER BY weight DESC, item DESC))[:%(best)s]

@@ -69,7 +69,7 @@ def find_neighbours(
             return 0
         one, two = vectors.get(entries[item].digest), vectors.get(entries[other].digest)
         cosine = float(one.vector @ two.vector) if one and two and one.model == two.model else None
-        return likeness(trust[item], cosine, terms(item), terms(other))
+        return likeness(trust[item], cosine, lambda: (terms(item), terms(other)))
 
     nearest = {}
     for item, sharing in zip(ids, by_terms, strict=True):

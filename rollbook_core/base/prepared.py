@@ -7,8 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Self
 
+import numpy as np
 from django.db import connection
 from django.db.models import Model
+from numpy.typing import NDArray
 from psycopg import Cursor
 
 Row = tuple[Any, ...]
@@ -39,6 +41,11 @@ def select(sql: str, values: Mapping[str, Any] | Sequence[Any], *, prepare: bool
 def numbers(values: Iterable[int]) -> str:
     """An array's literal, which costs a fraction of what the driver takes to adapt a list."""
     return "{" + ",".join(map(str, values)) + "}"
+
+
+def integers(packed: bytes | None) -> NDArray[np.int64]:
+    """What `string_agg(int8send(…), '')` gave, which is the cheapest way for many numbers to come back."""
+    return np.frombuffer(packed or b"", ">i8").astype(np.int64)
 
 
 def select_models(models: Sequence[type[Model]], source: str, values: Mapping[str, Any]) -> list[list[Any]]:

@@ -15,7 +15,7 @@ from rollbook_core.base.inserting import insert_all
 from rollbook_core.base.prepared import numbers, select
 from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.names import name_key
-from rollbook_core.search.packing import SMALLINT, is_posted, pack_terms, posting_keys, unpack_terms
+from rollbook_core.search.packing import SMALLINT, is_posted, pack_holders, pack_terms, posting_keys, unpack_terms
 from rollbook_core.search.terms import document_terms
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, stored_embeddings, text_digest, write_vectors
 from rollbook_core.search.words import stable_hash
@@ -138,20 +138,20 @@ def _delete(kind: str, entries: Sequence[Entry]) -> None:
     items = [entry.item for entry in entries]
     with connection.cursor() as cursor:
         cursor.execute(
-            _DELETE, [kind, items, [entry.partition for entry in entries], items, *_posting_columns(entries)[:3]]
+            _DELETE, [kind, items, [entry.partition for entry in entries], items, *_posting_columns(entries)]
         )
 
 
 def _posting_columns(entries: Sequence[Entry]) -> list[str]:
-    """Array literals of term, partition, item, count and length, sorted so that the B-tree is walked once."""
+    """Array literals of term, partition and holder, sorted so that the B-tree is walked once."""
     terms = [unpack_terms(entry.terms) for entry in entries]
     joined = np.concatenate(terms)
     facts = np.repeat([(e.partition, e.item, e.length) for e in entries], [len(each) for each in terms], axis=0)
-    rows = np.column_stack([posting_keys(joined["term"]), facts[:, :2], joined["count"], facts[:, 2]])
-    rows = rows[is_posted(joined["term"])]
-    rows = rows[np.argsort(rows[:, 0], kind="stable")]
+    holders = pack_holders(facts[:, 1], joined["count"], facts[:, 2])
+    rows = np.column_stack([posting_keys(joined["term"]), facts[:, 0], holders])[is_posted(joined["term"])]
+    rows = rows[np.lexsort(rows.T[::-1])]
     # Two terms of one record may share their key.
-    first = np.diff(rows[:, :3], axis=0, prepend=0).any(axis=1)
+    first = np.diff(rows, axis=0, prepend=0).any(axis=1)
     return [numbers(column) for column in rows[first].T.tolist()]
 
 
@@ -163,8 +163,8 @@ _ADD_TO_PARTITIONS = """
     RETURNING id, name, private_to, size
 """
 _INSERT_POSTINGS = """
-    INSERT INTO search_posting (tenant_id, term, partition, item, count, length)
-    SELECT %s, * FROM unnest(%s::int[], %s::bigint[], %s::bigint[], %s::smallint[], %s::smallint[])
+    INSERT INTO search_posting (tenant_id, term, partition, holder)
+    SELECT %s, * FROM unnest(%s::int[], %s::bigint[], %s::bigint[])
 """
 # OFFSET 0 keeps each look-up on the primary key, whatever the statistics say about a new tenant.
 _DELETE = """
@@ -174,10 +174,10 @@ _DELETE = """
         LATERAL (SELECT ctid FROM search_vector WHERE partition = gone.partition AND item = gone.item OFFSET 0) v
     ));
     DELETE FROM search_posting WHERE ctid = ANY(ARRAY(
-        SELECT p.ctid FROM unnest(%s::int[], %s::bigint[], %s::bigint[]) gone (term, partition, item),
+        SELECT p.ctid FROM unnest(%s::int[], %s::bigint[], %s::bigint[]) gone (term, partition, holder),
         LATERAL (
             SELECT ctid FROM search_posting
-            WHERE term = gone.term AND partition = gone.partition AND item = gone.item OFFSET 0
+            WHERE term = gone.term AND partition = gone.partition AND holder = gone.holder OFFSET 0
         ) p
     ))
 """

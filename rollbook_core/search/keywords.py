@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from rollbook_core.search.packing import unpack_holders
 from rollbook_core.search.partitions import Group
 from rollbook_core.search.postings import read_holders
 from rollbook_core.search.ranking import Corpus, saturation, term_weights
@@ -34,10 +35,10 @@ def match_keywords(group: Group, terms: Sequence[QueryTerm]) -> KeywordMatches:
     if not holders:
         return KeywordMatches(corpus, np.empty(0, np.int64), True)
     weights = dict(zip((term.hash for term in terms), term_weights(terms, corpus), strict=True))
-    postings = np.concatenate([held.postings for held in holders.values()])
-    scores = np.repeat([weights[term] for term in holders], [len(held.postings) for held in holders.values()])
-    scores *= saturation(postings["count"], postings["length"], corpus)
-    items, places = np.unique(postings["item"].astype(np.int64), return_inverse=True)
+    item, count, length = unpack_holders(np.concatenate([held.packed for held in holders.values()]))
+    scores = np.repeat([weights[term] for term in holders], [len(held.packed) for held in holders.values()])
+    scores *= saturation(count, length, corpus)
+    items, places = np.unique(item, return_inverse=True)
     # Of equal scores, the later record comes first.
     order = np.argsort(np.bincount(places, scores), kind="stable")[::-1]
     return KeywordMatches(corpus, items[order], all(held.whole for held in holders.values()))

@@ -29,7 +29,6 @@ class IndexRow(TenantModel):
 
     tenant = models.ForeignKey(Tenant, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+")
     partition = models.BigIntegerField()
-    item = models.BigIntegerField()
 
     class Meta:
         abstract = True
@@ -42,6 +41,7 @@ class Entry(IndexRow):
     """
 
     pk = models.CompositePrimaryKey("item", "kind", "tenant_id")
+    item = models.BigIntegerField()
     kind = models.TextField()
     digest = models.BigIntegerField()
     thread = models.BigIntegerField()
@@ -61,15 +61,16 @@ class Entry(IndexRow):
 class Posting(IndexRow):
     """One term in one record. The key holds every column, so a keyword search reads only that B-tree."""
 
-    pk = models.CompositePrimaryKey("tenant_id", "term", "partition", "item", "count", "length")
+    pk = models.CompositePrimaryKey("tenant_id", "term", "partition", "holder")
+    holder = models.BigIntegerField()
+    """The item, with the term's count and the record's length in its low bits. See `packing`."""
     term = models.IntegerField()
     """Half of the term's hash. A rare mix-up only nominates a record in vain: its entry has the whole hashes."""
-    count = models.SmallIntegerField()
-    length = models.SmallIntegerField()
 
 
 class Vector(IndexRow):
     pk = models.CompositePrimaryKey("partition", "item")
+    item = models.BigIntegerField()
     model = models.BigIntegerField()
     """The hash of the embedder's key."""
     embedding = HalfVectorField()

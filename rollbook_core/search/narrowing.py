@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from rollbook_core.base.prepared import Row, numbers, select
+from rollbook_core.base.prepared import Row, integers, numbers, select
 from rollbook_core.search.labels import AnyOf
 from rollbook_core.search.partitions import Group
 from rollbook_core.search.postings import read_holders
@@ -97,7 +97,7 @@ def _labelled(group: Group, labels: Sequence[AnyOf], most: int) -> Items | None:
     """A short list that holds every item with these labels, if there is one."""
     holders = read_holders(group, list({label for any_of in labels for label in any_of}), most)
     lists = [
-        np.unique(np.concatenate([np.empty(0, np.int64), *(held.postings["item"] for held in found)]))
+        np.unique(np.concatenate([np.empty(0, np.int64), *(held.items for held in found)]))
         for found in ([holders[label] for label in any_of if label in holders] for any_of in labels)
         if all(held.whole for held in found)
     ]
@@ -107,7 +107,7 @@ def _labelled(group: Group, labels: Sequence[AnyOf], most: int) -> Items | None:
 
 def _list(rows: str) -> Items:
     ((packed,),) = select(f"SELECT string_agg(int8send(key), '') FROM ({rows}) kept (key)", {}, prepare=False)
-    return np.frombuffer(packed or b"", ">i8").astype(np.int64)
+    return integers(packed)
 
 
 def _sql(rows: QuerySet[Any]) -> str:

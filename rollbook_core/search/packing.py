@@ -1,4 +1,4 @@
-"""How an entry keeps its record's terms, and which of them get a posting."""
+"""How entries and postings keep a record's terms in few bytes. Postings are the largest part of a memory on disk."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,6 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from rollbook_core.search.terms import STOP_TERMS
 
 SMALLINT = 2**15 - 1
+ITEM_SHIFT = 16
+_COUNT_SHIFT = 12
+_MOST_COUNT = 2 ** (ITEM_SHIFT - _COUNT_SHIFT) - 1
+_MOST_LENGTH = 2**_COUNT_SHIFT - 1
 
 _PACKED = np.dtype([("term", "<i8"), ("count", "<i2")])
 _STOP_TERMS = np.array(sorted(STOP_TERMS))
@@ -44,3 +48,13 @@ def count_postings(packed: bytes | memoryview) -> int:
 
 def posting_keys(terms: ArrayLike) -> NDArray[np.int32]:
     return np.asarray(terms, np.int64).astype(np.int32)
+
+
+def pack_holders(item: ArrayLike, count: ArrayLike, length: ArrayLike) -> NDArray[np.int64]:
+    """They sort by item. A capped count or length only nominates a record, whose entry has the true ones."""
+    item, count, length = (np.asarray(column, np.int64) for column in (item, count, length))
+    return item << ITEM_SHIFT | np.minimum(count, _MOST_COUNT) << _COUNT_SHIFT | np.minimum(length, _MOST_LENGTH)
+
+
+def unpack_holders(holders: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    return holders >> ITEM_SHIFT, holders >> _COUNT_SHIFT & _MOST_COUNT, holders & _MOST_LENGTH

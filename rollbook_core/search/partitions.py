@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.db.models.sql import Query
 from numpy.typing import NDArray
 
-from rollbook_core.base.prepared import numbers, select
+from rollbook_core.base.prepared import integers, numbers, select
 from rollbook_core.search.models import Partition
 
 _GROUPS = """
@@ -55,14 +55,15 @@ def granted_groups(granted: Q) -> list[Group]:
     for kind, embedder, packed, total_length in select(
         _GROUPS.format(granted=condition), values, prepare=len(values) <= FEW_VALUES
     ):
-        ids, sizes = np.frombuffer(packed, ">i8").astype(np.int64).reshape(-1, 2).T
+        ids, sizes = integers(packed).reshape(-1, 2).T
         groups.append(Group(kind, embedder, ids, sizes, total_length))
     return sorted(groups, key=lambda group: group.embedder)
 
 
 def _compiled(granted: Q) -> tuple[str, Sequence[Any]]:
     query = Query(Partition)
-    return query.get_compiler("default").compile(query.build_where(granted))
+    condition, values = query.get_compiler("default").compile(query.build_where(granted))
+    return condition, values
 
 
 # An agent asks about the same scopes all through a conversation, and compiling costs more than the query.

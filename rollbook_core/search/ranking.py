@@ -151,10 +151,11 @@ def rank(question: Question, corpus: Corpus, candidates: Candidates, min_relevan
             yield Ranked(int(candidates.item[row]), score, fit, cosine, observed, importance, parts)
 
 
-def likeness(trust: float, cosine: float | None, terms_a: Set[int], terms_b: Set[int]) -> float:
+def likeness(trust: float, cosine: float | None, terms: Callable[[], tuple[Set[int], Set[int]]]) -> float:
     """Whether two records speak of one thing, on the scale of a cosine."""
     if cosine is not None and trust >= LEAST_TRUST:
         return cosine
+    terms_a, terms_b = terms()
     # One changed word takes its pairs with it, so shared terms run lower than a cosine does.
     return math.sqrt(2 * len(terms_a & terms_b) / (len(terms_a) + len(terms_b) or 1))
 

@@ -99,6 +99,6 @@ def _newer_first(question: Question, found: Found, ranked: Sequence[Ranked]) -> 
     def alike(one: int, other: int) -> float:
         first, second = vectors().get(one), vectors().get(other)
         cosine = float(first.vector @ second.vector) if first and second and first.model == second.model else None
-        return likeness(question.trust, cosine, terms(one), terms(other))
+        return likeness(question.trust, cosine, lambda: (terms(one), terms(other)))
 
     return newer_first(ranked, alike)

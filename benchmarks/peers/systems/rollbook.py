@@ -4,9 +4,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from statistics import median
 
 import httpx2
 import psycopg
+from openai import OpenAI
 
 from benchmarks.harness import PATIENCE_SECONDS, Api, throwaway_server
 from benchmarks.locomo import BATCH
@@ -14,6 +16,7 @@ from benchmarks.peers.child import PeerFailed
 from benchmarks.peers.trial import LIMIT, MODEL, Place, Stopwatch, Talk, Timed, batches
 
 POLL_SECONDS = 0.02
+FLOOR_ROUNDS = 200
 _CALLERS_PROVIDERS = (
     "ROLLBOOK_CHAT_BASE_URL",
     "ROLLBOOK_CHAT_MODEL",
@@ -68,3 +71,18 @@ def rollbook(place: Place, *, bare: bool) -> Iterator[Timed]:
             base_url=f"{url}/api/v1", headers=headers, timeout=PATIENCE_SECONDS, trust_env=False
         ) as http:
             yield Stopwatch(Rollbook(Api(http), database, bare=bare))
+            if bare:
+                print(floor(Api(http), place))
+
+
+def floor(api: Api, place: Place) -> str:
+    """What a recall costs before it searches at all: a request with a key, and one call for the query's vector."""
+    requests, vectors = [], []
+    with OpenAI(base_url=place.embeddings_url, api_key="none", http_client=httpx2.Client(trust_env=False)) as client:
+        for _ in range(FLOOR_ROUNDS):
+            api.get("/me")
+            start = time.perf_counter()
+            client.post("/embeddings", body={"model": MODEL, "input": "floor"}, cast_to=httpx2.Response).json()
+            vectors.append(time.perf_counter() - start)
+            requests.append(api.seconds)
+    return f"Rollbook's floor: GET /me {median(requests) * 1000:.1f} ms, and a vector {median(vectors) * 1000:.1f} ms"

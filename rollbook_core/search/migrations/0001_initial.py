@@ -19,16 +19,14 @@ class Migration(migrations.Migration):
             name="Posting",
             fields=[
                 ("partition", models.BigIntegerField()),
-                ("item", models.BigIntegerField()),
+                ("holder", models.BigIntegerField()),
                 (
                     "pk",
                     models.CompositePrimaryKey(
                         "tenant_id",
                         "term",
                         "partition",
-                        "item",
-                        "count",
-                        "length",
+                        "holder",
                         blank=True,
                         editable=False,
                         primary_key=True,
@@ -36,8 +34,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("term", models.IntegerField()),
-                ("count", models.SmallIntegerField()),
-                ("length", models.SmallIntegerField()),
                 (
                     "tenant",
                     models.ForeignKey(

@@ -4,11 +4,12 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.db.models import F
 
 from rollbook_core.providers.embedding import EmbedderUnavailable
 from rollbook_core.providers.local import LocalEmbedder
 from rollbook_core.search.models import Entry, Partition, Posting, Vector
-from rollbook_core.search.packing import posting_keys
+from rollbook_core.search.packing import ITEM_SHIFT, posting_keys
 from rollbook_core.search.terms import document_terms
 
 
@@ -78,9 +79,10 @@ def test_totals_and_postings_follow_edits_moves_and_forgetting(team, agent):
         totals = list(Partition.objects.order_by("name").values_list("name", "size", "total_length"))
         assert totals == [("/agent/scout", 1, entries[0].length), ("/shared", 1, entries[1].length)]
         places = {(entry.partition, entry.item) for entry in entries}
-        assert set(Posting.objects.values_list("partition", "item")) == places
+        postings = Posting.objects.annotate(item=F("holder").bitrightshift(ITEM_SHIFT))
+        assert set(postings.values_list("partition", "item")) == places
         assert set(Vector.objects.values_list("partition", "item")) == places
-        terms = Posting.objects.filter(item=entries[0].item).values_list("term", flat=True)
+        terms = postings.filter(item=entries[0].item).values_list("term", flat=True)
         assert set(terms) == set(posting_keys(list(document_terms("short").counts)).tolist())
 
 

@@ -159,7 +159,7 @@ def test_a_common_term_is_followed_only_so_far_and_its_frequency_estimated(large
         (group,) = granted_groups(Q(kind="memory"))
         holders = read_holders(group, [common, rare], 40)
 
-    assert (len(holders[common].postings), holders[common].whole) == (41, False)
+    assert (len(holders[common].items), holders[common].whole) == (41, False)
     assert 200 <= holders[common].frequency <= group.size
     assert (holders[rare].frequency, holders[rare].whole) == (30, True)
 

@@ -160,7 +160,7 @@ def test_three_versions_of_a_fact_come_newest_first():
 )
 def test_without_trust_likeness_goes_by_shared_terms(fact, update, other):
     fact, update, other = (document_terms(text).counts.keys() for text in (fact, update, other))
-    assert likeness(0, 1.0, fact, other) < 0.75 <= likeness(0, 1.0, fact, update)
+    assert likeness(0, 1.0, lambda: (fact, other)) < 0.75 <= likeness(0, 1.0, lambda: (fact, update))
 
 
 def test_the_composite_score_is_exactly_its_formula():

@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from entities_app.services.importing import stage_upload
 from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.search.models import Entry, Posting, Vector
+from rollbook_core.search.packing import ITEM_SHIFT
 from rollbook_core.tenants.jobs.models import Job
 from tests.cast import Api
 from tests.entities_app.records import create, define
@@ -74,7 +75,7 @@ def test_an_erased_customers_marker_word_is_in_no_table_and_no_stored_file(team,
     assert (contents(agent), agent.recall("tea")) == (["Minh likes tea"], ["Minh likes tea"])
     with team.transaction():
         assert Entry.objects.count() == Vector.objects.count() == 2
-        assert set(Posting.objects.values_list("item")) == set(Entry.objects.values_list("item"))
+        assert {each.holder >> ITEM_SHIFT for each in Posting.objects.all()} == {e.item for e in Entry.objects.all()}
     assert len(team.events(action="memory.erased")) == 7
     seal_tenant(team.tenant.id)
     verdict = team.admin.get("/audit/verify")
