@@ -25,6 +25,8 @@ LOGGING = {
         "django": {"handlers": [], "level": "NOTSET"},
         # Each request has a line of ours, with its status.
         "django.request": {"level": max(_level, logging.ERROR), "filters": ["crashes"]},
+        # That line also tells of a 400 for a wrong host name, which is no fault of the server's: the doctor sends one.
+        "django.security.DisallowedHost": {"level": logging.CRITICAL},
     },
 }
 

@@ -53,7 +53,8 @@ def posting_keys(terms: ArrayLike) -> NDArray[np.int32]:
 def pack_holders(item: ArrayLike, count: ArrayLike, length: ArrayLike) -> NDArray[np.int64]:
     """They sort by item. A capped count or length only nominates a record, whose entry has the true ones."""
     item, count, length = (np.asarray(column, np.int64) for column in (item, count, length))
-    return item << ITEM_SHIFT | np.minimum(count, _MOST_COUNT) << _COUNT_SHIFT | np.minimum(length, _MOST_LENGTH)
+    low_bits = np.minimum(count, _MOST_COUNT) << _COUNT_SHIFT | np.minimum(length, _MOST_LENGTH)
+    return np.asarray(item << ITEM_SHIFT | low_bits)
 
 
 def unpack_holders(holders: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
