@@ -21,7 +21,8 @@ from rollbook.embedded.server import Server
 from rollbook.home import Home, StartError
 
 # One request or migration step makes more than Python's 700, and frees nearly all of them by itself.
-OBJECTS_BETWEEN_COLLECTIONS = 20_000
+# Not more, since a request's objects form cycles, and keep its body in memory until the next collection.
+OBJECTS_BETWEEN_COLLECTIONS = 4_000
 
 
 def interrupt_on_signals() -> None:

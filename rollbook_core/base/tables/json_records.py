@@ -169,19 +169,19 @@ def _table(records: _Records, *, sheet: str = "", preamble: list[str] | None = N
 
 def _flatten(record: dict[str, Any]) -> dict[str, Cell]:
     cells: dict[str, Cell] = {}
-
-    def add(prefix: str, members: dict[str, Any]) -> None:
-        for key, value in members.items():
-            name = prefix + key
-            if isinstance(value, dict):
-                add(f"{name}.", value)
-                continue
-            while name in cells:  # Both {"a.b": 1} and {"a": {"b": 2}}.
-                name += "_"
-            cells[name] = _blank_to_none(value)
-
-    add("", _cleaned(record))
+    for name, value in _leaves("", _cleaned(record)):
+        while name in cells:  # Both {"a.b": 1} and {"a": {"b": 2}}.
+            name += "_"
+        cells[name] = _blank_to_none(value)
     return cells
+
+
+def _leaves(prefix: str, members: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in members.items():
+        if isinstance(value, dict):
+            yield from _leaves(f"{prefix}{key}.", value)
+        else:
+            yield prefix + key, value
 
 
 def _cell(value: Any) -> Cell:

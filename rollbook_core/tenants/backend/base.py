@@ -4,7 +4,7 @@ import select
 import time
 from typing import Any
 
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from psycopg import Connection
 from psycopg_pool import PoolTimeout
 
@@ -13,7 +13,15 @@ from rollbook_core.tenants.connections import RuntimeConnection
 WHILE_BUSY_SECONDS = 10
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def last_executed_query(self, cursor: Any, sql: Any, params: Any) -> str:
+        """The driver keeps no text of a prepared statement."""
+        return str(super().last_executed_query(cursor, sql, params) or sql)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         """Wait long for a pool that is only busy. If it cannot connect, give up after its own short timeout."""
         deadline = time.monotonic() + WHILE_BUSY_SECONDS
