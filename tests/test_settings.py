@@ -112,7 +112,7 @@ def test_only_the_rate_limit_may_be_0(monkeypatch):
 
 
 def test_a_url_may_name_several_hosts_or_a_socket_but_not_hold_a_raw_password(monkeypatch):
-    for rest in ("me:p%2F@one:5432,[::1]:5433/db", "me:p@/db?host=/run/postgresql"):
+    for rest in ("me:p%2F@one:5432,two:5433/db", "me:p@[::1]:5433/db", "me:p@/db?host=/run/postgresql"):
         monkeypatch.setenv("EXAMPLE", f"postgresql://{rest}")
         require_url("EXAMPLE", ["postgresql"], "…")
     for rest in ("me:12/34@host/db", "me:p#q@host/db", "me:p@host:port/db"):
