@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import psycopg
 from psycopg import sql
 
-from rollbook_core.search.packing import ITEM_SHIFT
+from rollbook_core.search.postings import ITEM_SHIFT
 
 BLEND = (0.7, 0.5)
 # More than any source has of either, so that the keys of two copies never meet.

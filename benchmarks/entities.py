@@ -38,11 +38,11 @@ def import_customers(folder: Path, count: int) -> str:
     from django.core.files import File
 
     from entities_app.services.importing import ImportOptions, import_file
-    from rollbook.team.services import create_tenant
     from rollbook_core.api.authentication import identify
     from rollbook_core.base.limits import MB
-    from rollbook_core.base.tables import write_csv
+    from rollbook_core.reading.tables import write_csv
     from rollbook_core.tenants.jobs.runner import run_job
+    from team_app.services import create_tenant
 
     path = folder / f"{count}.csv"
     with path.open("w+b") as file:
@@ -96,8 +96,8 @@ def measure(folder: Path, rows: int) -> None:
     from django.core.management import call_command
     from django.db import connections
 
-    from rollbook.embedded.postgres import running_postgres
-    from rollbook.settings.environment import home
+    from rollbook_ops.embedded.postgres import running_postgres
+    from rollbook_ops.environment import home
 
     with running_postgres(home):
         call_command("migrate", verbosity=0)

@@ -14,8 +14,8 @@ from django.core.files import File
 from reportlab.pdfgen.canvas import Canvas
 
 from rollbook.cli import startup
-from rollbook.home import Home
 from rollbook_core.base.limits import MB
+from rollbook_ops.home import Home
 
 WORDS = "the order ships from our warehouse within three days unless a customer asks for an invoice first".split()  # noqa: SIM905
 
@@ -48,10 +48,10 @@ def ingest(path: Path) -> int:
     """Upload a file and do the worker's job in this process. Gives the number of chunks."""
     from knowledge_app.services.collections import create_collection
     from knowledge_app.services.uploads import add_file
-    from rollbook.team.services import create_tenant
     from rollbook_core.tenants.actors import system_actor
     from rollbook_core.tenants.jobs.runner import run_job
     from rollbook_core.tenants.models import Tenant
+    from team_app.services import create_tenant
 
     actor = system_actor(Tenant.objects.get(name=create_tenant(name=f"pages-{path.stem}", email=None).tenant))
     create_collection(actor=actor, name="benchmark")

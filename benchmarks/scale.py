@@ -31,7 +31,7 @@ from benchmarks.harness import (
     verdict,
 )
 from benchmarks.locomo import Conversation, locomo_parser, read_conversation, store
-from rollbook.home import Home
+from rollbook_ops.home import Home
 
 SMALL_SCOPE = 600
 SMALL_TENANT = 1_000
@@ -61,8 +61,8 @@ def read_conversations(samples: Sequence[dict[str, Any]]) -> list[Conversation]:
 
 def fill(home: str, url: str, conversations: Sequence[Conversation], memories: int, tenants: int) -> str:
     """Make the large tenant and the many small ones. Gives the large one's key."""
-    from rollbook.team.services import create_tenant
     from rollbook_core.tenants.models import Tenant
+    from team_app.services import create_tenant
 
     key = create_tenant(name="large").api_key
     with client_of(url, key) as api:
@@ -101,9 +101,8 @@ def share_of_exact(key: str, options: dict[str, Any], queries: Sequence[str]) ->
     from memory_app.selectors.memories import Criteria
     from memory_app.services.recall import Recall, granted_partitions, narrowing_for
     from rollbook_core.api.authentication import identify
-    from rollbook_core.search.candidates import LEG_SIZE, graph_for
-    from rollbook_core.search.narrowing import sieve_for
-    from rollbook_core.search.nearest import nearest
+    from rollbook_core.search.candidates import LEG_SIZE, graph_for, nearest
+    from rollbook_core.search.filtering import sieve_for
     from rollbook_core.search.queries import prepare_query
 
     actor, shares = identify(key, "req_benchmark").actor, []

@@ -30,7 +30,7 @@ from benchmarks.harness import (
     verdict,
 )
 from benchmarks.locomo import Conversation, locomo_parser, read_conversation, store
-from rollbook.home import Home
+from rollbook_ops.home import Home
 
 CLIENTS = 16
 ROUNDS = 3

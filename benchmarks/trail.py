@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 from benchmarks.large_pdf import peak_megabytes
 from rollbook.cli import startup
-from rollbook.home import Home
+from rollbook_ops.home import Home
 
 if TYPE_CHECKING:
     from rollbook_core.tenants.actors import Actor
@@ -19,12 +19,12 @@ BATCH = 1_000
 
 
 def sealed_tenant(events: int) -> "Actor":
-    from rollbook.team.services import create_tenant
     from rollbook_core.audit.sealing import seal_all
     from rollbook_core.audit.trail import Change, record
     from rollbook_core.base.ids import new_id
     from rollbook_core.tenants.actors import system_actor
     from rollbook_core.tenants.models import Tenant
+    from team_app.services import create_tenant
 
     actor = system_actor(Tenant.objects.get(name=create_tenant(name=f"events-{events}").tenant))
     for _ in range(events // BATCH):
@@ -37,8 +37,8 @@ def sealed_tenant(events: int) -> "Actor":
 
 
 def steps(actor: "Actor", file: IO[bytes]) -> dict[str, Callable[[], object]]:
-    from rollbook.governance.archive.exporting import export_tenant
-    from rollbook.governance.archive.importing import import_tenant
+    from governance_app.archive.exporting import export_tenant
+    from governance_app.archive.importing import import_tenant
     from rollbook_core.audit.verifying import verify
     from rollbook_core.base.ids import new_id
 

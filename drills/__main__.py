@@ -18,7 +18,7 @@ from drills.expectations import Failure
 from drills.faults import FAULTS
 from drills.trial import Trial
 from rollbook.cli.startup import interrupt_on_signals
-from rollbook.home import StartError
+from rollbook_ops.home import StartError
 
 DRILLS = CLAIMS | FAULTS
 

@@ -13,7 +13,7 @@ from drills.processes import Process, kill, start
 from drills.provider import Provider
 from drills.servers import Broker, Database, Pooler
 from drills.store import Store
-from rollbook.home import DATABASE_OWNER, Home
+from rollbook_ops.home import DATABASE_OWNER, Home
 
 REQUESTS_PER_MINUTE = 500
 EXACT_SEARCH_RECORDS = 20

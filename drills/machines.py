@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from drills.processes import LOOPBACK, START_SECONDS, Process, free_port
-from rollbook.embedded.address import Address
-from rollbook.embedded.child import Child
-from rollbook.home import Home, StartError
+from rollbook_ops.embedded.address import ListenAddress
+from rollbook_ops.embedded.child import Child
+from rollbook_ops.home import Home, StartError
 
 ROLLBOOK = [sys.executable, "-P", "-m", "rollbook"]
 _INHERITED = ("ROLLBOOK_CACHE", "ROLLBOOK_CONDA_CHANNEL")
@@ -47,7 +47,7 @@ class Machine(Process):
 
 class WebMachine(Machine):
     def __init__(self, folder: Path, name: str, variables: dict[str, str]) -> None:
-        self._address = Address(LOOPBACK, free_port())
+        self._address = ListenAddress(LOOPBACK, free_port())
         self.url = self._address.url
         super().__init__(folder, name, variables, "web", "--port", str(self._address.port), "--processes", "1")
 

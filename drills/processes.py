@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rollbook.embedded.child import Child, wait_until
-from rollbook.home import StartError
+from rollbook_ops.embedded.child import Child, wait_until
+from rollbook_ops.home import StartError
 
 LOOPBACK = "127.0.0.1"
 START_SECONDS = 180

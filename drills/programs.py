@@ -8,8 +8,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from rollbook.embedded.programs import download, installed
-from rollbook.home import StartError
+from rollbook_ops.embedded.programs import download, installed
+from rollbook_ops.home import StartError
 
 
 def weed() -> str:

@@ -8,11 +8,11 @@ import redis
 
 from drills.processes import LOOPBACK, Process, free_port
 from drills.programs import pgbouncer
-from rollbook.embedded.account import server_options
-from rollbook.embedded.child import Child
-from rollbook.embedded.postgres import SUPERUSER, Postgres
-from rollbook.embedded.programs import program
-from rollbook.home import DATABASE_NAME, DATABASE_OWNER, Home
+from rollbook_ops.embedded.child import Child
+from rollbook_ops.embedded.postgres import SUPERUSER, Postgres
+from rollbook_ops.embedded.programs import program
+from rollbook_ops.embedded.server import server_options
+from rollbook_ops.home import DATABASE_NAME, DATABASE_OWNER, Home
 
 
 def _serves(url: str) -> bool:

@@ -13,8 +13,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from drills.processes import LOOPBACK, Process, free_port
 from drills.programs import weed
-from rollbook.embedded.child import Child
-from rollbook.home import Home
+from rollbook_ops.embedded.child import Child
+from rollbook_ops.home import Home
 
 BUCKET = "rollbook"
 VOLUME_MEGABYTES = 4

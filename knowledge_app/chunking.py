@@ -12,7 +12,7 @@ from zlib import crc32
 
 import regex
 
-from knowledge_app.readers.base import CELL_SEPARATOR, Block
+from rollbook_core.reading.documents.base import CELL_SEPARATOR, Block
 
 # Tokenizers may count a long run of letters as one unknown token, so length has a cap of its own.
 CHARACTERS_PER_TOKEN = 8

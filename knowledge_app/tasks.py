@@ -8,7 +8,7 @@ from knowledge_app.services.originals import remove_loose_files
 from knowledge_app.services.removal import RETIRE, retire
 from knowledge_app.services.uploads import INGEST
 from rollbook_core.search.indexing import text_source
-from rollbook_core.tenants.jobs.registry import BULK_QUEUE, chore, job
+from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, chore, job
 
 job(INGEST, queue=BULK_QUEUE, on_failure=give_up)(ingest)
 job(RETIRE, queue=BULK_QUEUE)(retire)

@@ -3,27 +3,23 @@
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from context_app import urls as context
+from dashboard_app import urls as dashboard
 from entities_app import urls as entities
+from governance_app import urls as governance
 from knowledge_app import urls as knowledge
-from memory_app.api import urls as memory_api
-from memory_app.views import analysis as analysis_pages
-from memory_app.views import sessions as session_pages
-from memory_app.views import urls as memory_pages
-from rollbook import health
-from rollbook.context import urls as context
-from rollbook.dashboard import urls as dashboard
-from rollbook.governance import urls as governance
-from rollbook.mcp import urls as mcp
-from rollbook.monitoring.metrics import metrics
-from rollbook.providers import urls as providers
-from rollbook.team import urls as team
-from rollbook_core.api.jobs import JobDetail
+from memory_app import urls as memory
+from rollbook_core.api.outputs import JobDetail
 from rollbook_core.api.problems import unknown_route
-from rollbook_core.pages.oversized import bad_request
+from rollbook_core.pages.responses import bad_request
+from rollbook_core.providers.admin import urls as providers
+from rollbook_ops.monitoring import health
+from rollbook_ops.monitoring.metrics import metrics
+from team_app import urls as team
 
 api_routes = [
     *team.api_routes,
-    *memory_api.api_routes,
+    *memory.api_routes,
     *entities.api_routes,
     *knowledge.api_routes,
     *context.api_routes,
@@ -35,9 +31,7 @@ api_routes = [
 
 page_routes = [
     *dashboard.page_routes,
-    *analysis_pages.page_routes,
-    *memory_pages.page_routes,
-    *session_pages.page_routes,
+    *memory.page_routes,
     *entities.page_routes,
     *knowledge.page_routes,
     *context.page_routes,
@@ -55,7 +49,7 @@ urlpatterns = [
     path("metrics", metrics),
     path("api/v1/", include(api_routes)),
     path("t/<tenant>/", include(page_routes)),
-    *mcp.site_routes,
+    *context.site_routes,
     *team.site_routes,
     *dashboard.site_routes,
     re_path("^api/", unknown_route),

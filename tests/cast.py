@@ -9,12 +9,12 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from rollbook.team.services import add_member, create_tenant
 from rollbook_core.api.authentication import identify
 from rollbook_core.tenants.actors import member_actor, system_actor
 from rollbook_core.tenants.jobs.models import Ticket
 from rollbook_core.tenants.jobs.runner import run_job
 from rollbook_core.tenants.models import Member, Role, Tenant
+from team_app.services import add_member, create_tenant
 
 
 class Api:

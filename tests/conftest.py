@@ -8,11 +8,11 @@ from django.db import connections
 from django.db.backends.signals import connection_created
 from hypothesis import settings as hypothesis_settings
 
-from rollbook.embedded.postgres import running_postgres
-from rollbook.settings.environment import home
 from rollbook_core.tenants.isolation import READ_BEFORE_THE_TENANT_IS_KNOWN
 from rollbook_core.tenants.models import TenantModel
 from rollbook_core.tenants.transactions import current_tenant_id
+from rollbook_ops.embedded.postgres import running_postgres
+from rollbook_ops.environment import home
 from tests.cast import Team
 
 pytest_plugins = ["tests.browser", "tests.scripted"]

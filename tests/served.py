@@ -18,10 +18,9 @@ from typing import NamedTuple
 
 import psycopg
 
-from rollbook.embedded.address import Address
-from rollbook.embedded.child import Child, wait_until
-from rollbook.embedded.locks import is_locked
-from rollbook.home import DATABASE_NAME, Home
+from rollbook_ops.embedded.address import ListenAddress
+from rollbook_ops.embedded.child import Child, is_locked, wait_until
+from rollbook_ops.home import DATABASE_NAME, Home
 
 CHECKOUT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-P", "-m", "rollbook"]
@@ -43,7 +42,7 @@ class Installation:
     def __init__(self, folder, **variables):
         self.folder = folder
         self.home = Home(folder / "home")
-        self.port = Address.free("127.0.0.1", 0).port
+        self.port = ListenAddress.free("127.0.0.1", 0).port
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = None
         self.api_key = self.login_url = None
@@ -86,7 +85,7 @@ class Installation:
     def web(self, **variables):
         """Start only a web server, of one process."""
         self._start("web", "--processes", "1", **variables)
-        address = Address("127.0.0.1", self.port)
+        address = ListenAddress("127.0.0.1", self.port)
         wait_until(lambda: address.answers() or self.process.poll() is not None, 300)
         assert self.process.poll() is None, self.output
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from memory_app.models.sessions import Session
-from memory_app.tasks.sessions import sweep_expired_sessions
+from memory_app.models import Session
+from memory_app.tasks import sweep_expired_sessions
 
 
 def say(agent, *contents, session="chat", role="user", scope=None, expect=201, **body):

@@ -6,7 +6,7 @@ import tomllib
 import yaml
 
 from rollbook.cli import main
-from rollbook.doctor.database import DISCREET_LOG
+from rollbook_ops.doctor.database import DISCREET_LOG
 from tests.served import CHECKOUT
 
 COMPOSE = (CHECKOUT / "compose.yaml").read_text()

@@ -26,10 +26,10 @@ from benchmarks.peers.entrants import ENTRANTS, Entrant
 from benchmarks.peers.figures import Figures, report
 from benchmarks.peers.measuring import Bench
 from rollbook.cli.startup import interrupt_on_signals
-from rollbook.embedded.postgres import running_postgres
-from rollbook.home import Home, StartError, cache_folder
 from rollbook_core.providers.embedding import EmbedderUnavailable
 from rollbook_core.providers.local import DEFAULT_MODEL, LocalEmbedder
+from rollbook_ops.embedded.postgres import running_postgres
+from rollbook_ops.home import Home, StartError, cache_folder
 
 
 def read_conversations(data: Path, most: int | None) -> list[Conversation]:

@@ -16,8 +16,8 @@ from benchmarks.peers.embeddings import EmbeddingsServer
 from benchmarks.peers.entrants import Entrant
 from benchmarks.peers.figures import Figures, evidence_recall, latencies
 from benchmarks.peers.trial import Place, Talk, Turn
-from rollbook.embedded.postgres import SUPERUSER
-from rollbook.home import DATABASE_NAME, DATABASE_OWNER, Home
+from rollbook_ops.embedded.postgres import SUPERUSER
+from rollbook_ops.home import DATABASE_NAME, DATABASE_OWNER, Home
 
 DATABASE = "trial"
 

@@ -16,8 +16,8 @@ from entities_app.services.exporting import FORMATS, export_records
 from entities_app.services.importing import ImportOptions, import_file
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import Input, Label, OptionalText, Text
-from rollbook_core.api.jobs import JobOutput
-from rollbook_core.base.tables import DATE_ORDERS, DECIMAL_MARKS
+from rollbook_core.api.outputs import JobOutput
+from rollbook_core.reading.tables import DATE_ORDERS, DECIMAL_MARKS
 
 JSON = "application/json"
 EXPORTS = {

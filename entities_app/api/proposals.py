@@ -7,8 +7,7 @@ from rest_framework.views import APIView
 from entities_app.api.shapes import DifferenceOutput, EditInput, ReasonInput, as_cause, as_edit
 from entities_app.models import Proposal
 from entities_app.selectors.proposals import access_proposal, list_proposals, show_proposals
-from entities_app.services.deciding import accept_proposal, reject_proposal, withdraw_proposal
-from entities_app.services.proposing import propose_change
+from entities_app.services.proposals import accept_proposal, propose_change, reject_proposal, withdraw_proposal
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import Flag, JsonObject, Label, OptionalText, Output, PageQuery, Text, Time
 from rollbook_core.api.schema import page_of

@@ -1,9 +1,15 @@
+"""The routes that list, search, read and write records, and give their history."""
+
+from typing import Any
+
+from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from entities_app.api.shapes import (
     ContentInput,
+    DifferenceOutput,
     EditInput,
     EntityOutput,
     OverrideInput,
@@ -14,13 +20,31 @@ from entities_app.api.shapes import (
     as_edit,
     entity_facts,
 )
-from entities_app.selectors.history import entity_as_of
+from entities_app.models import EntityVersion
+from entities_app.selectors.history import entity_as_of, history, show_versions
 from entities_app.selectors.listing import NEWEST_FIRST, Selection, list_records
 from entities_app.selectors.records import access_entity
-from entities_app.services.records import create_entity, update_entity
+from entities_app.services.records import create_entity, revert_entity, update_entity
+from entities_app.services.search import Search, search_entities
 from entities_app.services.transfer import transfer_all, transfer_entity
-from rollbook_core.api.endpoints import Call, endpoint
-from rollbook_core.api.fields import Input, Integer, Label, Output, PageQuery, Text, Time
+from rollbook_core.api.endpoints import Call, endpoint, versioned
+from rollbook_core.api.fields import (
+    Filter,
+    Flag,
+    Input,
+    Integer,
+    JsonObject,
+    Label,
+    Limit,
+    NoticeOutput,
+    Number,
+    OptionalText,
+    Output,
+    PageQuery,
+    Text,
+    Time,
+)
+from rollbook_core.api.outputs import VersionOutput, version_facts
 from rollbook_core.api.schema import page_of
 
 
@@ -127,3 +151,98 @@ class EntityTransferAll(APIView):
             actor=call.actor, giver=body["from"], taker=body["to"], type_name=body.get("type"), cause=as_cause(body)
         )
         return Response({"transferred": count})
+
+
+class EntityVersionOutput(VersionOutput):
+    name = Text()
+    aliases = serializers.ListField(child=Text())
+    attributes = JsonObject()
+    owner = Text()
+    archived = Flag()
+    merged_into = Text(allow_null=True)
+    source = OptionalText()
+    override = Flag(help_text="An admin wrote it in the owner's place.")
+    differences = DifferenceOutput(many=True)
+
+
+class RevertInput(OverrideInput):
+    version = Integer(min_value=1, max_value=2**31 - 1)
+
+
+class RevertedOutput(EntityOutput):
+    skipped = serializers.ListField(child=Text(), help_text="Fields whose earlier value the type no longer allows.")
+
+
+class EntityHistory(APIView):
+    @endpoint("entity.read", query=PageQuery, answers={200: page_of(EntityVersionOutput)})
+    def get(self, call: Call, type: str, key: str) -> Response:
+        """List a record's versions, oldest first. A merged record keeps its own."""
+        entity = access_entity(call.actor, f"{type}/{key}", follow=False)
+
+        def flattened(versions: list[EntityVersion]) -> list[dict[str, Any]]:
+            return [
+                shown.state
+                | version_facts(shown.version)
+                | {"source": shown.version.source, "override": shown.version.override, "differences": shown.differences}
+                for shown in show_versions(call.actor, entity, versions)
+            ]
+
+        return call.page(history(entity), ["version"], EntityVersionOutput, flattened)
+
+
+class EntityRevert(APIView):
+    @endpoint("entity.reverted", body=RevertInput, answers={200: RevertedOutput}, if_match=True)
+    def post(self, call: Call, type: str, key: str) -> Response:
+        """Bring back an earlier version, as a new one.
+
+        Reverting a merged record parts it from its survivor.
+        """
+        reverted = revert_entity(
+            actor=call.actor,
+            reference=f"{type}/{key}",
+            version=call.body["version"],
+            override=call.body.get("override", ""),
+            if_match=call.if_match,
+            cause=as_cause(call.body),
+        )
+        (facts,) = entity_facts(call.actor, [reverted.entity])
+        return versioned(RevertedOutput(facts | {"skipped": reverted.skipped}).data)
+
+
+class EntitySearchInput(Input):
+    query = Text(required=False, help_text="A name, an exact value or a description.")
+    type = Label(required=False)
+    filter = Filter(required=False)
+    since = Time(required=False, help_text="Last changed at or after this time.")
+    owner = Label(required=False)
+    include_archived = Flag(default=False)
+    limit = Limit(default=Search.limit)
+    min_relevance = Number(default=0, min_value=0, max_value=1)
+
+
+class EntityHitOutput(EntityOutput):
+    matched = serializers.ChoiceField(["name", "alias", "key", "value", "prefix", "text", "filter"])
+    score = Number(help_text="Relative to the best hit.")
+    relevance = Number(help_text="From 0 to 1, and comparable between searches.")
+
+
+class EntitySearchOutput(Output):
+    results = EntityHitOutput(many=True)
+    notices = NoticeOutput(many=True)
+    receipt = Text()
+
+
+class EntitySearch(APIView):
+    @endpoint("entity.searched", body=EntitySearchInput, answers={200: EntitySearchOutput}, replay=False)
+    def post(self, call: Call) -> Response:
+        """Find records by name, alias, value and meaning.
+
+        Exact matches come first. Without a query, the most recently changed records do.
+        """
+        options = {name: call.body.pop(name) for name in ("query", "limit", "min_relevance") if name in call.body}
+        found = search_entities(actor=call.actor, request=Search(selection=Selection(**call.body), **options))
+        facts = entity_facts(call.actor, [hit.entity for hit in found.hits])
+        results = [each | vars(hit) for each, hit in zip(facts, found.hits, strict=True)]
+        return Response(
+            EntitySearchOutput({"results": results, "notices": found.notices, "receipt": found.receipt}).data
+        )

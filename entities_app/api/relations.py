@@ -9,9 +9,8 @@ from rest_framework.views import APIView
 from entities_app.api.shapes import EntityOutput, OverrideInput, answer_with, as_cause, entity_facts
 from entities_app.models import Entity
 from entities_app.selectors.duplicates import Duplicate, duplicates_in, duplicates_of
-from entities_app.selectors.links import related_records, relations
-from entities_app.selectors.records import access_entity
-from entities_app.selectors.types import access_type
+from entities_app.selectors.records import access_entity, access_type
+from entities_app.selectors.showing import related_records, relations
 from entities_app.services.merging import mark_distinct, merge_entities
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import Input, Label, Limit, Output, PageQuery, Text

@@ -14,7 +14,7 @@ from rollbook_core.api.endpoints import Call, versioned
 from rollbook_core.api.fields import Filter, Flag, Input, Items, JsonObject, Label, OptionalText, Output, Text, Time
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Invalid
-from rollbook_core.base.strict_json import load_json
+from rollbook_core.base.text import load_json
 from rollbook_core.tenants.actors import Actor
 
 NOTE_CHARACTERS = 2_000

@@ -3,7 +3,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from entities_app.models import EntityType
-from entities_app.selectors.types import access_type, readable_types
+from entities_app.selectors.records import access_type, readable_types
 from entities_app.services.types import TypeSettings, define_type, delete_type
 from entities_app.values.fields import Field, FieldType
 from rollbook_core.api.endpoints import Call, endpoint, versioned

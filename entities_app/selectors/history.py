@@ -9,9 +9,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from entities_app.models import Entity, EntityVersion
-from entities_app.selectors.links import load_links
 from entities_app.selectors.records import access_entity, loaded, readable_records
-from entities_app.selectors.showing import shown_attributes
+from entities_app.selectors.showing import load_links, shown_attributes
 from entities_app.values.fields import ATTRIBUTE
 from rollbook_core.base.errors import NotFound
 from rollbook_core.tenants.actors import Actor

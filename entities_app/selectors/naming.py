@@ -10,7 +10,7 @@ from entities_app.models import Entity, EntityHandle, EntityType, EntityValue
 from entities_app.selectors.records import current_records, find_records, loaded
 from entities_app.values.comparing import PHONE_TAIL, contact_digest, folded, phone_digits, same_phone, slot
 from entities_app.values.fields import FieldType, items_of
-from rollbook_core.base.prepared import numbers, select
+from rollbook_core.base.sql import numbers, select
 from rollbook_core.search.names import name_key
 from rollbook_core.tenants.actors import Actor
 

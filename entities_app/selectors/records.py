@@ -1,11 +1,11 @@
-"""Which records an actor may read, and finding them by reference through merges."""
+"""Which types and records an actor may read, and finding a record by reference through merges."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import TypeVar
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from entities_app.models import Entity, EntityType
@@ -119,3 +119,30 @@ def _followed(actor: Actor, found: dict[Name, Entity]) -> dict[Name, Entity]:
     ends = loaded(readable_records(actor)).in_bulk({entity.survivor_id for entity in found.values()} - {None})
     followed = {name: ends.get(e.survivor_id) if e.survivor_id else e for name, e in found.items()}
     return {name: entity for name, entity in followed.items() if entity}
+
+
+def readable_types(actor: Actor) -> QuerySet[EntityType]:
+    types = EntityType.objects.select_related("default_owner").order_by("name")
+    if actor.grants.can_read_type(EVERY_TYPE):
+        return types
+    return types.filter(name__in=[grant.type for grant in actor.grants.entity_types])
+
+
+def access_type(actor: Actor, name: str) -> EntityType:
+    if not actor.grants.can_read_type(name):
+        raise Forbidden(f"You have no grant on the type {name}. An admin can grant it.")
+    found = readable_types(actor).filter(name=name).first()
+    if found is None:
+        known = ", ".join(readable_types(actor).values_list("name", flat=True)) or "none"
+        raise Invalid.field("type", f"There is no type {name}. The types are: {known}. An admin can define more.")
+    return found
+
+
+def types_named(actor: Actor, name: str | None) -> list[EntityType]:
+    """One type or, without a name, all that the actor may read."""
+    return list(readable_types(actor)) if name is None else [access_type(actor, name)]
+
+
+def record_counts(actor: Actor) -> dict[int, int]:
+    """How many unarchived records the actor may read, by the id of their type."""
+    return dict(current_records(actor).filter(archived=False).values_list("type").annotate(Count("id")))

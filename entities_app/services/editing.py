@@ -6,16 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from entities_app.models import Entity, EntityType
-from entities_app.selectors.links import Links, load_links
 from entities_app.selectors.records import find_records, no_such_record
-from entities_app.values.applying import edited_values
+from entities_app.selectors.showing import Links, load_links
 from entities_app.values.cleaning import MOST_ALIASES, clean_aliases, clean_record_name, clean_value, field_error
 from entities_app.values.converting import refit
-from entities_app.values.edits import Edit
+from entities_app.values.edits import Edit, edited_values
 from entities_app.values.fields import ATTRIBUTE, Field, FieldType, items_of, link_to, linked_ids
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import MB, limits
-from rollbook_core.base.strict_json import json_bytes
+from rollbook_core.base.text import json_bytes
 from rollbook_core.tenants.actors import Actor
 
 RECORD_BYTES = MB

@@ -19,7 +19,7 @@ from entities_app.values.fields import ATTRIBUTE, FieldType, items_of, link_to
 from rollbook_core.audit.trail import Cause, Change, record
 from rollbook_core.base.errors import Problem
 from rollbook_core.base.storage import StorageUnavailable
-from rollbook_core.base.tables import cell_text
+from rollbook_core.reading.tables import cell_text
 from rollbook_core.search.indexing import update_index
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job
@@ -90,7 +90,7 @@ class Records:
         """Call under `lock_types`, once no memory links to them."""
         Proposal.objects.filter(id__in=self.proposals).delete()
         self._unlink(actor)
-        self._take_back_gifts()
+        self._strike_merged_values()
         family = Entity.objects.filter(id__in=self.ids)
         charge(actor, Resource.ENTITIES, -family.filter(survivor=None, archived=False).count())
         family.update(merged_into=None, survivor=None)
@@ -118,7 +118,7 @@ class Records:
             set_values(write.entity, {ATTRIBUTE + name: _without(value, links) for name, value in held})
         save(actor, writes)
 
-    def _take_back_gifts(self) -> None:
+    def _strike_merged_values(self) -> None:
         states = list(self._states())
         names = [name for state in states for name in (state["name"], *state["aliases"])]
         for host in Entity.objects.filter(public_id__in=self.hosts()):
@@ -189,12 +189,12 @@ def _without(value: Any, items: list[Any]) -> Any:
 def _drop_from_history(versions: list[EntityVersion], path: str, items: list[Any]) -> None:
     """Only what a merge brought, and what the record no longer holds."""
     held = items_of(state_value(versions[-1].state, path))
-    gifts, before = [], []
+    brought, before = [], []
     for version in versions:
         now = items_of(value := state_value(version.state, path))
         if version.action == "entity.absorbed":
-            gifts += [item for item in now if item in items and item not in before and item not in held]
-        before, left = now, _without(value, gifts)
+            brought += [item for item in now if item in items and item not in before and item not in held]
+        before, left = now, _without(value, brought)
         if path == "aliases":
             version.state[path] = left or []
         elif left is None:

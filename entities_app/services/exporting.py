@@ -7,15 +7,15 @@ from functools import partial
 from django.db.models import QuerySet
 
 from entities_app.models import Entity
-from entities_app.selectors.links import load_links
 from entities_app.selectors.listing import Selection, selected_records
-from entities_app.selectors.types import access_type
+from entities_app.selectors.records import access_type
+from entities_app.selectors.showing import load_links
 from entities_app.services.importing.mapping import INFORMATION
 from entities_app.services.saving import BATCH
 from entities_app.values.fields import RESERVED_NAMES
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Invalid
-from rollbook_core.base.tables import Cell, write_csv, write_json, write_xlsx
+from rollbook_core.reading.tables import Cell, write_csv, write_json, write_xlsx
 from rollbook_core.tenants.actors import Actor
 
 Writer = Callable[[Sequence[str], Iterable[Sequence[Cell]]], Iterator[bytes]]

@@ -5,13 +5,12 @@ from typing import Any
 
 from entities_app.models import DistinctPair, Entity
 from entities_app.selectors.history import history, state_value
-from entities_app.selectors.links import Links, load_links
 from entities_app.selectors.records import access_entity, require_type_write, resolve_records
+from entities_app.selectors.showing import Links, load_links
 from entities_app.services.editing import check_values, set_values
 from entities_app.services.ownership import WHOLE_RECORD, require_owner, with_override
-from entities_app.services.saving import Write, lock_type, rehearse, save
-from entities_app.values.applying import lacking
-from entities_app.values.edits import path_of
+from entities_app.services.saving import Write, embed_ahead, lock_type, save
+from entities_app.values.edits import lacking, path_of
 from entities_app.values.fields import items_of
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, record, require_version
 from rollbook_core.base.errors import Conflict, Invalid
@@ -43,7 +42,7 @@ def merge_entities(
         merged.merged_into = merged.survivor = survivor
         return [giving, taking]
 
-    embeddings = rehearse(actor, plan)
+    embeddings = embed_ahead(actor, plan)
     with actor.transaction():
         lock_type(reference.partition("/")[0])
         giving, taking = plan()

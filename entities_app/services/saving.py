@@ -1,25 +1,92 @@
 """The one place that writes records: the row, its version, its audit event and its index entries together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import connection
 from django.utils import timezone
 
-from entities_app.models import Entity, EntityType, EntityVersion
+from entities_app.models import Entity, EntityHandle, EntityType, EntityValue, EntityVersion
 from entities_app.selectors.records import loaded, readable_records
-from entities_app.services.lookups import add_lookups, drop_lookups, unique_holders, unique_values
 from entities_app.services.ownership import reroute_proposals
-from entities_app.values.comparing import folded
-from entities_app.values.fields import ATTRIBUTE, Field
-from entities_app.values.text import searchable_text
+from entities_app.values.comparing import contact_digest, folded, likeness_digest, rank, slot, value_digest
+from entities_app.values.fields import ATTRIBUTE, Field, FieldType, items_of, linked_ids, searchable_text
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
 from rollbook_core.base.errors import Conflict
 from rollbook_core.search.indexing import Record, update_index
+from rollbook_core.search.names import name_key
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, embed_texts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.quotas import Resource, charge
+from rollbook_core.tenants.transactions import current_tenant_id
+
+# Keeping the rows by which records are filtered, sorted and named in step with them.
+
+
+_INSERT_VALUES = """
+    INSERT INTO entities_app_entityvalue (tenant_id, entity_id, slot, position, digest, rank, "unique", target_id)
+    SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::int[], %s::bigint[], %s::text[], %s::bool[], %s::bigint[])
+"""
+_INSERT_HANDLES = """
+    INSERT INTO entities_app_entityhandle (tenant_id, entity_id, digest, kind)
+    SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::smallint[])
+"""
+
+
+def unique_values(entity_type: EntityType, attributes: Mapping[str, Any]) -> dict[int, Field]:
+    """The digests of the values that no other record may hold."""
+    return {
+        value_digest(entity_type.id, field, item): field
+        for field in entity_type.fields.values()
+        if field.unique
+        for item in items_of(attributes.get(field.name))
+    }
+
+
+def unique_holders(digests: Iterable[int]) -> dict[int, int]:
+    """The id of the record that holds each of these unique values, where one does."""
+    return dict(EntityValue.objects.filter(unique=True, digest__in=list(digests)).values_list("digest", "entity"))
+
+
+def drop_lookups(ids: Sequence[int]) -> None:
+    EntityValue.objects.filter(entity__in=ids).delete()
+    EntityHandle.objects.filter(entity__in=ids).delete()
+
+
+def add_lookups(entities: Sequence[Entity]) -> None:
+    linked = linked_ids(value for entity in entities for value in entity.attributes.values())
+    targets = dict(Entity.objects.filter(public_id__in=linked).values_list("public_id", "id"))
+    _insert(_INSERT_VALUES, [row for entity in entities for row in _values(entity, targets)])
+    _insert(_INSERT_HANDLES, [(e.id, digest, kind) for e in entities for digest, kind in _handles(e).items()])
+
+
+def _insert(sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    if rows:
+        with connection.cursor() as cursor:
+            cursor.execute(sql, [current_tenant_id(), *map(list, zip(*rows, strict=True))])
+
+
+def _values(entity: Entity, targets: dict[str, int]) -> Iterator[tuple[Any, ...]]:
+    for name, value in entity.attributes.items():
+        field, place = entity.type.fields[name], slot(entity.type_id, name)
+        # Two spellings of one phone number are one value.
+        distinct = {value_digest(entity.type_id, field, item): item for item in items_of(value)}
+        for position, (digest, item) in enumerate(distinct.items()):
+            target = targets.get(item["ref"]) if isinstance(item, dict) else None
+            yield entity.id, place, position, digest, rank(field, item), field.unique, target
+
+
+def _handles(entity: Entity) -> dict[int, int]:
+    handles = {}
+    for name in (entity.name, *entity.aliases):
+        handles[name_key(name)] = EntityHandle.Kind.NAME.value
+        handles[likeness_digest(name)] = EntityHandle.Kind.LIKENESS.value
+    for name, value in entity.attributes.items():
+        if (field_type := entity.type.fields[name].type) in (FieldType.EMAIL, FieldType.PHONE):
+            handles |= {contact_digest(field_type, item): EntityHandle.Kind.CONTACT.value for item in items_of(value)}
+    return handles
+
 
 BATCH = 500
 """How many records a long task saves at once."""
@@ -87,7 +154,7 @@ def lock_type(name: str) -> None:
     list(EntityType.objects.filter(name=name).select_for_update(no_key=True).values_list("id"))
 
 
-def rehearse(actor: Actor, plan: Plan) -> Embeddings:
+def embed_ahead(actor: Actor, plan: Plan) -> Embeddings:
     """Embed what a plan would write, before any lock is taken. If the record changes meanwhile, a job catches up."""
     if connection.in_atomic_block:
         return NO_EMBEDDINGS
@@ -98,7 +165,7 @@ def rehearse(actor: Actor, plan: Plan) -> Embeddings:
 
 def commit(actor: Actor, reference: str, plan: Plan) -> Sequence[Write]:
     """Carry out a plan under the lock of the type that `reference` begins with."""
-    embeddings = rehearse(actor, plan)
+    embeddings = embed_ahead(actor, plan)
     with actor.transaction():
         lock_type(reference.partition("/")[0])
         writes = plan()

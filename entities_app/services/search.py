@@ -8,11 +8,10 @@ from django.db.models import Q
 from entities_app.models import Entity
 from entities_app.selectors.listing import Selection, selected_records
 from entities_app.selectors.naming import exact_matches, named_records, names_beginning
-from entities_app.selectors.records import loaded
-from entities_app.selectors.types import types_named
+from entities_app.selectors.records import loaded, types_named
 from entities_app.values.comparing import folded
-from rollbook_core.audit.receipts import Served, write_receipt
-from rollbook_core.search.narrowing import Narrowing
+from rollbook_core.audit.trail import Served, write_receipt
+from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice, search
 from rollbook_core.tenants.actors import Actor
@@ -72,7 +71,7 @@ def find_entities(query: Query, request: Search) -> tuple[list[Hit], list[Notice
     def named(items: Sequence[int]) -> set[int]:
         return set(named_records(actor, query.names).filter(id__in=items).values_list("id", flat=True))
 
-    narrowing = Narrowing(only=records, named=named)
+    narrowing = SearchFilter(only=records, named=named)
     results = search(query, Entity.KIND, limit=limit, narrowing=narrowing, min_relevance=request.min_relevance)
     found = loaded(records).in_bulk(results.items)
     best = max([1.0, *(hit.score for hit in results.hits)])

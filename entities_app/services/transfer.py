@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from entities_app.models import Entity, EntityType
 from entities_app.selectors.owners import access_owner, identity_name, possible_owners
-from entities_app.selectors.records import access_entity, loaded
-from entities_app.selectors.types import access_type, types_named
+from entities_app.selectors.records import access_entity, access_type, loaded, types_named
 from entities_app.services.ownership import WHOLE_RECORD, access_new_owner, require_owner
 from entities_app.services.saving import BATCH, Write, lock_type, save
 from entities_app.services.types import define_type, settings_of

@@ -7,12 +7,12 @@ from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
 from entities_app.models import Entity, EntityType
-from entities_app.selectors.links import Links
-from entities_app.selectors.types import readable_types
+from entities_app.selectors.records import readable_types
+from entities_app.selectors.showing import Links
 from entities_app.values.fields import Field, FieldType, items_of
 from entities_app.views.addresses import record_url
-from entities_app.views.labels import label_of
 from entities_app.views.proposals import to_decide
+from entities_app.views.wording import label_of
 from rollbook_core.pages.responses import page_url
 from rollbook_core.pages.templatetags.values import as_text
 

@@ -7,7 +7,7 @@ from typing import Any
 from entities_app.values.cleaning import clean_item, field_error
 from entities_app.values.comparing import phone_digits
 from entities_app.values.fields import Field, FieldType, items_of
-from rollbook_core.base.tables import cell_text
+from rollbook_core.reading.tables import cell_text
 
 
 def refit(field: Field, value: Any) -> Any:

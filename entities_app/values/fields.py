@@ -1,9 +1,11 @@
-"""The fields that a type gives its records."""
+"""The fields that a type gives its records, and their values as plain text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
+
+from rollbook_core.reading.tables import cell_text
 
 RESERVED_NAMES = ("key", "name", "aliases")
 """A record's own parts, which stand beside its fields in provenance and in files."""
@@ -59,3 +61,22 @@ def link_to(public_id: str) -> dict[str, str]:
 
 def linked_ids(values: Iterable[Any]) -> set[str]:
     return {item["ref"] for value in values for item in items_of(value) if isinstance(item, dict)}
+
+
+def spelt(value: Any) -> str:
+    """A value on one line, so that it cannot pass for another field."""
+    return " ".join(cell_text(value).split())
+
+
+def field_lines(attributes: Mapping[str, Any]) -> list[str]:
+    return [f"{name}: {spelt(value)}" for name, value in attributes.items()]
+
+
+def searchable_text(name: str, aliases: Sequence[str], attributes: Mapping[str, Any]) -> str:
+    """References are left out: not every reader of this record may know where they lead."""
+    plain = {field: value for field, value in sorted(attributes.items()) if not _links(items_of(value))}
+    return "\n".join([name, *aliases, *field_lines(plain)])
+
+
+def _links(items: Iterable[Any]) -> bool:
+    return any(isinstance(item, dict) for item in items)

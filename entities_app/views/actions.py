@@ -1,26 +1,92 @@
 """The dialogs that act on a whole record: archiving, handing over, and going back to a version."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from django import forms
 from django.http import HttpResponse
 
 from entities_app.models import Entity
 from entities_app.selectors.history import Difference, history, show_versions, state_value
-from entities_app.selectors.owners import possible_owners
+from entities_app.selectors.owners import paths_by_owner, possible_owners
 from entities_app.selectors.records import access_entity
 from entities_app.services.ownership import WHOLE_RECORD
-from entities_app.services.proposing import suggest_change
-from entities_app.services.reverting import revert_entity
+from entities_app.services.proposals import propose_change, suggest_change
+from entities_app.services.records import revert_entity, update_entity
 from entities_app.services.transfer import transfer_entity
 from entities_app.values.edits import Edit
 from entities_app.values.fields import ATTRIBUTE
 from entities_app.views.addresses import go_to_record
-from entities_app.views.refusals import refusals_on
-from entities_app.views.writing import ChangeForm, other_owners, require_unmerged, submit
-from rollbook_core.base.errors import NotFound
+from entities_app.views.wording import refusals_on
+from rollbook_core.audit.trail import Cause
+from rollbook_core.base.errors import Conflict, NotFound
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.responses import show
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Role
+
+# The three ways in which a person changes a record: as its owner, by a proposal, or by an admin's override.
+
+
+SAVE, PROPOSE, OVERRIDE = "save", "propose", "override"
+
+
+class ChangeForm(forms.Form):
+    """`intent` is the button that was pressed, and `version` the one that the person was looking at."""
+
+    version = forms.IntegerField(min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)
+    intent = forms.ChoiceField(
+        choices=[(each, each) for each in (SAVE, PROPOSE, OVERRIDE)], required=False, widget=forms.HiddenInput
+    )
+    reason = forms.CharField(required=False, max_length=500, widget=forms.TextInput({"autocomplete": "off"}))
+
+    def __init__(self, request: PageRequest, version: int, **options: Any) -> None:
+        data = request.POST.copy() if request.method == "POST" else None
+        super().__init__(data, initial={"version": version}, **options)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("intent") == OVERRIDE and self.cleaned_data.get("reason") == "":
+            self.add_error("reason", "Say why you write in the owner's place. The history keeps it.")
+
+    @property
+    def proposing(self) -> bool:
+        return bool(self.cleaned_data["intent"] == PROPOSE)
+
+    @property
+    def override(self) -> str:
+        return str(self.cleaned_data["reason"]) if self.cleaned_data["intent"] == OVERRIDE else ""
+
+    @property
+    def cause(self) -> Cause:
+        return Cause(reason=self.cleaned_data["reason"])
+
+    def move_to(self, version: int) -> None:
+        """Once the person is shown the newer version, sending the form again is a decision about that one."""
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data["version"] = str(version)  # type: ignore[index]
+
+
+def other_owners(actor: Actor, entity: Entity, paths: Iterable[str]) -> list[str]:
+    """Who stands between this person and writing these paths."""
+    return [owner for owner in paths_by_owner(entity, paths) if owner != actor.name]
+
+
+def require_unmerged(entity: Entity) -> None:
+    if entity.survivor_id:
+        detail = "This record has been merged into another, so nothing was changed. Reload the page to see which."
+        raise Conflict(detail, code="merged", target=entity.public_id)
+
+
+def submit(actor: Actor, entity: Entity, edit: Edit, form: ChangeForm, *, if_match: int | None, done: str) -> str:
+    """Write or propose the edit, and say what came of it."""
+    reference = entity.reference
+    if form.proposing:
+        made = propose_change(actor=actor, reference=reference, edit=edit, if_match=if_match, cause=form.cause)
+        return f"Proposed to {made.proposal.owner and made.proposal.owner.name}."
+    update_entity(
+        actor=actor, reference=reference, edit=edit, override=form.override, if_match=if_match, cause=form.cause
+    )
+    return done
 
 
 def standing_record(request: PageRequest, type: str, key: str) -> Entity:

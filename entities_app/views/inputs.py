@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from entities_app.values.fields import Field, FieldType, items_of
-from entities_app.views.labels import label_of
+from entities_app.views.wording import label_of
 from rollbook_core.pages.access import PageRequest
 from rollbook_core.pages.responses import page_url
 

@@ -9,18 +9,16 @@ from django.http import HttpResponse
 from entities_app.models import Entity
 from entities_app.selectors.duplicates import duplicates_in
 from entities_app.selectors.history import Difference, history
-from entities_app.selectors.links import load_links
-from entities_app.selectors.records import access_entity, resolve_records
-from entities_app.selectors.types import access_type
+from entities_app.selectors.records import access_entity, access_type, resolve_records
+from entities_app.selectors.showing import load_links
 from entities_app.services.merging import gains_from, mark_distinct, merge_entities
 from entities_app.services.ownership import WHOLE_RECORD
-from entities_app.services.reverting import revert_entity
+from entities_app.services.records import revert_entity
 from entities_app.values.fields import Field, FieldType
-from entities_app.views.actions import standing_record
+from entities_app.views.actions import ChangeForm, other_owners, standing_record
 from entities_app.views.addresses import go_to_record, reload_or_go_to
 from entities_app.views.inputs import ValueField
-from entities_app.views.refusals import refusals_on
-from entities_app.views.writing import ChangeForm, other_owners
+from entities_app.views.wording import refusals_on
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.responses import show

@@ -7,11 +7,10 @@ from django.db.models import Count
 from django.http import HttpResponse
 
 from entities_app.selectors.owners import possible_owners
-from entities_app.selectors.records import current_records
-from entities_app.selectors.types import readable_types
+from entities_app.selectors.records import current_records, readable_types
 from entities_app.services.transfer import transfer_all
 from entities_app.views.actions import owner_choices
-from entities_app.views.refusals import refusals_on
+from entities_app.views.wording import refusals_on
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import NotFound
 from rollbook_core.pages.access import FORM, PageRequest, page

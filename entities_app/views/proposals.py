@@ -9,12 +9,12 @@ from django.http import HttpResponse
 
 from entities_app.models import Proposal
 from entities_app.selectors.history import Difference
-from entities_app.selectors.links import load_links
 from entities_app.selectors.proposals import access_proposal, list_proposals, may_decide, show_proposals
-from entities_app.selectors.types import readable_types
-from entities_app.services.deciding import accept_proposal, reject_proposal, withdraw_proposal
+from entities_app.selectors.records import readable_types
+from entities_app.selectors.showing import load_links
+from entities_app.services.proposals import accept_proposal, reject_proposal, withdraw_proposal
 from entities_app.views.addresses import reload_or_go_to
-from entities_app.views.refusals import refusals_on
+from entities_app.views.wording import refusals_on
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import POST, PageRequest, page
 from rollbook_core.pages.responses import show

@@ -8,10 +8,10 @@ from django.http import HttpResponse
 from entities_app.models import Entity, EntityVersion, Proposal
 from entities_app.selectors.duplicates import duplicates_of
 from entities_app.selectors.history import history
-from entities_app.selectors.links import Links, load_links, related_records, relations
 from entities_app.selectors.owners import owner_of, possible_owners
 from entities_app.selectors.proposals import list_proposals
 from entities_app.selectors.records import access_entity, family_of, loaded
+from entities_app.selectors.showing import Links, load_links, related_records, relations
 from entities_app.values.fields import Field, FieldType
 from entities_app.views.proposals import cards
 from rollbook_core.base.errors import Invalid

@@ -1,19 +1,103 @@
 """The list of types, and the editor of one."""
 
+from dataclasses import asdict
 from typing import Any
 
+from django import forms
 from django.http import HttpResponse
 
 from entities_app.models import EntityType
-from entities_app.selectors.records import find_records
-from entities_app.selectors.types import access_type, readable_types, record_counts
-from entities_app.services.types import define_type, delete_type
-from entities_app.views.refusals import refusals_on
-from entities_app.views.type_forms import TypeForm
+from entities_app.selectors.records import access_type, find_records, readable_types, record_counts
+from entities_app.services.types import MOST_FIELDS, TypeSettings, define_type, delete_type, settings_of
+from entities_app.values.fields import Field, FieldType
+from entities_app.views.actions import owner_choices
+from entities_app.views.wording import refusals_on
 from rollbook_core.base.errors import Invalid, StaleVersion
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
+from rollbook_core.pages.forms import CommaList
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.tenants.models import Role
+
+# A type's definition as a form, with one small form for each of its fields.
+
+
+Choices = list[tuple[str, str]]
+THIS_TYPE = "/"
+"""Stands for a type that is still being named. No name holds a slash."""
+_TYPE_LABELS = {FieldType.BOOLEAN: "Yes or no", FieldType.DATETIME: "Date and time", FieldType.URL: "Web address"}
+
+
+class FieldForm(forms.Form):
+    name = forms.CharField(widget=forms.TextInput({"autocomplete": "off"}))
+    type = forms.ChoiceField(choices=[(each.value, _TYPE_LABELS.get(each, each.capitalize())) for each in FieldType])
+    choices = CommaList(required=False, help_text="With commas between them.")
+    many = forms.BooleanField(required=False, label="Many values")
+    required = forms.BooleanField(required=False)
+    unique = forms.BooleanField(required=False)
+
+    def __init__(self, data: Any, prefix: str, owners: Choices, targets: Choices, field: Field | None = None) -> None:
+        super().__init__(data, prefix=prefix, initial=asdict(field) if field else None)
+        self.fields["owner"] = forms.ChoiceField(required=False, choices=[("", "The record's owner"), *owners])
+        self.fields["target"] = forms.ChoiceField(required=False, label="Refers to", choices=targets)
+
+    def as_field(self, type_name: str) -> Field:
+        """The page hides `choices` and `target` where they do not apply, so there they do not count."""
+        given = self.cleaned_data
+        target = type_name if given["target"] == THIS_TYPE else given["target"]
+        settled = {
+            "choices": tuple(given["choices"]) if given["type"] == FieldType.CHOICE else (),
+            "target": target if target and given["type"] == FieldType.REFERENCE else None,
+            "owner": given["owner"] or None,
+        }
+        return Field(**given | settled)
+
+
+class TypeForm(forms.Form):
+    """The page posts `row` once for each field, in their order, with the prefix of that field's inputs."""
+
+    name = forms.CharField(help_text="What agents call it, such as project. It cannot be changed later.")
+    version = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
+    archive_after_days = forms.IntegerField(
+        required=False, help_text="Counted from a record's last change. Leave it blank to archive only by hand."
+    )
+
+    def __init__(self, request: PageRequest, entity_type: EntityType | None) -> None:
+        data = request.POST.copy() if request.method == "POST" else None
+        now = settings_of(entity_type) if entity_type else TypeSettings([])
+        named = {"name": entity_type.name, "version": entity_type.version} if entity_type else {"version": 0}
+        super().__init__(data, initial=vars(now) | named)
+        self.fields["name"].disabled = entity_type is not None
+        # An owner who has been disabled stays on offer while the type still names them.
+        present = [(name, name) for name in (now.default_owner, *(field.owner for field in now.fields)) if name]
+        owners = sorted({*owner_choices(blank="")[1:], *present})
+        self.fields["default_owner"] = forms.ChoiceField(
+            required=False,
+            choices=[("", "Whoever creates the record"), *owners],
+            help_text="With a default owner, only they or an admin create records.",
+        )
+        targets = [("", "Any type"), *((each.name, each.name) for each in readable_types(request.actor))]
+        targets += [] if entity_type else [(THIS_TYPE, "This type")]
+        self.blank_row = FieldForm(None, "__row__", owners, targets)
+        if data is None:
+            self.rows = [FieldForm(None, f"f{n}", owners, targets, field) for n, field in enumerate(now.fields)]
+        else:
+            self.rows = [FieldForm(data, row, owners, targets) for row in data.getlist("row")[: MOST_FIELDS + 1]]
+
+    def clean(self) -> None:
+        if [row for row in self.rows if not row.is_valid()]:
+            raise forms.ValidationError("Nothing was saved. Correct the fields that are marked below.")
+
+    def as_settings(self) -> TypeSettings:
+        given = self.cleaned_data
+        fields = [row.as_field(given["name"]) for row in self.rows]
+        return TypeSettings(fields, given["default_owner"] or None, given["archive_after_days"])
+
+    def mark_rows(self, errors: dict[str, list[str]]) -> None:
+        """Put a refusal of `fields.2.name` beside that input."""
+        for place, row in enumerate(self.rows):
+            for name in row.fields:
+                for message in errors.get(f"fields.{place}.{name}", ()):
+                    row.add_error(name, message)
 
 
 @page(Role.VIEWER, "entity_type.listed")

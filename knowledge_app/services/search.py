@@ -7,8 +7,8 @@ from django.db.models import Q
 
 from knowledge_app.models import Chunk, DocumentVersion
 from knowledge_app.selectors import access_collections, readable_chunks, readable_collections
-from rollbook_core.audit.receipts import Served, write_receipt
-from rollbook_core.search.narrowing import Narrowing
+from rollbook_core.audit.trail import Served, write_receipt
+from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked
 from rollbook_core.search.searching import Notice, search
@@ -67,7 +67,7 @@ def find_passages(
     if not query.covers(Chunk.KIND):
         return [], []
     hidden = list(DocumentVersion.objects.filter(hidden=True).values_list("id", flat=True))
-    narrowing = Narrowing(without=list(Chunk.objects.filter(version__in=hidden).values_list("id", flat=True)))
+    narrowing = SearchFilter(without=list(Chunk.objects.filter(version__in=hidden).values_list("id", flat=True)))
     results = search(query, Chunk.KIND, limit=limit, narrowing=narrowing, min_relevance=min_relevance)
     # A version that is being written may have gained chunks since they were listed.
     chunks = readable_chunks(query.actor).filter(version__status=DocumentVersion.Status.READY).in_bulk(results.items)

@@ -1,8 +1,7 @@
 """A document cannot be hidden or set back, only deleted for good. So an undo lists uploads for a person to decide."""
 
 from knowledge_app.models import DocumentVersion
-from rollbook_core.audit.undoing.batches import Undo
-from rollbook_core.audit.undoing.report import Clash
+from rollbook_core.audit.undoing.batches import Clash, Undo
 
 
 def list_uploads(undo: Undo) -> None:

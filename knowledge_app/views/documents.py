@@ -1,10 +1,14 @@
+"""Adding documents, and the pages of one."""
+
+from collections.abc import Callable
+
 from django import forms
 from django.db.models.functions import Collate
 from django.http import FileResponse, HttpResponse
 from django_htmx.http import HttpResponseClientRefresh
 
-from knowledge_app.downloads import download
-from knowledge_app.models import DocumentVersion
+from knowledge_app.files import download
+from knowledge_app.models import Document, DocumentVersion
 from knowledge_app.selectors import (
     BY_TITLE,
     READING_ORDER,
@@ -16,10 +20,11 @@ from knowledge_app.selectors import (
     list_documents,
 )
 from knowledge_app.services.removal import delete_document
-from knowledge_app.services.uploads import retry_document
+from knowledge_app.services.uploads import add_file, add_text, add_url, retry_document
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
-from rollbook_core.pages.access import POST, PageRequest, page
+from rollbook_core.pages.access import FORM, POST, PageRequest, page
+from rollbook_core.pages.forms import LongText, form_errors
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.pages.tables import table_page
 from rollbook_core.tenants.models import Role
@@ -88,3 +93,53 @@ def _version_number(request: PageRequest) -> int | None:
     except forms.ValidationError:
         raise Invalid.field("version", "A version is a whole number.") from None
     return number
+
+
+# Adding documents: files, pasted text and URLs.
+
+
+class TextForm(forms.Form):
+    title = forms.CharField(help_text="Citations show it. A title that is already here makes a new version.")
+    text = LongText(rows=14, help_text="Plain text or Markdown.")
+
+
+class UrlForm(forms.Form):
+    url = forms.CharField(
+        label="URL",
+        widget=forms.URLInput({"placeholder": "https://"}),
+        help_text="A web page, of which the main text is kept, or a file such as a PDF.",
+    )
+    title = forms.CharField(required=False, empty_value=None, help_text="Leave it blank to take the page's own.")
+
+
+@page(Role.ADMIN, "document.created", methods=POST)
+def upload(request: PageRequest, name: str) -> HttpResponse:
+    """The page's script sends one file a request, so that each has its own progress and its own refusal."""
+    files = request.FILES.getlist("file")
+    if len(files) != 1:
+        raise Invalid("Send one file.")
+    add_file(actor=request.actor, collection=name, file=files[0], title=request.POST.get("title"))
+    return HttpResponse(status=204)
+
+
+@page(Role.ADMIN, "document.created", methods=FORM)
+def paste_text(request: PageRequest, name: str) -> HttpResponse:
+    return _add(request, name, TextForm, add_text, "Paste text")
+
+
+@page(Role.ADMIN, "document.created", methods=FORM)
+def fetch_url(request: PageRequest, name: str) -> HttpResponse:
+    return _add(request, name, UrlForm, add_url, "Add a URL")
+
+
+def _add(
+    request: PageRequest, name: str, form_type: type[forms.Form], add: Callable[..., Document], heading: str
+) -> HttpResponse:
+    with request.actor.transaction():
+        collection = access_collection(request.actor, name)
+    form = form_type(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with form_errors(request, form):
+            document = add(actor=request.actor, collection=name, **form.cleaned_data)
+            return go_to(request, "document", document.public_id)
+    return show(request, "knowledge/add.html", {"form": form, "collection": collection, "heading": heading})

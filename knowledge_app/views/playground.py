@@ -7,9 +7,8 @@ from django.http import HttpResponse
 
 from knowledge_app.services.search import DEFAULT_LIMIT, DEFAULT_MIN_RELEVANCE, search_knowledge
 from rollbook_core.pages.access import PageRequest, page
-from rollbook_core.pages.curl import as_curl
 from rollbook_core.pages.forms import CommaList, form_errors
-from rollbook_core.pages.playing import asker, playable_agents
+from rollbook_core.pages.playground import as_curl, asker, playable_agents
 from rollbook_core.pages.responses import show
 from rollbook_core.tenants.models import Role
 

@@ -1,6 +1,9 @@
+"""The routes that write, list and read memories, and their scope tree."""
+
 from functools import partial
 from typing import Any, cast
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -8,7 +11,7 @@ from rest_framework.views import APIView
 from memory_app.api.shapes import DraftInput, FieldsInput, FieldsOutput, MemoryOutput, as_draft, shown
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.about import references_of, with_entities
-from memory_app.selectors.memories import NEWEST_FIRST, access_memory, history, list_memories
+from memory_app.selectors.memories import NEWEST_FIRST, Branch, access_memory, history, list_memories, scope_tree
 from memory_app.services.edit import restore_memory, update_memory
 from memory_app.services.fields import Fields
 from memory_app.services.forget import Selection, forget_memories, forget_memory
@@ -16,8 +19,9 @@ from memory_app.services.remember import remember, remember_many
 from memory_app.services.saving import fields_of
 from rollbook_core.api.endpoints import Call, endpoint, versioned
 from rollbook_core.api.fields import Filter, Flag, Input, Integer, Items, Label, Output, PageQuery, Scope, Text, Time
+from rollbook_core.api.outputs import VersionOutput, version_facts
 from rollbook_core.api.schema import page_of
-from rollbook_core.api.versions import VersionOutput, version_facts
+from rollbook_core.tenants.scopes import ROOT
 
 
 class MemoryQuery(PageQuery):
@@ -136,3 +140,28 @@ class MemoryRestore(APIView):
         """Bring back a forgotten memory, or an earlier version of one."""
         memory = restore_memory(actor=call.actor, memory_id=id, if_match=call.if_match, **call.body)
         return _answer(call, memory)
+
+
+class TreeQuery(Input):
+    path = Scope(default=ROOT)
+    depth = serializers.IntegerField(default=3, min_value=0, help_text="How many levels of children to show.")
+
+
+class BranchOutput(Output):
+    path = Text()
+    count = serializers.IntegerField(help_text="Active memories here and below.")
+    categories = serializers.ListField(child=Text())
+    oldest = Time(allow_null=True)
+    newest = Time(allow_null=True)
+    children = serializers.SerializerMethodField()
+
+    @extend_schema_field({"type": "array", "items": {"$ref": "#/components/schemas/BranchOutput"}})
+    def get_children(self, branch: Branch) -> list[Any]:
+        return [self.to_representation(child) for child in branch.children]
+
+
+class ScopeTree(APIView):
+    @endpoint("scope.read", query=TreeQuery, answers={200: BranchOutput})
+    def get(self, call: Call) -> Response:
+        """Read the tree of scopes, with counts."""
+        return Response(BranchOutput(scope_tree(call.actor, **call.query)).data)

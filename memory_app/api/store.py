@@ -2,18 +2,16 @@
 
 from typing import Any
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from memory_app.items.namespaces import namespace_of, scope_of
+from memory_app.items import namespace_of, scope_of
 from memory_app.models import Memory
-from memory_app.selectors.store import list_namespaces
-from memory_app.services.store.reading import ItemSearch, get_item, search_items
-from memory_app.services.store.writing import Address, delete_item, put_item
+from memory_app.selectors.memories import list_namespaces
+from memory_app.services.store import ItemPath, ItemSearch, delete_item, get_item, put_item, search_items
 from rollbook_core.api import fields
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import Flag, Input, Integer, Items, JsonObject, Number, Output, Text, Time
@@ -102,8 +100,8 @@ def _facts(item: Memory, root: str) -> dict[str, Any]:
     return {"namespace": namespace_of(item.scope, root), **kept}
 
 
-def _address(body: dict[str, Any]) -> Address:
-    return Address.of(body["namespace"], body["key"], body["root"])
+def _address(body: dict[str, Any]) -> ItemPath:
+    return ItemPath.of(body["namespace"], body["key"], body["root"])
 
 
 class StoreItems(APIView):
@@ -154,10 +152,3 @@ class StoreNamespaces(APIView):
         offset, limit = call.body.pop("offset"), call.body.pop("limit")
         with call.actor.transaction():
             return Response({"namespaces": list_namespaces(call.actor, **call.body)[offset : offset + limit]})
-
-
-routes = [
-    path("store/items", StoreItems.as_view()),
-    path("store/items/search", StoreSearch.as_view()),
-    path("store/namespaces", StoreNamespaces.as_view()),
-]

@@ -1,9 +1,11 @@
 """Which records a memory is about. A link keeps pointing at its record, and resolves through merges when read."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 
 from entities_app.models import Entity
 from entities_app.selectors.naming import named_ids
@@ -73,3 +75,27 @@ def about_named(actor: Actor, name_keys: Sequence[int], also: Iterable[Entity], 
         return set()
     links = MemoryLink.objects.filter(entity__in=list(family_ids(named)), memory__in=items)
     return set(links.values_list("memory", flat=True))
+
+
+# Whether memories are about the same records, now that some of those may have been merged.
+
+
+def subjects_of(memory_ids: Sequence[int]) -> dict[int, set[int]]:
+    """By memory, the surviving records that it is about. For comparing only: grants do not filter these."""
+    subjects = defaultdict(set)
+    links = MemoryLink.objects.filter(memory__in=memory_ids)
+    for memory, record in links.values_list("memory", Coalesce("entity__survivor", "entity")):
+        subjects[memory].add(record)
+    return subjects
+
+
+def latest_about(memory_ids: Sequence[int], scopes: Sequence[str], most: int) -> set[int]:
+    """For each record that these memories are about, the latest active memories about it in these scopes."""
+    found: set[int] = set()
+    # A neighbour is about all of a memory's records, so any one of them leads to it.
+    for record in {min(records) for records in subjects_of(memory_ids).values()}:
+        links = MemoryLink.objects.filter(
+            entity__in=list(family_ids([record])), memory__scope__in=scopes, memory__status=Memory.Status.ACTIVE
+        )
+        found.update(links.order_by("-memory").values_list("memory", flat=True)[:most])
+    return found

@@ -1,22 +1,24 @@
 """The memories that an actor may read. Every other query of memories starts from these."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import takewhile
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, F, Func, Max, Min, Q, QuerySet, TextField
 from django.utils import timezone
 
 from entities_app.selectors.records import families
+from memory_app.items import WILDCARD, Namespace, begins_with, namespace_of, scope_of
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.about import about_references, within_reach
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.filters import Comparison, matching
-from rollbook_core.base.prepared import numbers, select, select_models
-from rollbook_core.search.labels import AnyOf, name_labels, required_labels
+from rollbook_core.base.sql import numbers, select, select_models
+from rollbook_core.search.postings import AnyOf, name_labels, required_labels
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
-from rollbook_core.tenants.scopes import covers, overlap, within
+from rollbook_core.tenants.scopes import ROOT, covers, lineage, overlap, segments, within
 
 NEWEST_FIRST = ("-observed_at", "-id")
 
@@ -124,3 +126,77 @@ def history(actor: Actor, memory: Memory) -> QuerySet[MemoryVersion]:
         versions = versions.filter(state__entities__contained_by=reached)
     scopes = versions.values_list("state__scope", flat=True).distinct()
     return versions.filter(state__scope__in=[scope for scope in scopes if actor.grants.can_read(scope)])
+
+
+# Finding store items: the active memories that have a key.
+
+
+def readable_below(actor: Actor, scope: str) -> list[str]:
+    return actor.grants.readable_within(None if scope == ROOT else [scope])
+
+
+def items_below(actor: Actor, scope: str) -> QuerySet[Memory]:
+    return memories_in(actor, readable_below(actor, scope)).filter(key__isnull=False, status=Memory.Status.ACTIVE)
+
+
+def list_namespaces(
+    actor: Actor,
+    *,
+    root: str = ROOT,
+    prefix: Sequence[str] = (),
+    suffix: Sequence[str] = (),
+    max_depth: int | None = None,
+) -> list[Namespace]:
+    """Those that hold an item, sorted. In `prefix` and `suffix`, `*` stands for any one label."""
+    fixed = scope_of(list(takewhile(lambda label: label != WILDCARD, prefix)), root, field="prefix")
+    scopes = items_below(actor, fixed).exclude(scope=root).values_list("scope", flat=True).distinct()
+    held = (namespace_of(scope, root) for scope in scopes)
+    matching = (each for each in held if begins_with(each, prefix) and begins_with(each[::-1], suffix[::-1]))
+    return sorted({each[:max_depth] for each in matching})
+
+
+# The scope tree, counted over the active memories that an actor may read.
+
+
+@dataclass
+class Branch:
+    """A scope. Its count, categories and times take in everything below it, however deep."""
+
+    path: str
+    count: int = 0
+    categories: list[str] = field(default_factory=list)
+    oldest: datetime | None = None
+    newest: datetime | None = None
+    children: list["Branch"] = field(default_factory=list)
+
+
+def scope_tree(actor: Actor, *, path: str = ROOT, depth: int = 3) -> Branch:
+    scopes = actor.grants.readable_within(None if path == ROOT else [path])
+    active = memories_in(actor, scopes).filter(status=Memory.Status.ACTIVE)
+    top = len(segments(path))
+    branches = {path: Branch(path)}
+
+    def above(scope: str) -> Iterator[Branch]:
+        parent = branches[path]
+        yield parent
+        for ancestor in lineage(scope)[top + 1 : top + 1 + depth]:
+            if ancestor not in branches:
+                branches[ancestor] = Branch(ancestor)
+                parent.children.append(branches[ancestor])
+            parent = branches[ancestor]
+            yield parent
+
+    totals = active.values_list("scope").annotate(Count("id"), Min("observed_at"), Max("observed_at"))
+    for scope, count, oldest, newest in totals:
+        for branch in above(scope):
+            branch.count += count
+            branch.oldest = min(branch.oldest or oldest, oldest)
+            branch.newest = max(branch.newest or newest, newest)
+    labelled = active.annotate(category=Func(F("categories"), function="unnest", output_field=TextField()))
+    for scope, category in labelled.values_list("scope", "category").distinct():
+        for branch in above(scope):
+            branch.categories.append(category)
+    for branch in branches.values():
+        branch.categories = sorted(set(branch.categories))
+        branch.children.sort(key=lambda child: child.path)
+    return branches[path]

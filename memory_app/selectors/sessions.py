@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from entities_app.models import Entity
 from entities_app.selectors.records import families, survivors
-from memory_app.models.sessions import Message, Session, SessionLink
+from memory_app.models import Message, Session, SessionLink
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.text import clean_name
 from rollbook_core.tenants.actors import Actor
@@ -19,15 +19,15 @@ LATEST_FIRST = ("-updated_at", "-id")
 
 
 @dataclass(frozen=True)
-class Address:
+class SessionPath:
     """What identifies a session."""
 
     scope: str
     name: str
 
 
-def session_address(actor: Actor, name: str, scope: str | None = None, *, field: str = "id") -> Address:
-    return Address(clean_scope(actor.scope_or_home(scope)), clean_name(name, field=field))
+def session_address(actor: Actor, name: str, scope: str | None = None, *, field: str = "id") -> SessionPath:
+    return SessionPath(clean_scope(actor.scope_or_home(scope)), clean_name(name, field=field))
 
 
 def reachable_sessions(actor: Actor) -> QuerySet[Session]:
@@ -39,7 +39,7 @@ def reachable_sessions(actor: Actor) -> QuerySet[Session]:
     return found.filter(~Exists(about_others))
 
 
-def sessions_at(actor: Actor, address: Address) -> QuerySet[Session]:
+def sessions_at(actor: Actor, address: SessionPath) -> QuerySet[Session]:
     """One session or none."""
     actor.grants.readable_within([address.scope])
     return reachable_sessions(actor).filter(scope=address.scope, name=address.name)
@@ -50,7 +50,7 @@ def with_links(sessions: QuerySet[Session]) -> QuerySet[Session]:
     return sessions.select_related("author", "closed_by")
 
 
-def access_session(actor: Actor, address: Address) -> Session:
+def access_session(actor: Actor, address: SessionPath) -> Session:
     return _found(sessions_at(actor, address), f"There is no session with this id in {address.scope}.")
 
 

@@ -4,10 +4,9 @@ from typing import TypedDict
 
 from django.db.models import F
 
-from memory_app.models import Memory
-from memory_app.models.analysis import ArchiveRule
-from memory_app.selectors.archiving import access_rule, caught_by, list_rules
+from memory_app.models import ArchiveRule, Memory
 from memory_app.selectors.memories import memories_in, with_links
+from memory_app.selectors.tidying import access_rule, caught_by, list_rules
 from memory_app.services.saving import Write, lock_scopes, save
 from rollbook_core.audit.trail import Cause, Change, record, require_version
 from rollbook_core.base.errors import Invalid

@@ -9,8 +9,7 @@ from entities_app.selectors.records import resolve_records
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.memories import access_memory, history
 from memory_app.services.analysis.states import left_out
-from memory_app.services.fields import FIXED_IN_ITEMS, Fields, clean_fields, fingerprint
-from memory_app.services.linking import replaced_links
+from memory_app.services.fields import FIXED_IN_ITEMS, Fields, clean_fields, fingerprint, replaced_links
 from memory_app.services.saving import Write, fields_of, lock_scopes, repeats_of, save
 from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
 from rollbook_core.base.errors import Conflict, Forbidden, NotFound

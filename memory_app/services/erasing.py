@@ -9,11 +9,9 @@ from django.db.models import Q, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Collate
 
-from memory_app.models import Memory, MemoryVersion
-from memory_app.models.analysis import ArchiveRule, Pair
-from memory_app.models.sessions import Message, Session, SessionVersion
+from memory_app.models import ArchiveRule, Memory, MemoryVersion, Message, Pair, Session, SessionVersion
 from memory_app.services import saving
-from memory_app.services.consolidation import MERGED
+from memory_app.services.pairs import MERGED
 from memory_app.services.sessions import saving as session_saving
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.tenants.actors import Actor
@@ -21,7 +19,7 @@ from rollbook_core.tenants.scopes import within
 from rollbook_core.tenants.transactions import LOCK_SLOTS, lock_names
 
 BATCH = 1_000
-ENOUGH_NAMES = [str(number) for number in range(16 * LOCK_SLOTS)]
+NAMES_FOR_EVERY_LOCK_SLOT = [str(number) for number in range(16 * LOCK_SLOTS)]
 """Between them, these take every slot of a lock."""
 _CARRY_NO_TEXT = ("memory.superseded", "memory.analysed", "memory.archived", "memory.undone")
 
@@ -79,8 +77,8 @@ class Memories:
 
 def lock_everything() -> None:
     """Wait for every writer of memories and sessions, since one in any scope may be linking to an erased record."""
-    lock_names("session", ENOUGH_NAMES)
-    saving.lock_scopes(ENOUGH_NAMES)
+    lock_names("session", NAMES_FOR_EVERY_LOCK_SLOT)
+    saving.lock_scopes(NAMES_FOR_EVERY_LOCK_SLOT)
 
 
 def find_memories(*, named: Collection[str], scope: str | None, records: Collection[str]) -> Memories:

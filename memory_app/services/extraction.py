@@ -11,11 +11,10 @@ from django.utils import timezone
 from pydantic import BaseModel, StringConstraints
 
 from entities_app.selectors.records import resolve_records
-from memory_app.language.echoes import without_context
-from memory_app.language.scripts import same_language
-from memory_app.language.sentences import LONGEST_SENTENCE, sentence_key, split_sentences, statements
+from memory_app.language.details import same_language
+from memory_app.language.sentences import LONGEST_SENTENCE, sentence_key, split_sentences, statements, without_context
 from memory_app.models import Memory
-from memory_app.selectors.holders import holders_of
+from memory_app.selectors.neighbours import holders_of
 from memory_app.services.fields import Fields, clean_fields
 from memory_app.services.prompts import filled, prompt
 from memory_app.services.remember import Draft, Remembered, remember_many

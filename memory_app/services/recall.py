@@ -11,9 +11,9 @@ from memory_app.models import Memory
 from memory_app.selectors.about import about_named, about_references, apart_from_others
 from memory_app.selectors.memories import Criteria, active_among, expired_ids, memories_in
 from memory_app.services.deep_recall import explore, fuse
-from rollbook_core.audit.receipts import Served, write_receipt
-from rollbook_core.base.plans import by_index
-from rollbook_core.search.narrowing import Narrowing
+from rollbook_core.audit.trail import Served, write_receipt
+from rollbook_core.base.sql import by_index
+from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked, Weights
 from rollbook_core.search.searching import Notice, search
@@ -109,7 +109,7 @@ def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice
     return [Hit(memories[hit.item], hit) for hit in results.hits if hit.item in memories], results.notices
 
 
-def narrowing_for(query: Query, request: Recall) -> Narrowing:
+def narrowing_for(query: Query, request: Recall) -> SearchFilter:
     actor = query.actor
     condition = request.criteria.condition() & apart_from_others(request.focus)
     if request.entities:
@@ -117,9 +117,9 @@ def narrowing_for(query: Query, request: Recall) -> Narrowing:
     named = partial(about_named, actor, list(query.names), request.focus)
     if condition or actor.narrowed:
         only = memories_in(actor, _scopes(actor, request)).filter(condition, status=Memory.Status.ACTIVE)
-        return Narrowing(only=only, labels=request.criteria.labels(), named=named)
+        return SearchFilter(only=only, labels=request.criteria.labels(), named=named)
     # The partitions hold exactly the active memories that the actor may read, until some of them expire.
-    return Narrowing(without=expired_ids(query.now), named=named)
+    return SearchFilter(without=expired_ids(query.now), named=named)
 
 
 def _scopes(actor: Actor, request: Recall) -> list[str]:

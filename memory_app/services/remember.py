@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 from memory_app.models import Memory
 from memory_app.services.analysis.states import PENDING, left_out, queue_analysis
-from memory_app.services.fields import Fields, clean_fields, fingerprint
-from memory_app.services.linking import new_links, own_links
+from memory_app.services.fields import Fields, clean_fields, fingerprint, new_links, own_links
 from memory_app.services.saving import Write, absorb, lock_scopes, repeats_of, save
 from rollbook_core.audit.trail import NO_CAUSE, Cause
 from rollbook_core.base.errors import Invalid

@@ -9,17 +9,15 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from memory_app.items.text import content_of, indexed_text
-from memory_app.models import Memory, MemoryVersion
-from memory_app.models.analysis import Pair
+from memory_app.items import content_of, indexed_text
+from memory_app.models import Memory, MemoryVersion, Pair
 from memory_app.selectors.memories import with_links
-from memory_app.services.fields import COLUMNS, Fields, clean_categories, fingerprint
-from memory_app.services.linking import write_links
+from memory_app.services.fields import COLUMNS, Fields, clean_categories, fingerprint, write_links
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
 from rollbook_core.base.ids import new_id
-from rollbook_core.base.inserting import insert_all
+from rollbook_core.base.sql import insert_all
 from rollbook_core.search.indexing import Record, update_index
-from rollbook_core.search.labels import name_labels, value_labels
+from rollbook_core.search.postings import name_labels, value_labels
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.quotas import Resource, charge

@@ -3,20 +3,24 @@
 from typing import Any
 
 from django.http import HttpResponse
-from django.urls import path
 
-from memory_app.models import Memory
-from memory_app.models.sessions import Session
+from memory_app.models import Memory, Session
 from memory_app.selectors.memories import memories_in
-from memory_app.selectors.sessions import Address, access_session_by_uid, linked_entities, list_sessions, messages_of
+from memory_app.selectors.sessions import (
+    SessionPath,
+    access_session_by_uid,
+    linked_entities,
+    list_sessions,
+    messages_of,
+)
 from memory_app.services.sessions.closing import close_session
-from memory_app.services.sessions.removal import delete_session
 from memory_app.services.sessions.search import recall_messages
+from memory_app.services.sessions.writing import delete_session
 from memory_app.views.forms import ReasonForm, checked
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import POST, PageRequest, page
-from rollbook_core.pages.curl import as_curl
+from rollbook_core.pages.playground import as_curl
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.pages.tables import table_page
 from rollbook_core.tenants.models import Role
@@ -87,18 +91,10 @@ def delete(request: PageRequest, uid: str) -> HttpResponse:
     return go_to(request, "sessions", toast="The session is deleted.")
 
 
-def _address(session: Session) -> Address:
-    return Address(session.scope, session.name)
+def _address(session: Session) -> SessionPath:
+    return SessionPath(session.scope, session.name)
 
 
-def _address_by_uid(request: PageRequest, uid: str) -> Address:
+def _address_by_uid(request: PageRequest, uid: str) -> SessionPath:
     with request.actor.transaction():
         return _address(access_session_by_uid(request.actor, uid))
-
-
-page_routes = [
-    path("sessions", session_list, name="sessions"),
-    path("sessions/<uid>", session_detail, name="session"),
-    path("sessions/<uid>/close", close, name="session-close"),
-    path("sessions/<uid>/delete", delete, name="session-delete"),
-]

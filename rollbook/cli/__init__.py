@@ -8,9 +8,9 @@ from typing import Any
 import click
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.cli import archive, backup, doctor, download, ingest, keys, manage, roles, serve, tenant, verify
-from rollbook.home import StartError
+from rollbook.cli import archive, backup, doctor, ingest, keys, manage, roles, serve, tenant
 from rollbook_core.base.errors import Problem
+from rollbook_ops.home import StartError
 
 
 class Commands(click.Group):
@@ -31,7 +31,7 @@ class Commands(click.Group):
         ingest.ingest,
         archive.export,
         archive.import_file,
-        verify.verify,
+        archive.verify,
         backup.backup,
         backup.restore,
         keys.keys,
@@ -40,7 +40,7 @@ class Commands(click.Group):
         roles.scheduler,
         doctor.doctor,
         manage.manage,
-        download.download,
+        manage.download,
     ],
 )
 @click.version_option(package_name="rollbook")

@@ -10,13 +10,12 @@ import click
 from django.db import Error as DatabaseError
 
 from rollbook.cli import startup
-from rollbook.cli.alone import running_alone
-from rollbook.cli.console import notice, step
-from rollbook.cli.files import NEW_FILE, OLD_FILE, require_regular, written
-from rollbook.home import Home
+from rollbook.cli.console import NEW_FILE, OLD_FILE, notice, require_regular, step, written
+from rollbook.cli.startup import running_alone
+from rollbook_ops.home import Home
 
 if TYPE_CHECKING:
-    from rollbook.backup.manifest import Manifest
+    from rollbook_ops.backup.reading import Manifest
 
 INCOMPLETE = 3
 
@@ -31,7 +30,7 @@ def backup(file: Path) -> None:
     require_regular(file)
     startup.interrupt_on_signals()
     with startup.running_django(Home.from_environment()), _database_failure("No backup was made"):
-        from rollbook.backup.making import make_backup
+        from rollbook_ops.backup.making import make_backup
 
         with step("Making the backup"), written(file) as out:
             manifest = make_backup(out)
@@ -46,7 +45,7 @@ def backup(file: Path) -> None:
 @click.option("--check", is_flag=True, help="Only check that the file is whole, and not from a newer version.")
 def restore(file: Path, replace: bool, check: bool) -> None:
     """Bring back all that a backup FILE holds. Stop the server first."""
-    from rollbook.backup.reading import Backup
+    from rollbook_ops.backup.reading import Backup
 
     home = Home.from_environment()
     startup.interrupt_on_signals()
@@ -54,7 +53,7 @@ def restore(file: Path, replace: bool, check: bool) -> None:
         with step("Checking the file"):
             found = Backup(opened)
         startup.set_up_django()
-        from rollbook.backup import restoring
+        from rollbook_ops.backup import restoring
 
         restoring.require_known_version(found)
         _warn(found.manifest)
@@ -75,7 +74,7 @@ def restore(file: Path, replace: bool, check: bool) -> None:
 def _database_failure(outcome: str) -> Iterator[None]:
     import psycopg
 
-    from rollbook.backup.database import first_line
+    from rollbook_ops.backup.database import first_line
 
     try:
         yield

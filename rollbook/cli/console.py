@@ -1,10 +1,16 @@
-"""Progress and notices. They go to standard error, which leaves standard output to results."""
+"""What commands share with their user: progress, notices, and the files that they are given."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
 
 import click
+
+from rollbook_ops.private_files import replacing
+
+# Progress and notices. They go to standard error, which leaves standard output to results.
 
 
 def notice(message: str) -> None:
@@ -24,3 +30,21 @@ def step(message: str) -> Iterator[None]:
     with console.status(message):
         yield
     console.print(f"[green]✓[/] {message}")
+
+
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+OLD_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def require_regular(file: Path) -> None:
+    if str(file) == "-" or (file.exists() and not file.is_file()):
+        raise click.ClickException(f"{file} is not a regular file. Give a path such as rollbook.zip.")
+
+
+@contextmanager
+def written(file: Path) -> Iterator[IO[bytes]]:
+    try:
+        with replacing(file.resolve()) as out:
+            yield out
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {file} ({error.strerror}).") from error

@@ -13,8 +13,8 @@ from django.core.checks import CheckMessage
 from django.core.exceptions import ImproperlyConfigured
 
 from rollbook.cli import startup
-from rollbook.doctor.findings import error, first_line
-from rollbook.home import Home, StartError
+from rollbook_ops.doctor.findings import error, first_line
+from rollbook_ops.home import Home, StartError
 
 COLOURS = {"ok": "green", "skipped": None, "warning": "yellow", "error": "red"}
 
@@ -43,7 +43,7 @@ def _report() -> Iterator[tuple[str, str, CheckMessage | None]]:
         yield from (("error", "Settings", error("value", sentence)) for sentence in wrong)
         yield "skipped", "All else, until the settings load", None
         return
-    from rollbook.doctor.examination import examine
+    from rollbook_ops.doctor.examination import examine
 
     home = Home.from_environment()
     with ExitStack() as stack:

@@ -13,9 +13,9 @@ from django.db import connection
 from rollbook.cli import startup
 from rollbook.cli.console import notice
 from rollbook.cli.tenant import named_tenant
-from rollbook.home import Home
 from rollbook_core.base.errors import Problem
 from rollbook_core.base.text import clean_name
+from rollbook_ops.home import Home
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -6,13 +6,12 @@ from pathlib import Path
 import click
 
 from rollbook.cli import startup
-from rollbook.cli.alone import running_alone
-from rollbook.cli.console import notice
-from rollbook.cli.files import OLD_FILE
+from rollbook.cli.console import OLD_FILE, notice
+from rollbook.cli.startup import running_alone
 from rollbook.cli.tenant import database
-from rollbook.home import Home
-from rollbook.keys import FALLBACKS, as_variables, given_keys, keys_for
 from rollbook_core.base.keys import Purpose, fingerprint, held_keys
+from rollbook_ops.home import Home
+from rollbook_ops.keys import FALLBACKS, as_variables, given_keys, keys_for
 
 purpose_argument = click.argument("purpose", type=click.Choice(Purpose, case_sensitive=False))
 
@@ -50,7 +49,7 @@ def list_keys() -> None:
 def show(backup: Path | None) -> None:
     """Print the keys themselves, as the variables that give them to another machine."""
     if backup:
-        from rollbook.backup.reading import Backup
+        from rollbook_ops.backup.reading import Backup
 
         with backup.open("rb") as opened:
             found = Backup(opened).keys
@@ -66,7 +65,7 @@ def rotate(purpose: Purpose) -> None:
     """Change a key that the home keeps. For one from the environment, print a new key and the steps."""
     home = Home.from_environment()
     startup.set_up_django()
-    from rollbook import rotation
+    from rollbook_ops import rotation
 
     if given_keys(purpose):
         click.echo(_steps(purpose, rotation.new_key()))
@@ -87,7 +86,7 @@ def rotate(purpose: Purpose) -> None:
 def retire(purpose: Purpose, lost: bool) -> None:
     """Stop needing all but the newest key. Stored secrets are encrypted again. The server may keep running."""
     with database(any_keys=lost):
-        from rollbook import rotation
+        from rollbook_ops import rotation
 
         if lost:
             _warn(rotation.give_up_lost_keys(purpose))

@@ -1,4 +1,4 @@
-"""`rollbook manage`."""
+"""`rollbook manage` and `rollbook download`."""
 
 import os
 from pathlib import Path
@@ -8,8 +8,9 @@ from django.conf import settings
 from django.core.management import execute_from_command_line
 
 from rollbook.cli import startup
-from rollbook.embedded.programs import program
-from rollbook.home import Home
+from rollbook.cli.console import step
+from rollbook_ops.embedded.programs import program
+from rollbook_ops.home import Home, cache_folder
 
 NEED_NO_DATABASE = frozenset(
     {"help", "version", "--version", "check", "collectstatic", "diffsettings", "findstatic", "spectacular", "startapp"}
@@ -46,3 +47,16 @@ def _point_psql_at_the_database(*, embedded: bool) -> None:
         os.environ["PGHOST"] = host
     if embedded:
         os.environ["PATH"] = os.pathsep.join([str(Path(program("psql")).parent), *os.get_exec_path()])
+
+
+@click.command()
+def download() -> None:
+    """Fetch the servers and the model ahead of time.
+
+    After this no command needs the network, which suits an image or a machine that will be offline.
+    """
+    startup.download_servers()
+    startup.set_up_django()
+    with step("Fetching the embedding model"):
+        startup.download_model()
+    click.echo(f"Everything is in {cache_folder()}.")

@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from rollbook.cli import startup
-from rollbook.embedded.address import Address
-from rollbook.home import Home
-from rollbook.monitoring.sharing import shared_counts
 from rollbook_core.tenants.jobs.lanes import lane_limits
+from rollbook_ops.embedded.address import ListenAddress
+from rollbook_ops.home import Home
+from rollbook_ops.monitoring.sharing import shared_counts
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
@@ -23,7 +23,7 @@ def _count_option(name: str, variable: str, default: int, meaning: str) -> Calla
     return click.option(name, envvar=variable, default=default, type=click.IntRange(1), help=meaning, **shown)
 
 
-def announce_address(address: Address) -> None:
+def announce_address(address: ListenAddress) -> None:
     """Tell the settings, here and in any child, where the site is, unless the operator has said so."""
     if not os.environ.get("ROLLBOOK_BASE_URL"):
         os.environ["ROLLBOOK_BASE_URL"] = address.url
@@ -42,7 +42,7 @@ def _serving(role: str) -> Iterator[Home]:
     log_by_default("INFO")
     try:
         with startup.running_django(home, broker=True):
-            from rollbook.monitoring.lines import log_as
+            from rollbook_ops.monitoring.lines import log_as
 
             startup.require_fit_database()
             startup.close_connections()
@@ -59,10 +59,10 @@ def _serving(role: str) -> Iterator[Home]:
 @_count_option("--threads", "ROLLBOOK_WEB_THREADS", 8, "Requests that each process handles at once.")
 def web(host: str, port: int, processes: int, threads: int) -> None:
     """Serve the API and the dashboard."""
-    address = Address.free(host, port)
+    address = ListenAddress.free(host, port)
     announce_address(address)
     with shared_counts(), _serving("web"):
-        from rollbook.embedded.web import WebServer
+        from rollbook_ops.embedded.web import WebServer
 
         startup.download_model()
         WebServer(address, processes=processes, threads=threads).run()
@@ -77,20 +77,20 @@ def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
     # The sweep and the sealer have threads of their own, so that slow jobs cannot make them late.
     lanes = {"default": [{"clock": 2}, lane_limits("default", threads)], "bulk": [lane_limits("bulk", bulk_threads)]}
     with _serving("worker"):
-        from rollbook.embedded.worker import Crew, celery_app, run_worker
-        from rollbook.monitoring.pulse import pulsing
+        from rollbook_ops.embedded.worker import LaneThreads, celery_app, run_worker
+        from rollbook_ops.monitoring.pulse import pulsing
 
         served = lanes[queue] if queue else lanes["default"] + lanes["bulk"]
         with pulsing([queue] if queue else list(lanes)):
-            sys.exit(run_worker(celery_app(), [Crew(limits) for limits in served]))
+            sys.exit(run_worker(celery_app(), [LaneThreads(limits) for limits in served]))
 
 
 @click.command()
 def scheduler() -> None:
     """Send periodic jobs to the workers. Run only one."""
     with _serving("scheduler") as home:
-        from rollbook.embedded.worker import celery_app, run_scheduler
-        from rollbook.monitoring.pulse import SCHEDULER, pulsing
+        from rollbook_ops.embedded.worker import celery_app, run_scheduler
+        from rollbook_ops.monitoring.pulse import SCHEDULER, pulsing
 
         with pulsing([SCHEDULER]):
             run_scheduler(celery_app(), home.folder("scheduler"))

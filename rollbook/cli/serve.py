@@ -12,10 +12,10 @@ from rollbook.cli import startup
 from rollbook.cli.console import notice, step
 from rollbook.cli.roles import announce_address, host_option, log_by_default, port_option
 from rollbook.cli.tenant import show_new_tenant
-from rollbook.embedded.address import Address
-from rollbook.embedded.child import Child, wait_until
-from rollbook.embedded.supervisor import Role, sole_server, stop_together, supervise
-from rollbook.home import Home, StartError
+from rollbook_ops.embedded.address import ListenAddress
+from rollbook_ops.embedded.child import Child, wait_until
+from rollbook_ops.embedded.supervisor import Role, sole_server, stop_together, supervise
+from rollbook_ops.home import Home, StartError
 
 FIRST_TENANT = "default"
 WEB_START_SECONDS = 180
@@ -37,14 +37,14 @@ def serve(host: str, port: int, demo: bool) -> None:
     with suppress(KeyboardInterrupt), sole_server(home), ExitStack() as stack:
         # The web server of a killed run may still hold the port.
         Child(home, "web").stop()
-        address = Address.free(host, port)
+        address = ListenAddress.free(host, port)
         announce_address(address)
         home.record_base_url(os.environ["ROLLBOOK_BASE_URL"])
 
         servers = stack.enter_context(startup.running_django(home, broker=True))
-        from rollbook.demo.tenant import demo_link, find_demo
-        from rollbook.team.services import create_tenant
+        from dashboard_app.demo.tenant import demo_link, find_demo
         from rollbook_core.tenants.models import Tenant
+        from team_app.services import create_tenant
 
         _prepare(home)
         demo_url = None
@@ -79,7 +79,7 @@ def _prepare(home: Home) -> None:
         startup.download_model()
 
 
-def _start(home: Home, roles: list[Role], web: Role, address: Address) -> None:
+def _start(home: Home, roles: list[Role], web: Role, address: ListenAddress) -> None:
     # With these set, the children leave the embedded servers to this process.
     os.environ["DATABASE_URL"] = os.environ.get("DATABASE_URL") or home.database_url
     os.environ["REDIS_URL"] = os.environ.get("REDIS_URL") or home.redis_url

@@ -15,10 +15,11 @@ from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from rollbook.cli.console import step
-from rollbook.embedded.locks import locked
-from rollbook.embedded.programs import install_programs, programs_installed
-from rollbook.embedded.server import Server
-from rollbook.home import Home, StartError
+from rollbook_ops.embedded.child import is_locked, locked, wait_until
+from rollbook_ops.embedded.programs import install_programs, programs_installed
+from rollbook_ops.embedded.server import Server
+from rollbook_ops.embedded.supervisor import sole_server
+from rollbook_ops.home import Home, StartError
 
 # One request or migration step makes more than Python's 700, and frees nearly all of them by itself.
 # Not more, since a request's objects form cycles, and keep its body in memory until the next collection.
@@ -52,11 +53,11 @@ def embedded_servers(home: Home, *, database: bool = True, broker: bool = False)
     """Run the servers asked for, except those that DATABASE_URL and REDIS_URL replace."""
     servers: list[Server] = []
     if database and not os.environ.get("DATABASE_URL"):
-        from rollbook.embedded.postgres import Postgres
+        from rollbook_ops.embedded.postgres import Postgres
 
         servers.append(Postgres(home))
     if broker and not os.environ.get("REDIS_URL"):
-        from rollbook.embedded.valkey import Valkey
+        from rollbook_ops.embedded.valkey import Valkey
 
         servers.append(Valkey(home))
     if servers:
@@ -158,3 +159,42 @@ def _require_connection() -> None:
 
 def _first_line(error: Exception) -> str:
     return " ".join(str(error).partition("\n")[0].split())
+
+
+# For the commands that no running server could follow.
+
+
+# A pooler's sessions keep their last client's name, so there only recent work counts. A worker is never that idle.
+_OTHERS = """
+    SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND starts_with(application_name, %s)
+        AND (pg_backend_pid() = %s OR state <> 'idle' OR state_change > now() - interval '4 seconds')
+"""
+PATIENCE_SECONDS = 5
+
+
+@contextmanager
+def running_alone(home: Home) -> Iterator[None]:
+    """Like `running_django`, but refuses while `serve` runs on this home, or a role on this database."""
+    if is_locked(home.folder("run") / "serve.lock"):
+        raise StartError(f"Rollbook is running on {home.path}: stop it first. Nothing was changed.")
+    with sole_server(home), running_django(home):
+        require_no_others()
+        yield
+
+
+def require_no_others() -> None:
+    if not wait_until(lambda: not _others(), PATIENCE_SECONDS):
+        raise StartError(
+            "Other Rollbook processes use this database: stop every web server, worker and scheduler first. "
+            "Nothing was changed."
+        )
+
+
+def _others() -> int:
+    from rollbook_core.tenants.connections import RUNTIME_APPLICATION
+    from rollbook_core.tenants.isolation import OWNER
+
+    with connections[OWNER].cursor() as cursor:
+        cursor.execute(_OTHERS, [RUNTIME_APPLICATION, connections[OWNER].connection.info.backend_pid])
+        return int(cursor.fetchone()[0])

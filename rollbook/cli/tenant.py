@@ -9,14 +9,14 @@ import click
 from django.conf import settings
 
 from rollbook.cli import startup
-from rollbook.home import Home
-from rollbook.team.amounts import parse_quota
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.text import clean_name
+from rollbook_core.tenants.amounts import parse_quota
+from rollbook_ops.home import Home
 
 if TYPE_CHECKING:
-    from rollbook.team.services import NewTenant
     from rollbook_core.tenants.models import Tenant
+    from team_app.services import NewTenant
 
 
 @click.group()
@@ -31,7 +31,7 @@ def tenant() -> None:
 def create(name: str, email: str | None, as_json: bool) -> None:
     """Make a tenant with an owner and an agent `admin`."""
     with database():
-        from rollbook.team.services import create_tenant
+        from team_app.services import create_tenant
 
         show_new_tenant(create_tenant(name=name, email=email), as_json=as_json)
 
@@ -53,9 +53,9 @@ def list_names() -> None:
 def login(name: str, email: str | None, clear_password: bool) -> None:
     """Print a link that signs a member in, once, within a day."""
     with database():
-        from rollbook.team.services import create_login_link
         from rollbook_core.tenants.actors import system_actor
         from rollbook_core.tenants.models import Member, Role
+        from team_app.services import create_login_link
 
         found = named_tenant(name)
         members = Member.objects.filter(tenant=found).order_by("id")
@@ -86,9 +86,9 @@ def quota(name: str, as_json: bool, **given: str | None) -> None:
             except ValueError as error:
                 raise click.BadParameter(str(error), param_hint=f"--{resource}") from None
     with database():
-        from rollbook.team.selectors.holdings import allowances
-        from rollbook.team.services.tenants import set_quotas
         from rollbook_core.tenants.actors import system_actor
+        from team_app.selectors import allowances
+        from team_app.services.tenants import set_quotas
 
         actor = system_actor(named_tenant(name))
         set_quotas(actor=actor, limits=limits, defaults=defaults)

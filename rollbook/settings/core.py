@@ -4,10 +4,10 @@ from dataclasses import fields
 
 import django_stubs_ext
 
-from rollbook.keys import keys_for
-from rollbook.settings.environment import env, home
 from rollbook_core.base.keys import Purpose
-from rollbook_core.base.limits import Limits
+from rollbook_core.base.limits import MB, Limits
+from rollbook_ops.environment import env, home
+from rollbook_ops.keys import keys_for
 
 django_stubs_ext.monkeypatch()
 
@@ -27,13 +27,15 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 RECEIPT_RETENTION_DAYS = env.int("ROLLBOOK_RECEIPT_RETENTION_DAYS", 90)
 
 INSTALLED_APPS = [
-    "rollbook.team",
-    "rollbook.providers",
-    "rollbook.governance",
-    "rollbook.doctor",
+    "rollbook_ops.doctor",
+    "dashboard_app",
+    "context_app",
+    "governance_app",
+    "team_app",
     "memory_app",
     "entities_app",
     "knowledge_app",
+    "rollbook_core.providers.admin",
     "rollbook_core.pages",
     "rollbook_core.api",
     "rollbook_core.search",
@@ -65,4 +67,18 @@ USE_I18N = False
 SILENCED_SYSTEM_CHECKS = [
     "auth.W004",  # Email addresses are not unique, and the sign-in backend expects it.
     "security.W021",  # Only a domain's owner can ask browsers to preload HSTS for it, and it is hard to take back.
+]
+
+
+# Document ingestion.
+
+
+PARSE_SECONDS = env.positive("ROLLBOOK_PARSE_SECONDS", 900)
+PARSE_MEMORY_BYTES = env.positive("ROLLBOOK_PARSE_MEMORY_MB", 1_000) * MB
+FETCH_SECONDS = env.positive("ROLLBOOK_FETCH_SECONDS", 60)
+CHUNK_TOKENS = env.positive("ROLLBOOK_CHUNK_TOKENS", 256)
+
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "knowledge_app.files.CappedUploadHandler",
 ]

@@ -4,8 +4,8 @@ import re
 
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.home import cache_folder
-from rollbook.settings.environment import env
+from rollbook_ops.environment import env
+from rollbook_ops.home import cache_folder
 
 _base_url = re.compile(r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:[0-9]{1,5})?(/[^?#\s]*)?")
 

@@ -6,9 +6,20 @@ import os
 from django.core.exceptions import ImproperlyConfigured
 
 from rollbook.settings.core import DEBUG
-from rollbook.settings.environment import env
+from rollbook_ops.environment import env
 
-OWN_PACKAGES = ("rollbook", "rollbook_core", "memory_app", "entities_app", "knowledge_app")
+OWN_PACKAGES = (
+    "rollbook",
+    "rollbook_ops",
+    "dashboard_app",
+    "context_app",
+    "governance_app",
+    "team_app",
+    "memory_app",
+    "entities_app",
+    "knowledge_app",
+    "rollbook_core",
+)
 
 _name = env.choice("ROLLBOOK_LOG_LEVEL", ["debug", "info", "warning", "error", "critical"], "warning")
 _level = logging.getLevelNamesMapping()[_name.upper()]
@@ -18,7 +29,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "filters": {"crashes": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: record.exc_info}},
-    "handlers": {"console": {"()": "rollbook.monitoring.lines.LineHandler", "form": _form, "reveal": DEBUG}},
+    "handlers": {"console": {"()": "rollbook_ops.monitoring.lines.LineHandler", "form": _form, "reveal": DEBUG}},
     "root": {"handlers": ["console"], "level": max(_level, logging.WARNING)},
     "loggers": {
         **{package: {"level": _level} for package in OWN_PACKAGES},

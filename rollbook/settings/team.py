@@ -4,9 +4,9 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.settings.address import BASE_URL
-from rollbook.settings.environment import env, require_url
-from rollbook.team.amounts import UNLIMITED, parse_quota
+from rollbook.settings.web import BASE_URL
+from rollbook_core.tenants.amounts import UNLIMITED, parse_quota
+from rollbook_ops.environment import env, require_url
 
 SIGNUP_OPEN = env.bool("ROLLBOOK_SIGNUP", False)
 
@@ -22,7 +22,7 @@ if SENDS_MAIL:
     EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.get("EMAIL_USE_TLS", False), _mail.get("EMAIL_USE_SSL", False)
     EMAIL_PORT = _mail["EMAIL_PORT"] or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
 
-AUTHENTICATION_BACKENDS = ["rollbook.team.sign_in.Backend"]
+AUTHENTICATION_BACKENDS = ["team_app.sign_in.Backend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
@@ -31,7 +31,7 @@ PASSWORD_RESET_TIMEOUT = 86_400
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "account_login"
-ACCOUNT_ADAPTER = "rollbook.team.sign_in.AccountAdapter"
+ACCOUNT_ADAPTER = "team_app.sign_in.AccountAdapter"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 # allauth's own verification would reserve an address before it is proved. The team's services prove it first.
 ACCOUNT_EMAIL_VERIFICATION = "none"

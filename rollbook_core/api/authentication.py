@@ -9,12 +9,11 @@ from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
-from rollbook_core.api.models import NarrowedKey
-from rollbook_core.api.narrowed_keys import minted_grants
+from rollbook_core.api.models import NarrowedKey, minted_grants
 from rollbook_core.api.rate_limits import record_dead_key
 from rollbook_core.base.errors import Unauthorized
-from rollbook_core.base.prepared import select_models
-from rollbook_core.base.request_ids import request_id
+from rollbook_core.base.ids import request_id
+from rollbook_core.base.sql import select_models
 from rollbook_core.tenants.actors import Actor, agent_actor
 from rollbook_core.tenants.models import Agent, ApiKey, Identity, Tenant
 from rollbook_core.tenants.tokens import digest, is_narrowed, lookup_part

@@ -14,8 +14,10 @@ from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 
 from rollbook_core.api.authentication import Caller
-from rollbook_core.api.models import Reply
+from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.base.errors import Conflict, Erased, Invalid, Problem
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.queueing import chore
 from rollbook_core.tenants.tokens import digest
 from rollbook_core.tenants.transactions import held_writes, tenant_transaction
 
@@ -84,3 +86,15 @@ def _replay(wanted: Reply) -> Response | None:
         raise Erased("This request was carried out, and its answer has since been erased. Do not send it again.")
     headers = {"Idempotent-Replayed": "true"} | ({"ETag": first.etag} if first.etag else {})
     return Response(json.loads(first.body), status=first.status, headers=headers)
+
+
+@chore
+def drop_old_replies(actor: Actor) -> None:
+    with actor.transaction():
+        Reply.objects.filter(created_at__lt=timezone.now() - LIFETIME).delete()
+
+
+@chore
+def drop_expired_narrowed_keys(actor: Actor) -> None:
+    with actor.transaction():
+        NarrowedKey.objects.filter(expires_at__lte=timezone.now()).delete()

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from rollbook_core.tenants.grants import Grants
 from rollbook_core.tenants.models import ApiKey, PublicModel, TenantModel
 
 
@@ -39,3 +43,15 @@ class NarrowedKey(PublicModel):
     class Meta(PublicModel.Meta):
         constraints = [models.UniqueConstraint(fields=["tenant", "digest"], name="narrowed_key_unique")]
         indexes = [models.Index(fields=["tenant", "expires_at"], name="narrowed_key_by_expiry")]
+
+
+# What a narrowed key may do, and which ones are alive.
+
+
+def live_narrowed_keys() -> QuerySet[NarrowedKey]:
+    return NarrowedKey.objects.filter(expires_at__gt=timezone.now(), api_key__revoked_at=None)
+
+
+def minted_grants(key: NarrowedKey) -> Grants:
+    """The most that it can ever hold."""
+    return replace(Grants.from_json(key.scopes, key.entity_types, key.collections), records=tuple(key.records))

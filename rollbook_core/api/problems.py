@@ -16,7 +16,7 @@ from rest_framework.settings import api_settings
 from rollbook_core.audit.trail import record_refusal
 from rollbook_core.base.bodies import size_refusal
 from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Invalid, NotFound, Problem, RateLimited, Unavailable
-from rollbook_core.base.request_ids import request_id
+from rollbook_core.base.ids import request_id
 
 CONTENT_TYPE = "application/problem+json"
 MOST_FIELDS_NAMED = 100

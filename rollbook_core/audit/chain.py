@@ -16,8 +16,7 @@ from django.db import connection
 from rollbook_core.audit.models import Event, FirstName
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.ids import new_id
-from rollbook_core.base.plans import planned_without
-from rollbook_core.base.prepared import select
+from rollbook_core.base.sql import planned_without, select
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.transactions import current_tenant_id
 

@@ -4,7 +4,7 @@ import logging
 
 from rollbook_core.audit.chain import Head, current_head, facts_of, fetch, linked, sealed_among, sign
 from rollbook_core.audit.models import Unsealed
-from rollbook_core.base.plans import planned_without
+from rollbook_core.base.sql import planned_without
 from rollbook_core.tenants.models import Tenant
 from rollbook_core.tenants.transactions import lock_names, tenant_transaction
 

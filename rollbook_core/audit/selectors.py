@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -64,3 +65,12 @@ def access_receipt(reader: Actor, receipt_id: str) -> Receipt:
 
 def _given(**conditions: Any) -> dict[str, Any]:
     return {lookup: value for lookup, value in conditions.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One value in two versions of an item, as a page shows it."""
+
+    label: str
+    before: Any
+    after: Any

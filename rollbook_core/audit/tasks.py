@@ -9,7 +9,7 @@ from rollbook_core.audit.sealing import seal_all
 from rollbook_core.audit.trail import record_refusal
 from rollbook_core.base.errors import Problem
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.jobs.registry import FAILURE_LISTENERS, chore
+from rollbook_core.tenants.jobs.queueing import FAILURE_LISTENERS, chore
 from rollbook_core.tenants.jobs.runner import Run
 
 BATCH = 5_000

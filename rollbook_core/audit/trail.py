@@ -1,4 +1,4 @@
-"""Writing versions and audit events, in the transaction of the change that they describe."""
+"""Writing versions, audit events and receipts, in the transaction of the change or read that they describe."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from rollbook_core.audit.chain import append_events
 from rollbook_core.audit.models import Event, Version
 from rollbook_core.base.errors import Problem, StaleVersion
+from rollbook_core.base.ids import new_id
+from rollbook_core.base.sql import select
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.transactions import note_write
@@ -88,3 +90,35 @@ def require_version(current: int, expected: int | None, *, target: str) -> None:
             extra={"version": current},
             target=target,
         )
+
+
+_WRITE = """
+    WITH receipt AS (
+        INSERT INTO audit_receipt (tenant_id, public_id, at, actor_id, action, query, session, request_id)
+        VALUES (%s, %s, clock_timestamp(), %s, %s, %s, %s, %s)
+        RETURNING tenant_id, id, set_config('synchronous_commit', 'off', true)
+    )
+    INSERT INTO audit_receiptitem (tenant_id, receipt_id, kind, item, version, position)
+    SELECT tenant_id, id, served.* FROM receipt, unnest(%s::text[], %s::text[], %s::int[]) WITH ORDINALITY served
+"""
+
+
+@dataclass(frozen=True)
+class Served:
+    kind: str
+    id: str
+    version: int
+
+
+def write_receipt(actor: Actor, *, action: str, query: str, items: Sequence[Served], session: str = "") -> str:
+    """Write a receipt in a transaction that changes nothing else, and return its id.
+
+    That transaction then commits without waiting on the disk, so a crash of PostgreSQL can lose the receipts of its
+    last moments.
+    """
+    receipt_id = new_id("rcp")
+    reader = actor.played_by or actor.identity
+    receipt: list[Any] = [actor.tenant.id, receipt_id, reader.id, action, query, session, actor.request_id]
+    served: list[Any] = [[item.kind for item in items], [item.id for item in items], [item.version for item in items]]
+    select(_WRITE, [*receipt, *served])
+    return receipt_id

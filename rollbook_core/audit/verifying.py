@@ -9,7 +9,7 @@ from itertools import chain
 from rollbook_core.audit.chain import Facts, Head, current_head, facts_of, is_signed, linked, renamed, sealed_among
 from rollbook_core.audit.models import Event, FirstName, Seal, Unsealed
 from rollbook_core.base.keys import Purpose
-from rollbook_core.base.plans import planned_without
+from rollbook_core.base.sql import planned_without
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.keyring import lacking_keys
 

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Tally:
+class MinuteCount:
     """A window opens with its first count."""
 
     count: int
@@ -46,7 +46,7 @@ class Counter:
         self._next_look: float | None = None
         """Set while Valkey is away."""
 
-    def count(self, name: str) -> Tally:
+    def count(self, name: str) -> MinuteCount:
         if self._next_look is None:
             try:
                 return self._count_shared(name)
@@ -55,13 +55,13 @@ class Counter:
                 self._next_look = time.monotonic() + REST_SECONDS
         return self._count_alone(name)
 
-    def _count_shared(self, name: str) -> Tally:
+    def _count_shared(self, name: str) -> MinuteCount:
         count, milliseconds = self._valkey.execute_command(  # type: ignore[no-untyped-call]
             "EVAL", _COUNT, 1, f"rollbook:count:{name}", WINDOW_SECONDS
         )
-        return Tally(count, milliseconds / 1000)
+        return MinuteCount(count, milliseconds / 1000)
 
-    def _count_alone(self, name: str) -> Tally:
+    def _count_alone(self, name: str) -> MinuteCount:
         with self._lock:
             now = time.monotonic()
             if self._next_look is not None and self._next_look <= now:
@@ -72,7 +72,7 @@ class Counter:
             if end <= now:
                 count, end = 0, now + WINDOW_SECONDS
             self._own[name] = count + 1, end
-        return Tally(count + 1, end - now)
+        return MinuteCount(count + 1, end - now)
 
     def _look_for_valkey(self) -> None:
         """It counts rather than pings, since a Valkey that is full or read-only still answers a ping."""
@@ -88,5 +88,5 @@ def _counter(url: str) -> Counter:
     return Counter(url)
 
 
-def count(name: str) -> Tally:
+def count(name: str) -> MinuteCount:
     return _counter(settings.REDIS_URL).count(name)

@@ -9,7 +9,7 @@ from django.db.models import BooleanField, F, Func, Q
 
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
-from rollbook_core.base.strict_json import json_bytes
+from rollbook_core.base.text import json_bytes
 
 ORDERINGS = {"$gt": ">", "$gte": ">=", "$lt": "<", "$lte": "<="}
 OPERATORS = ("$eq", "$ne", *ORDERINGS, "$in")

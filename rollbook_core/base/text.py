@@ -1,11 +1,18 @@
-"""Rules for users' text: what can be stored, and what can be a name."""
+"""Rules for users' text and JSON: what can be stored, and what can be a name."""
 
+import json
+import math
 import re
 import unicodedata
+from typing import Any
 
 import regex
 
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.limits import limits
+
+# Rules for users' text: what can be stored, and what can be a name.
+
 
 NAME_CHARACTERS = 200
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -50,3 +57,41 @@ def clean_name(name: str, *, field: str = "name", without: str = "/") -> str:
         if character in name:
             raise Invalid.field(field, f"A name cannot hold '{character}'.")
     return name
+
+
+def load_json(text: str | bytes) -> Any:
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
+        raise Invalid(f"This is not valid JSON in UTF-8: {error}.", code="invalid_json") from None
+    _check(value, ())
+    return value
+
+
+def json_bytes(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
+
+
+def _too_deep() -> Invalid:
+    return Invalid(f"JSON may nest at most {limits().body_levels} levels deep. Flatten it.")
+
+
+def _check(value: Any, path: tuple[str | int, ...]) -> None:
+    if isinstance(value, str):
+        if fault := fault_in(value):
+            raise _refuse(path, fault)
+    elif isinstance(value, float):
+        if not math.isfinite(value):
+            raise _refuse(path, "A number must be finite.")
+    elif isinstance(value, dict | list):
+        if len(path) >= limits().body_levels:
+            raise _too_deep()
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            _check(key, path)
+            _check(inner, (*path, key))
+
+
+def _refuse(path: tuple[str | int, ...], message: str) -> Invalid:
+    return Invalid.field(".".join(map(str, path)) or "body", message)

@@ -18,7 +18,7 @@ from django_htmx.middleware import HtmxDetails
 
 from rollbook_core.audit.trail import record_refusal
 from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Forbidden, Invalid, Problem
-from rollbook_core.base.request_ids import request_id
+from rollbook_core.base.ids import request_id
 from rollbook_core.base.text import fault_in, storable
 from rollbook_core.tenants.actors import Actor, member_actor
 from rollbook_core.tenants.models import Member, Role, Tenant, User

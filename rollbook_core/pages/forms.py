@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 
 from rollbook_core.base.errors import Problem
-from rollbook_core.base.strict_json import load_json
+from rollbook_core.base.text import load_json
 from rollbook_core.pages.access import PageRequest
 
 # Chinese keyboards type the last two of these commas.

@@ -7,11 +7,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.forms import BaseForm
-from django.http import HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.views import defaults
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
+from rollbook_core.base.bodies import size_refusal
 from rollbook_core.pages.access import PageRequest
 
 PARTIAL_NAME = re.compile(r"[\w-]+")
@@ -49,3 +52,13 @@ def go_to(request: PageRequest, name: str, *parts: object, toast: str = "", **qu
         messages.success(request, toast)
     url = page_url(request, name, *parts, **query)
     return HttpResponseClientRedirect(url) if request.htmx else HttpResponseRedirect(url)
+
+
+# The page for a form that is refused while it is read, before any view.
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if problem := size_refusal(exception):
+        page = render_to_string("413.html", {"problem": problem})
+        return HttpResponse(page, status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+    return defaults.bad_request(request, exception)

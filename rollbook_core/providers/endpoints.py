@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 
 from rollbook_core.base.errors import Invalid
-from rollbook_core.base.prepared import select
+from rollbook_core.base.sql import select
 from rollbook_core.providers.models import Kind, Provider
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import current_tenant_id

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from rollbook_core.base.prepared import select
+from rollbook_core.base.sql import select
 from rollbook_core.providers.endpoints import Endpoint, find_endpoint
 from rollbook_core.providers.models import Kind, ModelSettings, Purpose, Usage
 from rollbook_core.tenants.actors import Actor

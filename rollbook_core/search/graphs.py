@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from django.db import connections
 
-from rollbook_core.base.prepared import select
+from rollbook_core.base.sql import select
 from rollbook_core.search.vectors import Embedding
 from rollbook_core.tenants.isolation import OWNER
 from rollbook_core.tenants.transactions import current_tenant_id

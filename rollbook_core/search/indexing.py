@@ -11,11 +11,10 @@ from datetime import datetime
 import numpy as np
 from django.db import connection
 
-from rollbook_core.base.inserting import insert_all
-from rollbook_core.base.prepared import numbers, select
+from rollbook_core.base.sql import insert_all, numbers, select
 from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.names import name_key
-from rollbook_core.search.packing import SMALLINT, is_posted, pack_holders, pack_terms, posting_keys, unpack_terms
+from rollbook_core.search.postings import SMALLINT, is_posted, pack_holders, pack_terms, posting_keys, unpack_terms
 from rollbook_core.search.terms import document_terms
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, stored_embeddings, text_digest, write_vectors
 from rollbook_core.search.words import stable_hash

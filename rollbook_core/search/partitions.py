@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.db.models.sql import Query
 from numpy.typing import NDArray
 
-from rollbook_core.base.prepared import integers, numbers, select
+from rollbook_core.base.sql import integers, numbers, select
 from rollbook_core.search.models import Partition
 
 _GROUPS = """

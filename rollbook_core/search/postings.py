@@ -1,15 +1,75 @@
 """Reading postings, at a cost that does not grow with the number of records that hold a term."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from rollbook_core.base.prepared import integers, numbers, select
-from rollbook_core.search.packing import ITEM_SHIFT, pack_holders, posting_keys, term_bytes
+from rollbook_core.base.filters import Comparison
+from rollbook_core.base.sql import integers, numbers, select
 from rollbook_core.search.partitions import Group
 from rollbook_core.search.terms import STOP_TERMS
+from rollbook_core.search.words import stable_hash
+
+# How entries and postings keep a record's terms in few bytes. Postings are the largest part of a memory on disk.
+
+
+SMALLINT = 2**15 - 1
+ITEM_SHIFT = 16
+_COUNT_SHIFT = 12
+_MOST_COUNT = 2 ** (ITEM_SHIFT - _COUNT_SHIFT) - 1
+_MOST_LENGTH = 2**_COUNT_SHIFT - 1
+
+_PACKED = np.dtype([("term", "<i8"), ("count", "<i2")])
+_STOP_TERMS = np.array(sorted(STOP_TERMS))
+
+
+def pack_terms(counts: Mapping[int, int], labels: Iterable[int] = ()) -> bytes:
+    """A label is a term that the text holds 0 times."""
+    terms = [(term, min(count, SMALLINT)) for term, count in counts.items()]
+    return np.array([*terms, *((label, 0) for label in labels)], _PACKED).tobytes()
+
+
+def unpack_terms(packed: bytes | memoryview) -> NDArray[np.void]:
+    return np.frombuffer(packed, _PACKED)
+
+
+def term_bytes(term: int) -> bytes:
+    """How a term stands among packed ones."""
+    return term.to_bytes(8, "little", signed=True)
+
+
+def term_set(packed: bytes | memoryview) -> frozenset[int]:
+    terms = unpack_terms(packed)
+    return frozenset(terms["term"][terms["count"] > 0].tolist())
+
+
+def is_posted(terms: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Stop words would be a third of all postings, and only a query with no other word looks for them."""
+    return np.asarray(_STOP_TERMS.take(_STOP_TERMS.searchsorted(terms), mode="clip") != terms)
+
+
+def count_postings(packed: bytes | memoryview) -> int:
+    return int(is_posted(unpack_terms(packed)["term"]).sum())
+
+
+def posting_keys(terms: ArrayLike) -> NDArray[np.int32]:
+    return np.asarray(terms, np.int64).astype(np.int32)
+
+
+def pack_holders(item: ArrayLike, count: ArrayLike, length: ArrayLike) -> NDArray[np.int64]:
+    """They sort by item. A capped count or length only nominates a record, whose entry has the true ones."""
+    item, count, length = (np.asarray(column, np.int64) for column in (item, count, length))
+    low_bits = np.minimum(count, _MOST_COUNT) << _COUNT_SHIFT | np.minimum(length, _MOST_LENGTH)
+    return np.asarray(item << ITEM_SHIFT | low_bits)
+
+
+def unpack_holders(holders: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    return holders >> ITEM_SHIFT, holders >> _COUNT_SHIFT & _MOST_COUNT, holders & _MOST_LENGTH
+
 
 _POSTINGS = """
     SELECT asked.place, held.* FROM unnest(%(keys)s::int[]) WITH ORDINALITY asked (key, place), LATERAL (
@@ -89,3 +149,39 @@ def _unposted(group: Group, terms: Sequence[int], most: int) -> dict[int, Holder
     found = {term: integers(packed) for term, (packed,) in zip(terms, rows, strict=True) if packed}
     share = min(most / group.size, 1.0)
     return {term: Holders(pack_holders(pairs[::2], 1, pairs[1::2]), share) for term, pairs in found.items()}
+
+
+# Exact values, kept among the postings. Under row-level security no other index can find a value in JSON or an array.
+# Labels only tell a large search where to look. The filter itself is still applied to what they find.
+
+
+AnyOf = list[int]
+
+
+def value_labels(value: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[int]:
+    """A label for each field that holds one plain value, at any depth."""
+    for name, inner in value.items():
+        if isinstance(inner, dict):
+            yield from value_labels(inner, (*path, name))
+        elif not isinstance(inner, list):
+            yield _label((*path, name), inner)
+
+
+def name_labels(names: Iterable[str]) -> AnyOf:
+    return [_label((), name) for name in names]
+
+
+def required_labels(comparisons: Iterable[Comparison]) -> Iterator[AnyOf]:
+    """For each comparison that labels can answer, those of which a matching record has at least one."""
+    for each in comparisons:
+        values = each.value if each.operator == "$in" else [each.value] if each.operator == "$eq" else []
+        # A number in a path may be a place in a list, which has no label.
+        in_list = any(step.strip().lstrip("+-").isdigit() for step in each.path)
+        if values and not in_list and not any(isinstance(value, dict | list) for value in values):
+            yield [_label(each.path, value) for value in values]
+
+
+def _label(path: tuple[str, ...], value: Any) -> int:
+    """Numbers that are equal, such as 10 and 10.0, get one label. So may some that are not."""
+    number = isinstance(value, int | float) and not isinstance(value, bool)
+    return stable_hash(json.dumps([path, float(max(-1e300, min(value, 1e300))) + 0.0 if number else value]))

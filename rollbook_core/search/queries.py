@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
-from rollbook_core.base.prepared import numbers, select
+from rollbook_core.base.sql import numbers, select
 from rollbook_core.providers.embedders import embedder_at
 from rollbook_core.providers.embedding import EmbedderUnavailable
 from rollbook_core.providers.endpoints import Endpoint, find_endpoint

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from rollbook_core.base.plans import by_index
+from rollbook_core.base.sql import by_index
 from rollbook_core.search.candidates import Found, find_candidates
+from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.indexing import catch_up_vectors
-from rollbook_core.search.narrowing import Narrowing
-from rollbook_core.search.packing import term_set
 from rollbook_core.search.periods import named_periods
+from rollbook_core.search.postings import term_set
 from rollbook_core.search.queries import Query
 from rollbook_core.search.ranking import (
     NEWER_FIRST_DEPTH,
@@ -35,7 +35,7 @@ class Notice:
 
 KEYWORDS_ONLY = Notice("keywords_only", "The embedder is not available, so only keywords were searched.")
 VECTORS_PENDING = Notice("vectors_pending", "Some records are still being embedded, and were matched by keywords only.")
-EVERYTHING = Narrowing()
+EVERYTHING = SearchFilter()
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def search(
     kind: str,
     *,
     limit: int,
-    narrowing: Narrowing = EVERYTHING,
+    narrowing: SearchFilter = EVERYTHING,
     min_relevance: float = 0,
     weights: Weights | None = None,
 ) -> Results:

@@ -13,7 +13,7 @@ from rollbook_core.search import graphs
 from rollbook_core.search.indexing import CATCH_UP, TEXT_SOURCES
 from rollbook_core.search.models import Entry, Partition, Vector
 from rollbook_core.search.vectors import embed_with, model_id, write_vectors
-from rollbook_core.tenants.jobs.registry import BULK_QUEUE, job
+from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, job
 from rollbook_core.tenants.jobs.runner import Postpone, Run
 
 BATCH = 64

@@ -9,7 +9,7 @@ import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
-from rollbook_core.base.prepared import numbers, select
+from rollbook_core.base.sql import numbers, select
 from rollbook_core.providers.embedders import embedder_for
 from rollbook_core.providers.embedding import Embedder, EmbedderUnavailable, Vectors
 from rollbook_core.search.words import stable_hash

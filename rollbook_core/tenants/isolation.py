@@ -4,11 +4,14 @@ Tables are secured from the catalogue after every migration, so a new model need
 gets its rights on a table in the transaction that secures it, and so never meets one that is open.
 """
 
+from typing import Any
+
 from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection, connections, transaction
 from django.db.backends.utils import CursorWrapper, truncate_name
+from django.db.models import Model
 
 from rollbook_core.tenants.connections import RUNTIME_APPLICATION
 from rollbook_core.tenants.transactions import TENANT_SETTING
@@ -147,3 +150,15 @@ def require_safe_runtime_role() -> None:
             f"The role {role} has the rights of the tables' owner, so row-level security does not bind it. "
             "Set ROLLBOOK_RUNTIME_ROLE to a role that is not a member of the owner."
         )
+
+
+class OwnerMigrates:
+    """Migrations run as the owner, data migrations too: as the runtime role they would silently find no rows."""
+
+    def allow_migrate(self, db: str, app_label: str, **hints: Any) -> bool:
+        return db == OWNER
+
+    def db_for_read(self, model: type[Model], **hints: Any) -> str | None:
+        return OWNER if getattr(model, "__module__", None) == "__fake__" else None
+
+    db_for_write = db_for_read

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from psycopg import OperationalError, pq
 
-from rollbook_core.base import plans
+from rollbook_core.base import sql
 
 TENANT_SETTING = "rollbook.tenant"
 LOCK_SLOTS = 64
@@ -44,9 +44,9 @@ def tenant_transaction(tenant_id: int, *, by_index: bool = False) -> Iterator[No
         stack.enter_context(transaction.atomic())
         if entered is None:
             stack.callback(_tenant.reset, _tenant.set(tenant_id))
-            _begin(tenant_id, plans.BY_INDEX if by_index else "")
+            _begin(tenant_id, sql.BY_INDEX if by_index else "")
         if by_index:
-            stack.enter_context(plans.by_index(in_force=entered is None))
+            stack.enter_context(sql.by_index(in_force=entered is None))
         yield
         hold = _hold.get()
         if entered is None and hold is not None and hold.wrote:

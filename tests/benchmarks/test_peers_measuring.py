@@ -12,9 +12,9 @@ from benchmarks.peers.embeddings import serving
 from benchmarks.peers.entrants import Entrant
 from benchmarks.peers.measuring import Bench
 from benchmarks.peers.trial import Stopwatch
-from rollbook.embedded.postgres import running_postgres
-from rollbook.home import Home
 from rollbook_core.providers.local import default_embedder
+from rollbook_ops.embedded.postgres import running_postgres
+from rollbook_ops.home import Home
 
 TURN = {"content": "Bo: I keep bees.", "thread": "1", "speaker": "Bo", "observed_at": "2021-01-01T00:00:00+00:00"}
 TALK = Conversation("talk", {"D1:1": TURN}, [Question("What does Bo keep?", 4, frozenset({"D1:1"}))])

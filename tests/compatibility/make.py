@@ -21,11 +21,11 @@ NEVER = datetime(2999, 1, 1, tzinfo=UTC)
 
 def fill():
     """The demo, and what it has none of."""
-    from memory_app.models.sessions import Session
-    from rollbook.demo.tenant import demo_link, find_demo
-    from rollbook.team.services.agents import AgentSettings, create_agent
+    from dashboard_app.demo.tenant import demo_link, find_demo
+    from memory_app.models import Session
     from rollbook_core.audit.sealing import seal_tenant
     from rollbook_core.tenants.actors import system_actor
+    from team_app.services.agents import AgentSettings, create_agent
     from tests.cast import Api, Team
 
     demo_link()
@@ -73,9 +73,9 @@ def read_everything(api):
 
 
 def write_release(folder):
-    from rollbook.backup.making import make_backup
-    from rollbook.governance.archive.exporting import export_tenant
+    from governance_app.archive.exporting import export_tenant
     from rollbook_core.tenants.actors import system_actor
+    from rollbook_ops.backup.making import make_backup
 
     api = fill()
     answers = read_everything(api)
@@ -102,10 +102,10 @@ def main():
     from django.core.management import call_command
 
     from rollbook.cli.startup import close_connections
-    from rollbook.embedded.postgres import running_postgres
-    from rollbook.settings.environment import home
     from rollbook_core.base.keys import Purpose, hold_keys
     from rollbook_core.tenants.keyring import require_keys
+    from rollbook_ops.embedded.postgres import running_postgres
+    from rollbook_ops.environment import home
 
     # No broker runs here, and the jobs are run by hand.
     logging.disable(logging.WARNING)

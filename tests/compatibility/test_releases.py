@@ -6,8 +6,8 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from rollbook.governance.archive.importing import import_tenant
-from rollbook.settings.environment import home
+from governance_app.archive.importing import import_tenant
+from rollbook_ops.environment import home
 from tests.cast import Api
 from tests.compatibility.contents import check_contents, contents_of
 from tests.compatibility.make import PROVIDER_KEY, RELEASES

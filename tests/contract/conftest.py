@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 from django.test import override_settings
 
-from rollbook.embedded.address import Address
-from rollbook.embedded.child import wait_until
-from rollbook.embedded.valkey import Valkey
-from rollbook.settings.environment import home
 from rollbook_core.providers.local import default_embedder
+from rollbook_ops.embedded.address import ListenAddress
+from rollbook_ops.embedded.child import wait_until
+from rollbook_ops.embedded.valkey import Valkey
+from rollbook_ops.environment import home
 from tests.contract.fence import LOOPBACK, raise_fence
 from tests.scripted import ScriptedProvider
 from tests.served import CHECKOUT
@@ -50,7 +50,7 @@ def server(database, tmp_path_factory):
         override_settings(ALLOWED_PRIVATE_HOSTS=[provider.host]),
         (folder / "web.log").open("w") as log,
     ):
-        server = Server(Address.free(LOOPBACK, 0).port, provider, folder / "web.log", folder / "escapes.log")
+        server = Server(ListenAddress.free(LOOPBACK, 0).port, provider, folder / "web.log", folder / "escapes.log")
         server.escapes.touch()
         raise_fence({provider.port, server.port}, server.escapes)
         fenced = [sys.executable, "-m", "tests.contract.fence", str(provider.port), server.escapes]

@@ -9,12 +9,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from rollbook_core.base.decoding import clean
 from rollbook_core.base.limits import KB, MB, Limits
 from rollbook_core.base.text import MOST_MARKS
 from rollbook_core.providers.local import LocalEmbedder
+from rollbook_core.reading.decoding import clean
 from tests.cast import Team
-from tests.governance.erasure.dump import rows_of
+from tests.governance_app.erasure.dump import rows_of
 
 SMALL = {
     "content_characters": 40,

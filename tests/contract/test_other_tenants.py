@@ -8,7 +8,7 @@ from drf_spectacular.generators import SchemaGenerator
 from rollbook.urls import api_routes
 from tests.contract.examples import EXAMPLES, NAME, inputs_of
 from tests.contract.world import World
-from tests.governance.erasure.dump import ids_in, rows_of
+from tests.governance_app.erasure.dump import ids_in, rows_of
 
 FREE_TEXT = {
     *("description", "content", "text", "query", "title", "reason", "override", "source", "speaker", "thread"),

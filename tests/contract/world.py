@@ -3,8 +3,7 @@
 import secrets
 from itertools import count
 
-from memory_app.models import Memory
-from memory_app.models.analysis import Pair
+from memory_app.models import Memory, Pair
 from rollbook_core.audit.sealing import seal_tenant
 from tests.cast import Team
 from tests.loopback import Reply

@@ -5,7 +5,7 @@ from django.utils import timezone
 from entities_app.models import Entity
 from entities_app.selectors.records import access_entity
 from entities_app.selectors.showing import prompt_texts
-from entities_app.tasks.records import archive_idle_records
+from entities_app.tasks import archive_idle_records
 from tests.entities_app.records import create, define, found, names
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from entities_app.models import ImportClaim, Upload
 from entities_app.services.importing import ImportOptions, preview_import, running, stage_upload, start_import
-from entities_app.tasks.imports import sweep_abandoned_uploads
+from entities_app.tasks import sweep_abandoned_uploads
 from tests.entities_app.records import create, define, found, names
 
 SHOPS = """customerID,companyName,contactName,postalCode,region,phone

@@ -1,4 +1,4 @@
-from entities_app.services.proposing import suggest_change
+from entities_app.services.proposals import suggest_change
 from entities_app.values.edits import Edit
 from rollbook_core.audit.trail import Cause
 from tests.cast import in_parallel

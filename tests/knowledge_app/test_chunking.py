@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knowledge_app.chunking import Chunk, chunk
-from knowledge_app.readers.base import Block
 from rollbook_core.providers.local import default_embedder
+from rollbook_core.reading.documents.base import Block
 
 
 def words(text):

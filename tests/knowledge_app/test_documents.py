@@ -10,8 +10,8 @@ from django.utils import timezone
 from knowledge_app.models import LooseFile
 from knowledge_app.services.originals import remove_loose_files
 from tests.cast import in_parallel
-from tests.knowledge_app import files
 from tests.knowledge_app.library import sections
+from tests.rollbook_core.reading import files
 
 
 def test_an_upload_is_queued_and_then_ready_with_its_chunks_in_order(team, agent, library):

@@ -6,8 +6,8 @@ from rollbook_core.providers.embedding import EmbedderUnavailable
 from rollbook_core.providers.local import LocalEmbedder
 from rollbook_core.tenants.jobs.models import Ticket
 from rollbook_core.tenants.jobs.runner import run_job
-from tests.knowledge_app import files
 from tests.knowledge_app.library import sections
+from tests.rollbook_core.reading import files
 
 
 class Killed(BaseException):

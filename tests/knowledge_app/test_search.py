@@ -1,7 +1,7 @@
 import pytest
 
-from tests.knowledge_app import files
 from tests.knowledge_app.library import Library, found
+from tests.rollbook_core.reading import files
 
 POLICIES = {
     "Refunds": "We refund any purchase within 30 days if you have the receipt.",

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from tests.cast import in_parallel
-from tests.knowledge_app import files
 from tests.loopback import LoopbackServer, Reply
+from tests.rollbook_core.reading import files
 
 HTML = {"Content-Type": "text/html; charset=utf-8"}
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from memory_app.models import Memory, MemoryVersion
 from rollbook_core.search.models import Entry, Partition, Posting, Vector
-from rollbook_core.tenants.jobs.registry import CHORES
+from rollbook_core.tenants.jobs.queueing import CHORES
 from tests.cast import in_parallel
 
 

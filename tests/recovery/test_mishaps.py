@@ -10,18 +10,18 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connections
 
-from rollbook.backup.database import applied_migrations, owner_transaction, table_names
-from rollbook.backup.making import CannotBackUp, make_backup
-from rollbook.backup.reading import Backup, CannotRestore
-from rollbook.backup.restoring import remove_replaced_files, restore
-from rollbook.cli import alone
+from rollbook.cli import startup
 from rollbook.cli.startup import close_connections
-from rollbook.home import StartError
-from rollbook.settings.environment import home
 from rollbook_core.base.storage import storage_failure
-from tests.backup.zips import members_of, with_rows, zipped
+from rollbook_ops.backup.database import applied_migrations, owner_transaction, table_names
+from rollbook_ops.backup.making import CannotBackUp, make_backup
+from rollbook_ops.backup.reading import Backup, CannotRestore
+from rollbook_ops.backup.restoring import remove_replaced_files, restore
+from rollbook_ops.environment import home
+from rollbook_ops.home import StartError
 from tests.cast import Team, in_parallel
 from tests.knowledge_app.library import Library
+from tests.rollbook_ops.backup.zips import members_of, with_rows, zipped
 
 SCHEMA = """
     SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
@@ -90,10 +90,10 @@ def test_a_user_who_would_see_no_rows_makes_no_backup(database):
 
 
 def test_a_process_on_the_database_keeps_a_restore_from_starting(team, monkeypatch):
-    monkeypatch.setattr(alone, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(startup, "PATIENCE_SECONDS", 0)
 
     with pytest.raises(StartError, match="stop every web server"):
-        alone.require_no_others()
+        startup.require_no_others()
 
 
 def test_a_restore_that_fails_late_changes_nothing(team, monkeypatch):

@@ -7,8 +7,8 @@ from threading import Event
 
 import pytest
 
-from rollbook.embedded.child import wait_until
 from rollbook_core.base.keys import fingerprint
+from rollbook_ops.embedded.child import wait_until
 from tests.recovery.commands import call, refusal, succeeds
 from tests.scripted import KEY, ScriptedProvider
 from tests.served import Installation, serving

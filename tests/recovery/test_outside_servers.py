@@ -8,11 +8,11 @@ import pytest
 from drills.processes import kill, start
 from drills.servers import Broker, Database, Pooler
 from drills.store import Store
-from rollbook.home import DATABASE_OWNER, Home
-from tests.backup.zips import manifest_of, members_of
+from rollbook_ops.home import DATABASE_OWNER, Home
 from tests.compatibility.contents import check_contents, contents_of
 from tests.compatibility.make import PROVIDER_KEY, RELEASES
 from tests.recovery.commands import call, refusal, succeeds
+from tests.rollbook_ops.backup.zips import manifest_of, members_of
 from tests.served import Installation
 
 RELEASE = max(RELEASES.iterdir())

@@ -15,10 +15,10 @@ from django.utils import timezone
 
 from entities_app.models import ImportClaim, Upload
 from rollbook_core.base.bodies import require_upload_size
-from rollbook_core.base.decoding import clean
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.ids import new_id
-from rollbook_core.base.tables import Table, read_tables
+from rollbook_core.reading.decoding import clean
+from rollbook_core.reading.tables import Table, read_tables
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import current_tenant_id, tenant_transaction
 

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from entities_app.services.proposing import suggest_change
+from entities_app.services.proposals import suggest_change
 from entities_app.values.edits import Edit
 from entities_app.values.fields import FieldType, items_of
 from memory_app.language.details import other_subjects, rewrite_fault
 from memory_app.language.sentences import sentence_key
-from memory_app.models import Memory, MemoryVersion
-from memory_app.models.analysis import Pair, by_age
+from memory_app.models import Memory, MemoryVersion, Pair, by_age
+from memory_app.selectors.about import subjects_of
 from memory_app.selectors.memories import with_links
 from memory_app.selectors.neighbours import comparable
-from memory_app.selectors.subjects import subjects_of
 from memory_app.services.analysis.asking import Finding
-from memory_app.services.analysis.batches import Batch, shown_whole
-from memory_app.services.analysis.filing import filing_check, read_categories, read_scope
+from memory_app.services.analysis.batches import Batch, filing_check, read_categories, read_scope, shown_whole
 from memory_app.services.analysis.states import PENDING, conclude
-from memory_app.services.consolidation import MERGED, REWORDING, merge, new_pair, save_pair, supersede
 from memory_app.services.fields import fingerprint
+from memory_app.services.pairs import MERGED, REWORDING, merge, new_pair, save_pair, supersede
 from memory_app.services.saving import Write, lock_scopes, repeats_of, save
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Problem

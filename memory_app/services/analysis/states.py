@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from memory_app.models import Memory
-from memory_app.selectors.analysis import in_state
+from memory_app.selectors.tidying import in_state
 from memory_app.services.fields import Fields
 from memory_app.services.saving import lock_scopes
 from rollbook_core.audit.trail import Change, record

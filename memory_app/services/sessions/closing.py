@@ -7,8 +7,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from memory_app.models.sessions import Message, Session
-from memory_app.selectors.sessions import Address, first_part, subjects_of, turns_of
+from memory_app.models import Message, Session
+from memory_app.selectors.sessions import SessionPath, first_part, subjects_of, turns_of
 from memory_app.services.extraction import MODEL_FAILED, Turn, extract_facts, store_facts
 from memory_app.services.fields import Fields
 from memory_app.services.remember import Remembered
@@ -41,7 +41,7 @@ class _Step:
     speaker: str = ""
 
 
-def close_session(*, actor: Actor, address: Address, if_match: int | None = None, cause: Cause = NO_CAUSE) -> Job:
+def close_session(*, actor: Actor, address: SessionPath, if_match: int | None = None, cause: Cause = NO_CAUSE) -> Job:
     """Closing it again changes nothing, unless its promotion failed: that then goes on from where it stopped."""
     with actor.transaction():
         session = lock_session(actor, address)

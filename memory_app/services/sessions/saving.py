@@ -1,16 +1,19 @@
 """The one place that writes sessions and messages: the row, its version, its audit event and its index entry."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
 
-from memory_app.models.sessions import Message, MessageVersion, Session, SessionVersion
-from memory_app.selectors.sessions import Address, access_session
+from memory_app.models import LONGEST_TTL_SECONDS, Message, MessageVersion, Session, SessionVersion
+from memory_app.selectors.sessions import SessionPath, access_session
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
-from rollbook_core.base.errors import Conflict
+from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.base.limits import limits
+from rollbook_core.base.text import UNSTORABLE_MESSAGE, clean_name, json_bytes, storable
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
 from rollbook_core.tenants.actors import Actor
@@ -19,12 +22,12 @@ from rollbook_core.tenants.transactions import lock_names, note_write
 UNINDEX_BATCH = 1_000
 
 
-def lock_addresses(addresses: Iterable[Address | Session]) -> None:
+def lock_addresses(addresses: Iterable[SessionPath | Session]) -> None:
     """Writers of one session take turns. The lock is on its name, so it also covers one that does not exist yet."""
     lock_names("session", (f"{address.scope}\n{address.name}" for address in addresses))
 
 
-def lock_session(actor: Actor, address: Address) -> Session:
+def lock_session(actor: Actor, address: SessionPath) -> Session:
     """A session that the actor may change, and that nobody else can until the commit."""
     actor.grants.require_write(address.scope)
     lock_addresses([address])
@@ -133,3 +136,54 @@ def index_record(message: Message) -> Record:
         speaker=message.name,
         observed_at=message.created_at,
     )
+
+
+# What a session and its messages may hold, whichever way they come in.
+
+
+@dataclass(frozen=True)
+class NewMessage:
+    role: str
+    content: str = ""
+    name: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    item: Any = None
+    """Opaque JSON, kept for a framework."""
+
+
+def clean_messages(messages: Sequence[NewMessage]) -> list[NewMessage]:
+    if not 0 < len(messages) <= limits().batch_items:
+        raise Invalid.field("messages", f"Give 1 to {limits().batch_items:,} messages.")
+    return [_clean_message(message, f"messages.{position}") for position, message in enumerate(messages)]
+
+
+def _clean_message(message: NewMessage, path: str) -> NewMessage:
+    content = message.content if message.content.strip() else ""
+    if not content and message.item is None:
+        raise Invalid.field(f"{path}.content", "A message cannot be blank, unless it has an item.")
+    if len(content) > (most := limits().content_characters):
+        raise Invalid.field(f"{path}.content", f"This has {len(content):,} characters, and may have at most {most:,}.")
+    if not storable(content):
+        raise Invalid.field(f"{path}.content", UNSTORABLE_MESSAGE)
+    _check_size(f"{path}.metadata", message.metadata, limits().metadata_bytes)
+    _check_size(f"{path}.item", message.item, limits().value_bytes)
+    role = clean_name(message.role, field=f"{path}.role", without="\u2028\u2029")
+    name = message.name and clean_name(message.name, field=f"{path}.name", without="")
+    return replace(message, role=role, content=content, name=name)
+
+
+def merged_variables(present: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Each variable given replaces the old one whole, and None removes it."""
+    variables = {name: value for name, value in {**present, **changes}.items() if value is not None}
+    _check_size("variables", variables, limits().value_bytes)
+    return variables
+
+
+def check_ttl(seconds: int | None) -> None:
+    if seconds is not None and not 1 <= seconds <= LONGEST_TTL_SECONDS:
+        raise Invalid.field("ttl_seconds", f"Give a number from 1 to {LONGEST_TTL_SECONDS:,}, which is a year.")
+
+
+def _check_size(path: str, value: Any, most: int) -> None:
+    if (size := json_bytes(value)) > most:
+        raise Invalid.field(path, f"This comes to {size:,} bytes as JSON, and may have at most {most:,}.")

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from memory_app.models.sessions import Message, Session
-from memory_app.selectors.sessions import Address, access_session, messages_of, sessions_at
-from rollbook_core.audit.receipts import Served, write_receipt
+from memory_app.models import Message, Session
+from memory_app.selectors.sessions import SessionPath, access_session, messages_of, sessions_at
+from rollbook_core.audit.trail import Served, write_receipt
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked
 from rollbook_core.search.searching import Notice, search
@@ -29,7 +29,7 @@ class RecalledMessages:
 
 
 def recall_messages(
-    *, actor: Actor, address: Address, query: str, limit: int = DEFAULT_LIMIT, min_relevance: float = 0
+    *, actor: Actor, address: SessionPath, query: str, limit: int = DEFAULT_LIMIT, min_relevance: float = 0
 ) -> RecalledMessages:
     prepared = prepare_query(actor, query, granted_partitions(actor, address))
     with actor.transaction():
@@ -40,7 +40,7 @@ def recall_messages(
     return RecalledMessages(hits, notices, receipt)
 
 
-def granted_partitions(actor: Actor, address: Address) -> Q:
+def granted_partitions(actor: Actor, address: SessionPath) -> Q:
     return Q(kind=Message.KIND, name__in=sessions_at(actor, address).values("public_id"))
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from memory_app.language.echoes import without_context
-from memory_app.models.sessions import Message, Session
+from memory_app.language.sentences import without_context
+from memory_app.models import Message, Session
 from memory_app.selectors.sessions import first_part, latest, turns_of
 from memory_app.services.prompts import filled, prompt
 from memory_app.services.sessions.saving import lock_again, save_version

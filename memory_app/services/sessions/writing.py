@@ -7,13 +7,17 @@ from typing import Any
 from django.utils import timezone
 
 from entities_app.selectors.records import require_type_write, resolve_records
-from memory_app.models.sessions import Message, Session, SessionLink
+from memory_app.models import Message, Session, SessionLink
 from memory_app.selectors.about import own_subjects
-from memory_app.selectors.sessions import Address, messages_of, sessions_at, subjects_of, with_links
-from memory_app.services.sessions.fields import NewMessage, check_ttl, clean_messages, merged_variables
+from memory_app.selectors.sessions import SessionPath, messages_of, sessions_at, subjects_of, with_links
 from memory_app.services.sessions.saving import (
+    NewMessage,
+    check_ttl,
+    clean_messages,
     lock_addresses,
+    lock_again,
     lock_session,
+    merged_variables,
     note_messages,
     remove,
     renew,
@@ -37,7 +41,7 @@ class Appended:
 def append_messages(
     *,
     actor: Actor,
-    address: Address,
+    address: SessionPath,
     messages: Sequence[NewMessage],
     entities: Sequence[str] = (),
     ttl_seconds: int | None = None,
@@ -64,7 +68,7 @@ def append_messages(
     return Appended(session, added)
 
 
-def remove_last_message(*, actor: Actor, address: Address, cause: Cause = NO_CAUSE) -> Message:
+def remove_last_message(*, actor: Actor, address: SessionPath, cause: Cause = NO_CAUSE) -> Message:
     with actor.transaction():
         session = lock_session(actor, address)
         require_open(session)
@@ -84,7 +88,7 @@ def remove_last_message(*, actor: Actor, address: Address, cause: Cause = NO_CAU
 def update_session(
     *,
     actor: Actor,
-    address: Address,
+    address: SessionPath,
     variables: Mapping[str, Any] | None = None,
     entities: Sequence[str] = (),
     ttl_seconds: int | None = None,
@@ -109,7 +113,7 @@ def update_session(
 
 
 def _open_or_start(
-    actor: Actor, address: Address, entities: Sequence[str], cause: Cause, variables: dict[str, Any] | None = None
+    actor: Actor, address: SessionPath, entities: Sequence[str], cause: Cause, variables: dict[str, Any] | None = None
 ) -> Session:
     lock_addresses([address])
     if session := with_links(sessions_at(actor, address)).first():
@@ -146,3 +150,31 @@ def _link(actor: Actor, session: Session, names: Sequence[str]) -> None:
         require_type_write(actor, entity.type.name, target=entity.public_id)
     SessionLink.objects.bulk_create(SessionLink(session=session, entity=entity) for entity in named)
     record(actor, Change("session.linked", session.public_id, session.version, ["entities"]))
+
+
+# Deleting a session, on request or when its life is over. Memories promoted from it stay.
+
+
+SWEEP_BATCH = 200
+
+
+def delete_session(*, actor: Actor, address: SessionPath, if_match: int | None = None) -> None:
+    with actor.transaction():
+        session = lock_session(actor, address)
+        require_version(session.version, if_match, target=session.public_id)
+        remove(actor, session, "session.deleted")
+
+
+def remove_expired_sessions(*, actor: Actor) -> None:
+    """One transaction a session, so that live sessions that share its lock hardly wait."""
+    due = Session.objects.filter(expires_at__lte=timezone.now()).exclude(promotion=Session.Promotion.PENDING)
+    while True:
+        with actor.transaction():
+            batch = list(due.only("scope", "name")[:SWEEP_BATCH])
+        if not batch:
+            return
+        for found in batch:
+            with actor.transaction():
+                session = lock_again(found)
+                if session and session.expired:
+                    remove(actor, session, "session.expired")

@@ -1,25 +1,127 @@
 """Carrying out an undo on one kind of item, a batch to a transaction. A dry run rolls each of them back."""
 
 from abc import ABC, abstractmethod
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from itertools import groupby, takewhile
 from operator import attrgetter
 from typing import Any
 
 from django.db import transaction
-from django.db.models import BooleanField, ExpressionWrapper, F, Q
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 
-from rollbook_core.audit.models import Version
+from rollbook_core.audit.models import Event, Version
 from rollbook_core.audit.trail import Cause
 from rollbook_core.audit.undoing.replay import UNDONE, Decision, Rules, decide
-from rollbook_core.audit.undoing.report import CHANGED_SINCE, Clash, Report, Reversal
-from rollbook_core.audit.undoing.target import Target
 from rollbook_core.base.errors import Problem
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.runner import Run
+from rollbook_core.tenants.models import Identity
+
+# What an undo answers. It names items by id and holds none of their text, since not every admin may read all.
+
+
+LISTED = 500
+CHANGED_SINCE = "changed_since"
+
+
+@dataclass(frozen=True)
+class Reversal:
+    kind: str
+    id: str
+    outcome: str
+    version: int | None = None
+    """The item's version before the undo."""
+    fields: dict[str, int | None] = field(default_factory=dict)
+    """Each field that changes, with the version that it gets its value from."""
+
+
+@dataclass(frozen=True)
+class Clash:
+    """Something that was left as it is."""
+
+    kind: str
+    id: str
+    code: str
+    fields: list[str] = field(default_factory=list)
+    by: str | None = None
+    version: int | None = None
+
+
+@dataclass
+class Report:
+    counts: Counter[str] = field(default_factory=Counter)
+    changes: list[Reversal] = field(default_factory=list)
+    conflicts: list[Clash] = field(default_factory=list)
+
+    def add(self, reversal: Reversal) -> None:
+        """All are counted, and the first `LISTED` of each kind are listed."""
+        self.counts[reversal.kind] += 1
+        if self.counts[reversal.kind] <= LISTED:
+            self.changes.append(reversal)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "reverted": self.counts.total(),
+            "counts": dict(self.counts),
+            "changes": [asdict(each) for each in self.changes],
+            "conflicts": [asdict(each) for each in self.conflicts],
+        }
+
+
+# Which writes an undo is about.
+
+
+# One job analyses everyone's memories, under the id of whichever request happened to start it.
+_ANALYSIS = Q(source="analysis") & ~Q(derived_from=[])
+
+Origins = dict[str, datetime]
+"""The ids of items whose text is taken back, each with the time from which what was derived from it goes too."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A write must meet all that are given."""
+
+    author: Identity | None = None
+    source: str | None = None
+    request_id: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def versions(self) -> Q:
+        """An accepted proposal counts as its proposer's, and not as the owner's who accepted it."""
+        by_author = Q(proposer=self.author) | Q(proposer=None, actor=self.author) if self.author else Q()
+        return by_author & self._caused() & self._window("at")
+
+    def proposals(self) -> Q:
+        return (Q(proposer=self.author) if self.author else Q()) & self._caused() & self._window("created_at")
+
+    def events(self) -> QuerySet[Event]:
+        """For what leaves no version behind. Events know no source, so a target that names one has none."""
+        if self.source is not None:
+            return Event.objects.none()
+        given = {"actor": self.author, "request_id": self.request_id}
+        wanted = {name: value for name, value in given.items() if value is not None}
+        return Event.objects.filter(self._window("at"), outcome=Event.Outcome.OK, **wanted)
+
+    def _caused(self) -> Q:
+        found = Q() if self.source is None else Q(source=self.source)
+        if self.request_id is not None:
+            found &= Q(request_id=self.request_id) & (found or ~_ANALYSIS)
+        return found
+
+    def _window(self, column: str) -> Q:
+        ends = {f"{column}__gte": self.since, f"{column}__lte": self.until}
+        return Q(**{lookup: moment for lookup, moment in ends.items() if moment})
+
+
+def derives(sources: list[str], at: datetime, origins: Origins) -> bool:
+    return any(source in origins and origins[source] <= at for source in sources)
+
 
 BATCH = 500
 

@@ -1,6 +1,8 @@
 """The larger parts that pages are made of. Their markup is in templates/components/."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Any
 
 from django import template
@@ -9,7 +11,22 @@ from django.template import Context
 from django.template.loader import render_to_string
 from django.utils.encoding import escape_uri_path
 
-from rollbook_core.pages.charts import Bar
+# Figures by day, as `{% day_chart %}` draws them.
+
+
+@dataclass(frozen=True)
+class Bar:
+    day: date
+    value: int
+    percent: int
+    """Of the busiest day, rounded up so that a quiet day still shows."""
+
+
+def bars_by_day(values: Mapping[date, int], first: date, days: int) -> list[Bar]:
+    shown = {day: values.get(day, 0) for day in (first + timedelta(days=n) for n in range(days))}
+    most = max(1, *shown.values())
+    return [Bar(day, value, -(-100 * value // most)) for day, value in shown.items()]
+
 
 register = template.Library()
 

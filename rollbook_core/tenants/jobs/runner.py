@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,15 +13,32 @@ from typing import Any
 from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
+from structlog.contextvars import bound_contextvars
 
 from rollbook_core.base.errors import Problem, Unavailable
 from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.tenants.actors import Actor, current_actor, system_actor
-from rollbook_core.tenants.jobs.logs import logged_run
 from rollbook_core.tenants.jobs.models import Job, Ticket
-from rollbook_core.tenants.jobs.queueing import send_next
-from rollbook_core.tenants.jobs.registry import FAILURE_LISTENERS, JOB_KINDS
+from rollbook_core.tenants.jobs.queueing import FAILURE_LISTENERS, JOB_KINDS, send_next
 from rollbook_core.tenants.transactions import lock_names, tenant_transaction
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def logged_run(job: Job) -> Iterator[None]:
+    """Mark each line of a run with its job and the request that caused it, and end with a line on how it went."""
+    started = time.perf_counter()
+    with bound_contextvars(request_id=job.request_id, tenant=job.tenant_id, job=job.public_id, kind=job.kind):
+        try:
+            yield
+        finally:
+            fields = {"status": job.status, "run": job.runs, "ms": round((time.perf_counter() - started) * 1000, 1)}
+            if job.error:
+                fields["code"] = job.error["code"]
+            level = logging.WARNING if job.status == Job.Status.FAILED else logging.INFO
+            logger.log(level, "job", extra={"fields": fields})
+
 
 LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
 BEHIND_TWIN = timedelta(seconds=1)
@@ -28,8 +46,6 @@ FIRST_BACK_OFF = timedelta(seconds=5)
 LONGEST_BACK_OFF = timedelta(minutes=10)
 WHILE_STORE_AWAY = timedelta(seconds=15)
 LONGEST_WAIT_FOR_STORE = timedelta(days=1)
-
-logger = logging.getLogger(__name__)
 
 
 class Postpone(Exception):

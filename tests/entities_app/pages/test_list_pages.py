@@ -92,7 +92,7 @@ def test_markup_stays_text_on_every_page(team, agent, rival, admin):
 
 
 def test_the_timeline_pages_through_changes_and_memories_without_gaps(agent, acme, viewer, monkeypatch):
-    monkeypatch.setattr("rollbook.dashboard.timeline.AT_ONCE", 2)
+    monkeypatch.setattr("dashboard_app.views.timeline.AT_ONCE", 2)
     for n in range(2):
         agent.remember(f"Call {n}", scope="/shared", entities=["customer/acme"])
         agent.patch(acme, {"attributes": {"tier": f"tier {n}"}})

@@ -3,8 +3,8 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from tests.browser import PHONE, assert_accessible
-from tests.knowledge_app import files
 from tests.knowledge_app.library import found
+from tests.rollbook_core.reading import files
 
 
 def choose(page, **contents):

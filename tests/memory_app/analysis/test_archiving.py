@@ -1,6 +1,6 @@
 import pytest
 
-from memory_app.tasks.analysis import archive_old_memories
+from memory_app.tasks import archive_old_memories
 
 OLD = "2020-01-01T00:00:00Z"
 RULE = {"scope": "/shared/a", "older_than_days": 30, "max_importance": 0.5}

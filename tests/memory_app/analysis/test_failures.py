@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
+from memory_app import tasks
 from memory_app.services.analysis import working
-from memory_app.tasks import analysis
 from rollbook_core.tenants.jobs.models import Ticket
 from rollbook_core.tenants.jobs.runner import run_job
 from tests.scripted import cut_off, failure, hang
@@ -118,7 +118,7 @@ def test_nothing_is_sent_for_a_forgotten_memory_a_disabled_author_or_a_removed_m
 
 
 def test_a_backlog_gives_up_the_queue_after_its_turn(team, agent, judge, monkeypatch):
-    monkeypatch.setattr(analysis, "TURN_SECONDS", 0)
+    monkeypatch.setattr(tasks, "TURN_SECONDS", 0)
     agent.post("/memories/batch", {"memories": [{"content": f"Order {number} shipped"} for number in range(20)]})
     run_job(team.tenant.id, Ticket.objects.filter(tenant=team.tenant, queue="default").latest("id").job_id)
     assert states(agent).count("done") == 8

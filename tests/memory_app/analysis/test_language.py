@@ -1,7 +1,6 @@
 import pytest
 
-from memory_app.language.details import other_subjects, rewrite_fault
-from memory_app.language.scripts import same_language
+from memory_app.language.details import other_subjects, rewrite_fault, same_language
 from memory_app.language.sentences import LONGEST_SENTENCE, split_sentences, statements
 
 

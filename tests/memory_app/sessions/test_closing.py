@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from memory_app.models.sessions import Message, Session
+from memory_app.models import Message, Session
 from memory_app.services.sessions import closing
 from rollbook_core.tenants.jobs.models import Ticket
 from rollbook_core.tenants.jobs.runner import run_job

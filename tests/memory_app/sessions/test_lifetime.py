@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from memory_app.models.sessions import Message, MessageVersion, Session, SessionVersion
+from memory_app.models import Message, MessageVersion, Session, SessionVersion
 from rollbook_core.search.models import Entry, Partition, Posting, Vector
 from tests.cast import in_parallel
 from tests.talk import customers, expire, said, say, sweep

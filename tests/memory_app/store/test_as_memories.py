@@ -5,10 +5,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from memory_app.items.text import indexed_text
-from memory_app.models import Memory
-from memory_app.models.analysis import ArchiveRule, Pair
-from memory_app.selectors.archiving import caught_by
+from memory_app.items import indexed_text
+from memory_app.models import ArchiveRule, Memory, Pair
+from memory_app.selectors.tidying import caught_by
 from memory_app.services.pairs import compare_batch
 from rollbook_core.search.models import Entry, Posting, Vector
 

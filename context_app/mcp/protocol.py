@@ -1,0 +1,113 @@
+"""One MCP exchange under WSGI. Each request gets a server of its own, so callers share no state."""
+
+import json
+from collections.abc import Callable, MutableMapping
+from functools import partial
+from typing import Any, cast
+
+import anyio
+from asgiref.sync import async_to_sync, sync_to_async
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.http.request import split_domain_port, validate_host
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.exceptions import MCPError
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from context_app.mcp.calling import Outcome, call_tool
+from context_app.mcp.tools import INSTRUCTIONS, TOOLS, Effect, Tool
+from rollbook_core.api.authentication import Caller
+from rollbook_core.api.fields import read_body
+from rollbook_core.base.errors import Forbidden
+from rollbook_core.base.limits import limits
+
+Message = MutableMapping[str, Any]
+Call = Callable[[Tool, dict[str, Any]], Outcome]
+
+API_VERSION = "1"
+
+
+def exchange(request: HttpRequest, body: bytes, call: Call) -> HttpResponse:
+    # Accepting only JSON keeps the library from opening a stream, which would hold a thread for good.
+    headers = {name.lower(): value for name, value in request.headers.items()} | {"accept": "application/json"}
+    encoded = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers.items()]
+    scope = {"type": "http", "method": "POST", "path": request.path, "query_string": b"", "headers": encoded}
+    start, *parts = async_to_sync(_serve)(_server(call), scope, body)
+    return HttpResponse(
+        b"".join(part.get("body", b"") for part in parts),
+        status=start["status"],
+        headers={name.decode("latin-1"): value.decode("latin-1") for name, value in start["headers"]},
+    )
+
+
+async def _serve(server: Server[Any], scope: Message, body: bytes) -> list[Message]:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+    sent: list[Message] = []
+
+    async def receive() -> Message:
+        if not unread:
+            await anyio.sleep_forever()
+        return unread.pop()
+
+    async def send(message: Message) -> None:
+        sent.append(message)
+
+    manager = StreamableHTTPSessionManager(
+        server, json_response=True, stateless=True, max_request_body_size=limits().body_bytes
+    )
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
+    return sent
+
+
+def _server(call: Call) -> Server[Any]:
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(tool) for tool in TOOLS.values()])
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in TOOLS:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
+        # This runs on the request's own thread, with its database connection.
+        outcome = await sync_to_async(call)(TOOLS[params.name], params.arguments or {})
+        text = outcome.text or json.dumps(outcome.data, ensure_ascii=False)
+        return types.CallToolResult(
+            content=[types.TextContent(text=text)], structured_content=outcome.data, is_error=outcome.refused
+        )
+
+    return Server(
+        "rollbook", version=API_VERSION, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+
+
+def _described(tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.effect == Effect.READS,
+        destructive_hint=tool.effect == Effect.REPLACES,
+        open_world_hint=False,
+    )
+    schema = {"type": "object", "properties": tool.arguments, "required": list(tool.required)}
+    return types.Tool(name=tool.name, description=tool.description, input_schema=schema, annotations=hints)
+
+
+class McpView(APIView):
+    """Stateless streamable HTTP with JSON answers, behind the API's own keys."""
+
+    schema = None
+
+    def post(self, request: Request) -> HttpResponse:
+        # Importing the library takes over a second, which no command or worker should pay.
+
+        _check_hosts(request)
+        actor = cast(Caller, request.auth).actor
+        return exchange(request, read_body(request), partial(call_tool, request, actor))
+
+
+def _check_hosts(request: Request) -> None:
+    """The protocol asks for both checks, against pages that rebind their name to this server's address."""
+    request.get_host()
+    scheme, _, host = request.headers.get("Origin", "").partition("://")
+    if scheme in ("http", "https") and not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
+        raise Forbidden("Pages of this origin may not call MCP. The operator lists hosts in ROLLBOOK_ALLOWED_HOSTS.")

@@ -1,0 +1,199 @@
+"""The call that an agent makes before each answer. It embeds the query once, and reads in one transaction."""
+
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from context_app.packing import Block, Piece, Section, Tag, as_data, as_name, labelled, pack
+from entities_app.models import Entity
+from entities_app.selectors.records import resolve_records, survivors
+from entities_app.selectors.showing import prompt_texts
+from knowledge_app.services import search as knowledge
+from knowledge_app.services.search import Passage
+from memory_app.models import Memory, Message, Session
+from memory_app.selectors.about import with_entities
+from memory_app.selectors.sessions import SessionPath, session_address, sessions_at, subjects_of, turns_of
+from memory_app.services import recall as memories
+from memory_app.services.sessions import search as messages
+from memory_app.services.sessions.summary import DUE_AT_TURNS
+from rollbook_core.audit.trail import Served, write_receipt
+from rollbook_core.base.errors import Invalid
+from rollbook_core.search.queries import Query, prepare_query
+from rollbook_core.search.searching import Notice
+from rollbook_core.tenants.actors import Actor
+
+# Records, turns, memories and passages, as the pieces of a block.
+
+
+def entity_section(actor: Actor, entities: Sequence[Entity]) -> Section:
+    texts = prompt_texts(actor, entities)
+    cards = [
+        Piece(Served(Entity.KIND, entity.public_id, entity.version), "- ", as_data(texts[entity.id]), entity.reference)
+        for entity in entities
+    ]
+    return Section(Tag.ENTITIES, cards)
+
+
+def summary_section(session: Session) -> Section:
+    """It stands for the messages that it sums up, under the session's own id and version."""
+    served = Served(Message.KIND, session.public_id, session.version)
+    return Section(Tag.SUMMARY, [Piece(served, "- ", as_data(session.summary))] if session.summary else [])
+
+
+def turn_section(tag: Tag, turns: Sequence[Message]) -> Section:
+    return Section(tag, [_turn(turn) for turn in turns])
+
+
+def memory_section(memories: Sequence[Memory], subjects: Sequence[Entity]) -> Section:
+    """Load the memories `with_entities`. That one is about the block's only customer goes without saying."""
+    of_type = Counter(entity.type_id for entity in subjects)
+    obvious = {entity.reference for entity in subjects if of_type[entity.type_id] == 1}
+    return Section(Tag.MEMORIES, [_memory(memory, obvious) for memory in memories])
+
+
+def knowledge_section(passages: Sequence[Passage]) -> Section:
+    pieces = [Piece(each.served, labelled(each.chunk.citation), as_data(each.chunk.content)) for each in passages]
+    return Section(Tag.KNOWLEDGE, pieces)
+
+
+def _turn(turn: Message) -> Piece:
+    speaker = f"{turn.role} ({turn.name})" if turn.name else turn.role
+    served = Served(Message.KIND, turn.public_id, turn.version)
+    return Piece(served, f"- {as_name(speaker)}: ", as_data(turn.content), turn.name)
+
+
+def _memory(memory: Memory, obvious: Set[str]) -> Piece:
+    others = "" if obvious >= set(memory.entities) else " and ".join(sorted(memory.entities))
+    label = labelled(memory.author.name, others and f"about {others}", _day(memory.observed_at))
+    if memory.speaker and not memory.content.startswith(f"{memory.speaker}:"):
+        label += f"{as_name(memory.speaker)}: "
+    served = Served(Memory.KIND, memory.public_id, memory.version)
+    return Piece(served, label, as_data(memory.content), others + memory.speaker)
+
+
+def _day(moment: datetime) -> str:
+    return moment.astimezone(UTC).date().isoformat()
+
+
+MOST_TOKENS = 1_000_000
+# A session this short is not searched: its turns are all among the latest.
+FEW_TURNS = 6
+EARLIER_TURN_RELEVANCE = 0.35
+
+NO_SESSION = Notice("no_session", "There is no session with this id in its scope yet, or it has expired.")
+SESSION_LEFT_OUT = Notice(
+    "session_left_out", "The session is about other entities than those named, so it is left out."
+)
+
+
+@dataclass(frozen=True)
+class ContextRequest:
+    query: str
+    max_tokens: int = 2_000
+    session: str | None = None
+    session_scope: str | None = None
+    entities: Sequence[str] = ()
+    scopes: Sequence[str] | None = None
+    """None stands for all that the actor may read, and an empty list for none. So too for `collections`."""
+    collections: Sequence[str] | None = None
+
+    def wanted(self, *, one_per: int, least: int, most: int) -> int:
+        """How many items of a kind to look for, in step with the budget."""
+        return max(least, min(self.max_tokens // one_per, most))
+
+
+@dataclass(frozen=True)
+class Context:
+    block: Block
+    notices: list[Notice]
+    receipt: str
+
+
+def build_context(*, actor: Actor, request: ContextRequest) -> Context:
+    if not 1 <= request.max_tokens <= MOST_TOKENS:
+        raise Invalid.field("max_tokens", f"Give a number from 1 to {MOST_TOKENS:,}.")
+    address = _address(actor, request)
+    granted = memories.granted_partitions(actor, memories.Recall(request.query, request.scopes))
+    granted |= knowledge.granted_partitions(actor, request.collections)
+    if address:
+        granted |= messages.granted_partitions(actor, address)
+    query = prepare_query(actor, request.query, granted)
+    notices: list[Notice] = []
+    with actor.transaction():
+        named = list(dict.fromkeys(resolve_records(actor, request.entities).values())) if request.entities else []
+        session, subjects = _session_and_subjects(actor, address, named, notices)
+        found = [
+            entity_section(actor, _readable(actor, subjects, named)),
+            *(_conversation(query, request, session, notices) if session else ()),
+            _memories(query, request, subjects, notices),
+            _knowledge(query, request, notices),
+        ]
+        block = pack(found, request.max_tokens)
+        receipt = write_receipt(
+            actor,
+            action="context.built",
+            query=request.query,
+            items=[piece.served for piece in block.pieces],
+            session=session.public_id if session else "",
+        )
+    return Context(block, list(dict.fromkeys(notices)), receipt)
+
+
+def _address(actor: Actor, request: ContextRequest) -> SessionPath | None:
+    if request.session is not None:
+        return session_address(actor, request.session, request.session_scope, field="session")
+    if request.session_scope is not None:
+        raise Invalid.field("session_scope", "This is the scope of a session. Name the session too, or leave it out.")
+    return None
+
+
+def _session_and_subjects(
+    actor: Actor, address: SessionPath | None, named: list[Entity], notices: list[Notice]
+) -> tuple[Session | None, list[Entity]]:
+    """One customer's conversation stays out of another's context, as their memories do."""
+    session = sessions_at(actor, address).first() if address else None
+    if session is None:
+        notices += [NO_SESSION] if address else []
+        return None, named
+    own = subjects_of(session)
+    named_types = {entity.type_id for entity in named}
+    shared_types = {entity.type_id for entity in own if entity in named}
+    if any(entity.type_id in named_types - shared_types for entity in own):
+        notices.append(SESSION_LEFT_OUT)
+        return None, named
+    return session, named + [entity for entity in own if entity.type_id not in named_types]
+
+
+def _readable(actor: Actor, subjects: list[Entity], named: list[Entity]) -> list[Entity]:
+    """A session's record that the actor may not read still keeps other customers out, but gets no card."""
+    others = [entity.id for entity in subjects if entity not in named]
+    readable = survivors(actor, others) if others else {}
+    return named + [readable[id] for id in others if id in readable]
+
+
+def _conversation(query: Query, request: ContextRequest, session: Session, notices: list[Notice]) -> list[Section]:
+    newest_first = turns_of(session, after=session.summarised_through).reverse()
+    latest = newest_first[: request.wanted(one_per=100, least=DUE_AT_TURNS, most=200)]
+    sections = [summary_section(session), turn_section(Tag.LATEST_TURNS, list(latest))]
+    if session.message_count > FEW_TURNS:
+        limit = request.wanted(one_per=400, least=3, most=20)
+        hits, said = messages.find_messages(query, session, limit=limit, min_relevance=EARLIER_TURN_RELEVANCE)
+        sections.append(turn_section(Tag.EARLIER_TURNS, [hit.message for hit in hits]))
+        notices += said
+    return sections
+
+
+def _memories(query: Query, request: ContextRequest, subjects: list[Entity], notices: list[Notice]) -> Section:
+    limit = request.wanted(one_per=100, least=10, most=100)
+    hits, said = memories.find_memories(
+        query, memories.Recall(request.query, request.scopes, limit=limit, focus=subjects)
+    )
+    notices += said
+    return memory_section(with_entities(query.actor, (hit.memory for hit in hits)), subjects)
+
+
+def _knowledge(query: Query, request: ContextRequest, notices: list[Notice]) -> Section:
+    passages, said = knowledge.find_passages(query, limit=request.wanted(one_per=400, least=3, most=20))
+    notices += said
+    return knowledge_section(passages)

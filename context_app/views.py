@@ -1,0 +1,50 @@
+"""The playground's tab for context: a real call, made as the member or an agent."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+
+from context_app.services import MOST_TOKENS, ContextRequest, build_context
+from rollbook_core.pages.access import PageRequest, page
+from rollbook_core.pages.forms import CommaList, form_errors
+from rollbook_core.pages.playground import as_curl, asker, playable_agents
+from rollbook_core.pages.responses import show
+from rollbook_core.tenants.models import Role
+from rollbook_core.tenants.scopes import SHARED
+
+
+class ContextForm(forms.Form):
+    query = forms.CharField(widget=forms.SearchInput({"aria-label": "Query", "placeholder": "Type what a user would"}))
+    max_tokens = forms.IntegerField(
+        label="Most tokens",
+        required=False,
+        min_value=1,
+        max_value=MOST_TOKENS,
+        widget=forms.NumberInput({"placeholder": ContextRequest.max_tokens}),
+    )
+    entities = CommaList(required=False, help_text="Such as customer/acme. A session brings its own.")
+    session = forms.CharField(required=False, strip=False)
+    session_scope = forms.CharField(required=False, widget=forms.TextInput({"placeholder": SHARED}))
+    scopes = CommaList(required=False, help_text="For memories, with commas between them. Blank means all.")
+    collections = CommaList(required=False, help_text="For knowledge. Blank means all.")
+
+
+@page(Role.VIEWER, "context.built", transaction=False)
+def playground(request: PageRequest) -> HttpResponse:
+    asked = bool(request.GET.get("query", "").strip())
+    form = ContextForm(request.GET if asked else None, initial=request.GET.dict())
+    context: dict[str, Any] = {"form": form, "agents": playable_agents(request)}
+    if form.is_valid():
+        given = {name: value for name, value in form.cleaned_data.items() if value}
+        if "session" in given:
+            # A viewer has no home scope, and the agent that runs the curl has another.
+            given.setdefault("session_scope", SHARED)
+        wanted = ContextRequest(**given)
+        with form_errors(request, form):
+            context |= {
+                "built": build_context(actor=asker(request), request=wanted),
+                "budget": f"of {wanted.max_tokens:,}",
+                "curl": as_curl("context", given),
+            }
+    return show(request, "context/playground.html", context)

@@ -1,0 +1,1 @@
+"""The dashboard's shell: the pages that span the apps, and the demo tenant."""

@@ -1,0 +1,119 @@
+"""The playground's first tab: a real recall, made as the member or an agent, with the reasons for its order."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+
+from memory_app.selectors.about import with_entities
+from memory_app.selectors.memories import Criteria
+from memory_app.services.recall import Recall, recall
+from rollbook_core.base.filters import parse_filter
+from rollbook_core.pages.access import PageRequest, page
+from rollbook_core.pages.forms import CommaList, JsonObject, form_errors
+from rollbook_core.pages.playground import as_curl, asker, playable_agents
+from rollbook_core.pages.responses import show
+from rollbook_core.search.ranking import Ranked, Weights
+from rollbook_core.tenants.models import Role
+
+MOST_RESULTS = 100
+PARTS = {
+    "cosine": ("Meaning", "Cosine between the query and the memory"),
+    "bm25": ("Keywords", "BM25 of the words that they share"),
+    "trust": ("Embedder trust", "How well the embedder reads this query"),
+    "match": ("Match", "Meaning and keywords, each relative to the best"),
+    "previous": ("Turn before", "The match of the turn before it"),
+    "next": ("Turn after", "The match of the turn after it"),
+    "thread": ("Thread", "The best match in its thread"),
+    "in_context": ("In context", "The match, blended with those of its thread"),
+    "name_boost": ("Name", "Multiplies if the query names its speaker or subject"),
+    "date_boost": ("Date", "Multiplies if the query names its time"),
+    "recency_importance_boost": ("Recency and importance", "Multiplies for a recent or important memory"),
+    "newer_first": ("Newer first", "It traded places with a similar memory of another age"),
+    "similarity": ("Similarity", "The composite formula's measure of meaning"),
+    "recency": ("Recency", "Halves with each half-life"),
+    "importance": ("Importance", "As stored"),
+}
+OF_THREADS = ("previous", "next", "thread", "in_context")
+
+
+class RecallForm(forms.Form):
+    query = forms.CharField(widget=forms.SearchInput({"aria-label": "Query", "placeholder": "Ask what an agent would"}))
+    scopes = CommaList(required=False, help_text="With commas between them. Blank means all.")
+    entities = CommaList(required=False, help_text="About any one of these, such as customer/acme.")
+    categories = CommaList(required=False, help_text="Any one of these.")
+    since = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
+    limit = forms.IntegerField(
+        required=False, min_value=1, max_value=MOST_RESULTS, widget=forms.NumberInput({"placeholder": Recall.limit})
+    )
+    min_relevance = forms.FloatField(
+        label="Least relevance", required=False, min_value=0, max_value=1, widget=forms.NumberInput({"placeholder": 0})
+    )
+    filter = JsonObject(label="Metadata filter", required=False, rows=2, placeholder='{"seats": {"$gte": 10}}')
+    weights = forms.BooleanField(
+        label="Composite formula", required=False, help_text="A weighted sum of meaning, recency and importance."
+    )
+
+    def clean_since(self) -> datetime | None:
+        return _moment(self.cleaned_data["since"], time.min)
+
+    def clean_until(self) -> datetime | None:
+        return _moment(self.cleaned_data["until"], time.max)
+
+    def clean_weights(self) -> Weights | None:
+        return Weights() if self.cleaned_data["weights"] else None
+
+
+@dataclass(frozen=True)
+class Part:
+    label: str
+    meaning: str
+    value: float | None
+
+
+@page(Role.VIEWER, "memory.recalled", transaction=False)
+def playground(request: PageRequest) -> HttpResponse:
+    asked = bool(request.GET.get("query", "").strip())
+    form = RecallForm(request.GET if asked else None, initial=request.GET.dict())
+    context: dict[str, Any] = {"form": form, "agents": playable_agents(request)}
+    if form.is_valid():
+        given = {name: value for name, value in form.cleaned_data.items() if value}
+        with form_errors(request, form):
+            actor = asker(request)
+            recalled = recall(actor=actor, request=_as_recall(given))
+            with_entities(actor, [hit.memory for hit in recalled.hits])
+            context |= {
+                "recalled": recalled,
+                "hits": [(hit, _parts(hit.ranked, threaded=bool(hit.memory.thread))) for hit in recalled.hits],
+                "curl": as_curl("memories/recall", {name: _as_json(value) for name, value in given.items()}),
+            }
+    return show(request, "playground/memories.html", context)
+
+
+def _moment(day: date | None, at: time) -> datetime | None:
+    return datetime.combine(day, at, UTC) if day else None
+
+
+def _as_recall(given: Mapping[str, Any]) -> Recall:
+    options = dict(given)
+    narrowing = {name: options.pop(name) for name in ("categories", "since", "until") if name in options}
+    criteria = Criteria(filter=parse_filter(options.pop("filter", {})), **narrowing)
+    return Recall(**options, criteria=criteria)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Weights):
+        return asdict(value)
+    return value.isoformat() if isinstance(value, datetime) else value
+
+
+def _parts(ranked: Ranked, *, threaded: bool) -> list[Part]:
+    return [
+        Part(*PARTS.get(name, (name, "")), value)
+        for name, value in ranked.parts.items()
+        if threaded or name not in OF_THREADS
+    ]

@@ -1,1 +1,0 @@
-"""Taking back writes to records, and proposals."""

@@ -1,0 +1,36 @@
+"""The app's jobs and chores."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from entities_app.models import Entity
+from entities_app.services.archiving import archive_idle
+from entities_app.services.importing import IMPORT
+from entities_app.services.importing.running import release_upload, run_import
+from entities_app.services.importing.uploads import discard_abandoned
+from entities_app.services.saving import text_of
+from rollbook_core.search.indexing import text_source
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, chore, job
+from rollbook_core.tenants.jobs.runner import Run
+
+
+@job(IMPORT, queue=BULK_QUEUE, on_failure=partial(release_upload, imported=False))
+def import_records(run: Run) -> dict[str, Any]:
+    return run_import(run)
+
+
+@chore
+def sweep_abandoned_uploads(actor: Actor) -> None:
+    discard_abandoned(actor=actor)
+
+
+@text_source(Entity.KIND)
+def entity_texts(items: Sequence[int]) -> dict[int, str]:
+    return {entity.id: text_of(entity) for entity in Entity.objects.filter(id__in=items)}
+
+
+@chore
+def archive_idle_records(actor: Actor) -> None:
+    archive_idle(actor=actor)

@@ -1,0 +1,156 @@
+"""The routes of the trail, receipts, undo and erasure."""
+
+from rest_framework import serializers
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from governance_app.selectors import served
+from governance_app.services.erasure import ErasureRequest, start_erasure
+from governance_app.services.undo import UndoRequest, start_undo
+from rollbook_core.api.endpoints import Call, endpoint
+from rollbook_core.api.fields import Flag, Input, Items, Label, OptionalText, Output, PageQuery, Scope, Text, Time
+from rollbook_core.api.outputs import JobOutput
+from rollbook_core.api.schema import page_of
+from rollbook_core.audit import selectors
+from rollbook_core.audit.models import Event
+from rollbook_core.audit.verifying import Tampering, verify
+
+
+class EventQuery(PageQuery):
+    actor = Label(required=False, help_text="An agent's name, a member's email address, or `system`.")
+    action = Text(required=False, help_text="Such as `memory.created`, or `memory` for all of that kind.")
+    target = Text(required=False, help_text="An item's id.")
+    outcome = serializers.ChoiceField(Event.Outcome.choices, required=False)
+    request_id = Text(required=False)
+    since = Time(required=False)
+    until = Time(required=False)
+
+
+class EventOutput(Output):
+    id = Text(source="public_id")
+    at = Time()
+    actor = Text(source="actor.name")
+    action = Text()
+    target = OptionalText()
+    version = serializers.IntegerField(allow_null=True)
+    changed = serializers.ListField(source="fields", child=Text(), help_text="The names of the fields that changed.")
+    outcome = serializers.ChoiceField(Event.Outcome.choices)
+    code = OptionalText(help_text="Why it was refused.")
+    request_id = Text()
+
+
+class VerifyQuery(Input):
+    head = Text(required=False, help_text="A `head` that you saved earlier. The chain must still hold it.")
+
+
+class VerdictOutput(Output):
+    ok = serializers.BooleanField()
+    sealed = serializers.IntegerField()
+    unsealed = serializers.IntegerField(help_text="Events that wait for their seal. Their tags are checked too.")
+    head = OptionalText(help_text="Stands for every sealed event. Save it somewhere else.")
+    broken_at = Text(source="broken.event", required=False, help_text="The id of the first event that is wrong.")
+    problem = serializers.ChoiceField([kind.value for kind in Tampering], source="broken.kind", required=False)
+    detail = Text(source="broken.detail", required=False)
+
+
+class ReceiptQuery(PageQuery):
+    item = Text(required=False, help_text="Only the reads that served the item with this id, or a document's chunks.")
+    actor = Label(required=False)
+    session = Text(required=False, help_text="A session's `ses_…` id.")
+    since = Time(required=False)
+    until = Time(required=False)
+
+
+class ServedOutput(Output):
+    kind = Text()
+    id = Text(source="item")
+    version = serializers.IntegerField()
+
+
+class ReceiptOutput(Output):
+    id = Text(source="public_id")
+    at = Time()
+    actor = Text(source="actor.name")
+    action = Text()
+    query = Text(allow_blank=True)
+    session = OptionalText()
+    request_id = Text()
+    items = ServedOutput(many=True)
+
+
+class AsServedOutput(Output):
+    kind = Text()
+    id = Text()
+    version = serializers.IntegerField()
+    status = serializers.ChoiceField([status.value for status in served.Status])
+    content = Text(allow_null=True, help_text="As it was then. Null unless its `status` is `available`.")
+    state = serializers.DictField(help_text="Its other fields, as they were then.")
+    current_version = serializers.IntegerField(allow_null=True)
+
+
+class WholeReceiptOutput(ReceiptOutput):
+    served = AsServedOutput(many=True, read_only=True, help_text="Each of the `items`, as it was then.")
+
+
+class EventList(APIView):
+    @endpoint("audit.read", query=EventQuery, answers={200: page_of(EventOutput)}, admin=True)
+    def get(self, call: Call) -> Response:
+        """List changes and refusals, newest first."""
+        return call.page(selectors.events(call.actor, **call.filters), selectors.NEWEST_FIRST, EventOutput)
+
+
+class Verification(APIView):
+    @endpoint("audit.verified", query=VerifyQuery, answers={200: VerdictOutput}, admin=True, transaction=False)
+    def get(self, call: Call) -> Response:
+        """Check that no event was changed, removed or inserted."""
+        return Response(VerdictOutput(verify(actor=call.actor, **call.query)).data)
+
+
+class ReceiptList(APIView):
+    @endpoint("receipt.read", query=ReceiptQuery, answers={200: page_of(ReceiptOutput)}, admin=True)
+    def get(self, call: Call) -> Response:
+        """List reads and what each one served, newest first."""
+        return call.page(served.receipts(call.actor, **call.filters), selectors.NEWEST_FIRST, ReceiptOutput)
+
+
+class ReceiptDetail(APIView):
+    @endpoint("receipt.read", answers={200: WholeReceiptOutput}, admin=True)
+    def get(self, call: Call, id: str) -> Response:
+        """Read what one read served, as it was then."""
+        receipt = selectors.access_receipt(call.actor, id)
+        shown = AsServedOutput(served.as_served(call.actor, receipt), many=True).data
+        return Response({**ReceiptOutput(receipt).data, "served": shown})
+
+
+class ErasureInput(Input):
+    entity = Label(required=False, help_text="`type/key`. All memories and sessions about it go too.")
+    scope = Scope(required=False, help_text="All memories and sessions in and below it.")
+    memories = Items(child=Text(), required=False, help_text="Ids.")
+    documents = Items(child=Text(), required=False, help_text="Ids.")
+    reason = OptionalText(max_length=500, help_text="Such as a ticket's number. It is dropped if it names the erased.")
+    dry_run = Flag(default=False)
+
+
+class ErasureList(APIView):
+    @endpoint("erasure.started", body=ErasureInput, answers={202: JobOutput}, admin=True)
+    def post(self, call: Call) -> Response:
+        """Delete for good, with all history and copies. The job's result has `erased` and `mentions`."""
+        job = start_erasure(actor=call.actor, request=ErasureRequest(**call.body))
+        return Response(JobOutput(job).data, status=202)
+
+
+class UndoInput(Input):
+    agent = Label(required=False, help_text="An agent's name, a member's email address, or `system`.")
+    source = Text(required=False, help_text="As the writes gave it, such as a file's name.")  # type: ignore[assignment]
+    request_id = Text(required=False, help_text="From an answer's `X-Request-Id`, an event, or an earlier undo.")
+    since = Time(required=False)
+    until = Time(required=False)
+    reason = OptionalText(max_length=500, help_text="Kept with each version that the undo writes.")
+    dry_run = Flag(default=False)
+
+
+class UndoView(APIView):
+    @endpoint("undo.started", body=UndoInput, answers={202: JobOutput}, admin=True)
+    def post(self, call: Call) -> Response:
+        """Take back what one agent, source or request did. The job's result has `reverted` and `conflicts`."""
+        return Response(JobOutput(start_undo(actor=call.actor, request=UndoRequest(**call.body))).data, status=202)

@@ -1,1 +1,0 @@
-"""The Knowledge routes of the REST API."""

@@ -1,1 +1,0 @@
-"""One reader a format. `knowledge_app.parsing` runs them under caps on time and memory."""

@@ -1,0 +1,168 @@
+"""Reading, putting and deleting store items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, QuerySet, Value
+from django.utils import timezone
+
+from memory_app.items import Index, check_index, indexed_text, scope_of
+from memory_app.models import Memory
+from memory_app.selectors.memories import items_below, readable_below, with_links
+from memory_app.services.fields import fingerprint, own_links
+from memory_app.services.recall import Recall, granted_partitions
+from memory_app.services.saving import Write, lock_scopes, repeats_of, save
+from rollbook_core.audit.trail import Served, write_receipt
+from rollbook_core.base.errors import Conflict, Invalid, NotFound
+from rollbook_core.base.filters import Comparison, matching
+from rollbook_core.base.limits import limits
+from rollbook_core.base.text import json_bytes
+from rollbook_core.search.filtering import SearchFilter
+from rollbook_core.search.queries import Query, prepare_query
+from rollbook_core.search.searching import Notice, search
+from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
+from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.scopes import ROOT
+
+KEY_BYTES = 1_024
+MOST_MINUTES = 100 * 365 * 24 * 60
+
+
+@dataclass(frozen=True)
+class ItemPath:
+    scope: str
+    key: str
+
+    @classmethod
+    def of(cls, namespace: Sequence[str], key: str, root: str = ROOT) -> "ItemPath":
+        if not namespace:
+            raise Invalid.field("namespace", "A namespace has at least one label.")
+        if len(key.encode()) > KEY_BYTES:
+            raise Invalid.field("key", f"A key has at most {KEY_BYTES:,} bytes.")
+        return cls(scope_of(namespace, root), key)
+
+    @property
+    def fingerprint(self) -> UUID | None:
+        return fingerprint(Memory(scope=self.scope, key=self.key))
+
+
+def find_item(actor: Actor, address: ItemPath) -> Memory | None:
+    return with_links(items_below(actor, address.scope)).filter(fingerprint=address.fingerprint).first()
+
+
+def put_item(
+    *, actor: Actor, address: ItemPath, value: dict[str, Any], index: Index = None, minutes: float | None = None
+) -> Memory:
+    """Store a value in place of the one before, which stays in its history. It lives `minutes` after its last use."""
+    if json_bytes(value) > limits().value_bytes:
+        raise Invalid.field("value", f"A value has at most {limits().value_bytes:,} bytes as JSON. Split it.")
+    if minutes is not None and not 0 < minutes <= MOST_MINUTES:
+        raise Invalid.field("ttl", f"Give minutes, above 0 and up to {MOST_MINUTES:,}, or leave it out.")
+    check_index(index)
+    actor.grants.require_write(address.scope)
+    text = indexed_text(value, index)
+    embeddings = embed_texts(actor, [text]) if text else NO_EMBEDDINGS
+    with actor.transaction():
+        lock_scopes([address.scope])
+        item = find_item(actor, address)
+        if item is None and repeats_of(actor, [address.fingerprint]):
+            raise Conflict("This key is taken by an item that your API key does not reach. Use another key.")
+        item = item or Memory(author=actor.identity, scope=address.scope, key=address.key, about=own_links(actor))
+        write = Write(item, "memory.updated" if item.pk else "memory.created")
+        item.value, item.index, item.observed_at = value, index, timezone.now()
+        item.ttl = None if minutes is None else max(timedelta(minutes=minutes), timedelta.resolution)
+        item.expires_at = None if item.ttl is None else item.observed_at + item.ttl
+        save(actor, [write], embeddings)
+    return item
+
+
+def delete_item(*, actor: Actor, address: ItemPath) -> None:
+    """Forget the item, if there is one."""
+    actor.grants.require_write(address.scope)
+    with actor.transaction():
+        lock_scopes([address.scope])
+        if item := find_item(actor, address):
+            write = Write(item, "memory.forgotten")
+            item.status = Memory.Status.FORGOTTEN
+            save(actor, [write])
+
+
+# Reading store items. A read writes a receipt, and renews the lives of the items that it serves.
+
+
+FIRST_DEPTH = 50
+
+
+@dataclass(frozen=True)
+class ItemSearch:
+    scope: str
+    filter: Sequence[Comparison] = ()
+    query: str = ""
+    limit: int = 10
+    offset: int = 0
+    renew: bool = True
+
+
+@dataclass(frozen=True)
+class FoundItems:
+    items: list[Memory]
+    scores: dict[int, float]
+    """By item, if there was a query."""
+    notices: list[Notice]
+    receipt: str
+
+
+def get_item(*, actor: Actor, address: ItemPath, renew: bool = True) -> Memory:
+    with actor.transaction():
+        item = find_item(actor, address)
+        if item is None:
+            raise NotFound("There is no item with this namespace and key that you may read.")
+        _serve(actor, [item], "store.read", "", renew)
+        return item
+
+
+def search_items(*, actor: Actor, request: ItemSearch) -> FoundItems:
+    """The best matches of the query, or without one the latest written."""
+    partitions = granted_partitions(actor, Recall(request.query, readable_below(actor, request.scope)))
+    query = prepare_query(actor, request.query, partitions) if request.query.strip() else None
+    page = slice(request.offset, request.offset + request.limit)
+    with actor.transaction():
+        items = items_below(actor, request.scope).filter(matching("value", request.filter))
+        scores, notices = _rank(query, items, page.stop) if query else ({}, [])
+        if query:
+            wanted = list(scores)[page]
+            found = sorted(items.filter(id__in=wanted), key=lambda item: wanted.index(item.id))
+        else:
+            found = list(items.order_by("-updated_at", "-id")[page])
+        return FoundItems(found, scores, notices, _serve(actor, found, "store.searched", request.query, request.renew))
+
+
+def _rank(query: Query, items: QuerySet[Memory], wanted: int) -> tuple[dict[int, float], list[Notice]]:
+    """Scores from 0 to 1 by item, best first.
+
+    A deeper search can order the same items differently. So every page is cut from the same series of searches, each
+    of which only adds to the one before, and paging neither repeats nor skips an item.
+    """
+    scores: dict[int, float] = {}
+    depth, lowest = FIRST_DEPTH, 1.0
+    while True:
+        results = search(query, Memory.KIND, limit=depth, narrowing=SearchFilter(only=items))
+        best = max([1.0, *(hit.score for hit in results.hits)])
+        for hit in results.hits:
+            if len(scores) < depth and hit.item not in scores:
+                scores[hit.item] = lowest = min(lowest, hit.score / best)
+        if depth >= wanted or len(results.hits) < depth:
+            return scores, results.notices
+        depth *= 10
+
+
+def _serve(actor: Actor, items: Sequence[Memory], action: str, query: str, renew: bool) -> str:
+    if renew and (mortal := [item for item in items if item.ttl is not None]):
+        lock_scopes(item.scope for item in mortal)
+        living = Memory.objects.filter(id__in=[item.id for item in mortal], ttl__isnull=False)
+        living.update(expires_at=F("ttl") + Value(timezone.now()))
+    served = [Served(Memory.KIND, item.public_id, item.version) for item in items]
+    return write_receipt(actor, action=action, query=query, items=served)

@@ -1,1 +1,0 @@
-"""The key-value store. Its items are memories, and are saved as any other."""

@@ -1,1 +1,0 @@
-"""Removing all that is stored about someone."""

@@ -1,1 +1,0 @@
-"""Taking back what one agent, source or request did."""

@@ -1,1 +1,0 @@
-"""Changes to a tenant's models."""

@@ -1,8 +1,0 @@
-from rollbook.providers.services.vectors import check_vectors
-from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.jobs.registry import chore
-
-
-@chore
-def follow_embedder_changes(actor: Actor) -> None:
-    check_vectors(actor=actor)

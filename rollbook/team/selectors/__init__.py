@@ -1,1 +1,0 @@
-"""Reading a tenant's agents, members and holdings."""

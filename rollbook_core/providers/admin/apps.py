@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class ProviderAdminConfig(AppConfig):
+    name = "rollbook_core.providers.admin"
+    label = "provider_admin"

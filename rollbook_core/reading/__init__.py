@@ -1,0 +1,1 @@
+"""Reading the files that users upload, as documents or as tables."""

@@ -1,0 +1,48 @@
+"""Markdown: headings and tables are recognised, and the rest stays as written, so links and code survive."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+
+from rollbook_core.reading.documents.base import Block, Report, Source
+from rollbook_core.reading.documents.grid import Cell, table_blocks
+from rollbook_core.reading.documents.text import decoded, paragraphs
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+
+
+def read(source: Source, report: Report) -> Iterator[Block]:
+    text = decoded(source)
+    if front := _FRONT_MATTER.match(text):
+        report.title = title[1].strip(" \"'") if (title := _TITLE.search(front[1])) else ""
+        yield Block(front[1])
+        text = text[front.end() :]
+    lines = text.split("\n")
+    tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
+    done = 0
+    for index, token in enumerate(tokens):
+        if token.level or not token.map or token.type not in ("heading_open", "table_open", "fence"):
+            continue
+        start, end = token.map
+        yield from paragraphs("\n".join(lines[done:start]))
+        done = end
+        if token.type == "heading_open":
+            heading = tokens[index + 1].content
+            if token.tag == "h1" and not report.title:
+                report.title = heading
+            yield Block(heading, "heading")
+        elif token.type == "table_open":
+            header, _rule, *body = lines[start:end]
+            yield from table_blocks([_cells(header, is_header=True), *map(_cells, body)])
+        else:
+            yield Block("\n".join(lines[start:end]))
+    yield from paragraphs("\n".join(lines[done:]))
+
+
+def _cells(line: str, *, is_header: bool = False) -> list[Cell]:
+    # The parser's own cells stop at the header's last column, and would lose the rest of a longer row.
+    cells = _CELL_BORDER.split(line.strip().removeprefix("|"))
+    return [Cell([Block(cell.replace("\\|", "|"))], stands_out=is_header) for cell in cells]

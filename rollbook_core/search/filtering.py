@@ -1,0 +1,119 @@
+"""Applying an app's filter inside a search, before any limit, in the way that suits how much the filter keeps."""
+
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from rollbook_core.base.sql import Row, integers, numbers, select
+from rollbook_core.search.partitions import Group
+from rollbook_core.search.postings import AnyOf, read_holders
+
+# Of `EXACT_SEARCH_RECORDS`. Looking up one record costs about as much as passing several in a scan.
+LISTED_SHARE = 0.3
+
+Items = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class SearchFilter:
+    """What an app adds to a search of its partitions."""
+
+    only: QuerySet[Any] | None = None
+    """The app's rows, whose keys are items."""
+    labels: Sequence[AnyOf] = ()
+    """Every row of `only` has a label from each of these."""
+    without: Sequence[int] = ()
+    named: Callable[[Sequence[int]], Set[int]] | None = None
+    """Which of these items are about something that the query names."""
+
+
+@dataclass(frozen=True)
+class AllowedItems:
+    """Which items a search may use: those `listed` if they are known, else those that a `probe` of each one finds."""
+
+    listed: Items | None = None
+    probe: str = ""
+    without: Sequence[int] = ()
+
+    def select(self, sql: str, values: dict[str, Any], *, prepare: bool = True) -> list[Row]:
+        """Run a query, in which `{allowed}` stands for whether `item` may be used."""
+        conditions = []
+        # IS TRUE and OFFSET 0 keep each of these from being planned as a join.
+        if self.listed is not None:
+            conditions.append("(item IN (SELECT unnest(%(listed)s::bigint[]))) IS TRUE")
+            values = values | {"listed": numbers(self.listed.tolist())}
+        if self.without:
+            conditions.append("item NOT IN (SELECT unnest(%(without)s::bigint[]))")
+            values = values | {"without": numbers(self.without)}
+        if self.probe:
+            conditions.append(f"EXISTS (SELECT FROM ({self.probe}) kept (key) WHERE key = item OFFSET 0)")
+        sql = sql.replace("{allowed}", " AND ".join(conditions) or "true")
+        return select(sql, values, prepare=prepare and not self.probe)
+
+    def first(self, items: Items, wanted: int) -> list[int]:
+        """The first of these items that may be used."""
+        if self.listed is not None:
+            items = items[np.isin(items, self.listed)]
+        if self.without:
+            items = items[np.isin(items, self.without, invert=True)]
+        if not self.probe:
+            return [int(item) for item in items[:wanted]]
+        sql = "SELECT item FROM unnest(%(items)s::bigint[]) item WHERE {allowed} LIMIT %(wanted)s"
+        return [item for (item,) in self.select(sql, {"items": numbers(items.tolist()), "wanted": wanted})]
+
+    def spelt_out(self) -> "AllowedItems":
+        """The same with every item listed, however long that takes."""
+        return AllowedItems(_list(self.probe), without=self.without) if self.probe else self
+
+
+def sieve_for(group: Group, narrowing: SearchFilter, *, probing: bool) -> AllowedItems:
+    """With `probing`, a filter that keeps many records is checked on those that the search meets, and never listed."""
+    without = narrowing.without
+    if narrowing.only is None:
+        return AllowedItems(without=without)
+    rows = _sql(narrowing.only)
+    if group.size <= settings.EXACT_SEARCH_RECORDS:
+        return AllowedItems(_list(rows), without=without)
+    few = int(LISTED_SHARE * settings.EXACT_SEARCH_RECORDS)
+    if (labelled := _labelled(group, narrowing.labels, few)) is not None:
+        return AllowedItems(
+            np.array(AllowedItems(probe=rows).first(labelled, len(labelled)), np.int64), without=without
+        )
+    if not probing:
+        return AllowedItems(_list(rows), without=without)
+    if not narrowing.labels and len(listed := _list(f"{rows} LIMIT {few + 1}")) <= few:
+        return AllowedItems(listed, without=without)
+    return AllowedItems(probe=rows, without=without)
+
+
+def _labelled(group: Group, labels: Sequence[AnyOf], most: int) -> Items | None:
+    """A short list that holds every item with these labels, if there is one."""
+    holders = read_holders(group, list({label for any_of in labels for label in any_of}), most)
+    lists = [
+        np.unique(np.concatenate([np.empty(0, np.int64), *(held.items for held in found)]))
+        for found in ([holders[label] for label in any_of if label in holders] for any_of in labels)
+        if all(held.whole for held in found)
+    ]
+    shared = reduce(np.intersect1d, lists) if lists else None
+    return shared if shared is not None and len(shared) <= most else None
+
+
+def _list(rows: str) -> Items:
+    ((packed,),) = select(f"SELECT string_agg(int8send(key), '') FROM ({rows}) kept (key)", {}, prepare=False)
+    return integers(packed)
+
+
+def _sql(rows: QuerySet[Any]) -> str:
+    try:
+        sql, parameters = rows.order_by().values("pk").query.sql_with_params()
+    except EmptyResultSet:
+        return "SELECT 0::bigint WHERE false"
+    return str(connection.ops.compose_sql(sql, parameters)).replace("%", "%%")  # type: ignore[attr-defined]

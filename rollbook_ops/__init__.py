@@ -1,0 +1,1 @@
+"""Running Rollbook: its home and keys, the embedded servers, backups, the doctor and monitoring."""

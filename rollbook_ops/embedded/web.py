@@ -1,0 +1,59 @@
+"""The web server: gunicorn, with threads. Import it after Django is set up."""
+
+import gc
+from typing import Any
+
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+
+from rollbook_core.providers.local import default_embedder
+from rollbook_ops.embedded.address import ListenAddress
+
+
+class GunicornLogger(Logger):  # type: ignore[misc]
+    """Sends gunicorn's lines the way of all others. Its own handler would print paths and headers."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.propagate = True
+
+
+class WebServer(BaseApplication):  # type: ignore[misc]
+    def __init__(self, address: ListenAddress, *, processes: int, threads: int) -> None:
+        self._options = {
+            "bind": [str(address)],
+            "workers": processes,
+            "worker_class": "gthread",
+            "threads": threads,
+            "preload_app": True,
+            "post_worker_init": _open_model,
+            # Gunicorn's most. One scope can take 3,072 bytes of a URL once it is percent-encoded.
+            "limit_request_line": 8190,
+            # Longer than clients and proxies keep an idle connection, so that none is closed under a request.
+            "keepalive": 75,
+            "timeout": 120,
+            "graceful_timeout": 7,
+            "loglevel": "warning",
+            "logger_class": GunicornLogger,
+            "control_socket_disable": True,
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        """Import every view before the fork, so that the processes share that memory and no request waits for it."""
+        from rollbook.wsgi import application
+
+        get_resolver().check()
+        # Collecting writes to every object, which would give each process its own copy.
+        gc.freeze()
+        return application
+
+
+def _open_model(_worker: object) -> None:
+    default_embedder().embed(["ready"])

@@ -1,0 +1,191 @@
+"""What admins read about their tenant: its people, its agents, and how much it holds."""
+
+from dataclasses import dataclass
+
+from allauth.account.models import EmailAddress
+from django.db.models import Count, Max, QuerySet
+
+from entities_app.models import Entity
+from entities_app.selectors.owners import possible_owners
+from entities_app.selectors.records import current_records, readable_types, record_counts
+from knowledge_app.models import Collection, Document, DocumentVersion
+from knowledge_app.selectors import list_collections
+from memory_app.models import Memory
+from memory_app.selectors.memories import memories_in
+from rollbook_core.audit.selectors import events
+from rollbook_core.base.errors import NotFound
+from rollbook_core.tenants.actors import Actor, agent_actor
+from rollbook_core.tenants.models import Agent, Identity, Member, Role, User
+from rollbook_core.tenants.quotas import METERS, WAYS_TO_MAKE_ROOM, Resource, limit_of
+from rollbook_core.tenants.scopes import within
+from team_app.models import Invitation
+
+# Accounts by address. Many may claim one; at most one has proved it.
+
+
+PLACEHOLDER_DOMAIN = ".invalid"
+"""Ends the address of an owner whom the operator made without one. No mail can reach it."""
+
+
+def claimants(email: str) -> QuerySet[User]:
+    return User.objects.filter(email=email).order_by("id")
+
+
+def holder_of(email: str) -> User | None:
+    """The account that has proved the address, by mail or by the operator's word."""
+    return (
+        claimants(email).filter(id__in=EmailAddress.objects.filter(email=email, verified=True).values("user")).first()
+    )
+
+
+@dataclass(frozen=True)
+class Reach:
+    """A scope or an entity type that an agent may read, and how many items it would find there."""
+
+    name: str
+    count: int
+    writable: bool
+
+
+@dataclass(frozen=True)
+class Sight:
+    home_scope: str | None
+    memories: int
+    scopes: list[Reach]
+    types: list[Reach]
+    collections: list[Collection]
+
+
+def list_agents(actor: Actor) -> QuerySet[Agent]:
+    actor.require_admin()
+    return Agent.objects.select_related("identity").prefetch_related("keys")
+
+
+def with_last_use(agents: QuerySet[Agent]) -> QuerySet[Agent]:
+    return agents.annotate(last_used_at=Max("keys__last_used_at"))
+
+
+def access_agent(actor: Actor, name: str, *, lock: bool = False) -> Agent:
+    named = list_agents(actor).filter(identity__name=name)
+    agent = (named.select_for_update(of=["self"], no_key=True) if lock else named).first()
+    if agent is None:
+        raise NotFound("There is no agent with this name.")
+    return agent
+
+
+def agent_with_id(actor: Actor, agent_id: str) -> Agent:
+    agent = list_agents(actor).filter(public_id=agent_id).first()
+    if agent is None:
+        raise NotFound("There is no agent with this id.")
+    return agent
+
+
+def sight_of(actor: Actor, agent: Agent) -> Sight:
+    """What an agent, saved or not, would see. It is counted by the same queries that would answer the agent."""
+    actor.require_admin()
+    seer = agent_actor(actor.tenant, agent, actor.request_id)
+    grants = seer.grants
+    paths = list(dict.fromkeys(grants.readable))
+    active = memories_in(seer, paths).filter(status=Memory.Status.ACTIVE)
+    by_path = {f"n{place}": Count("id", filter=within("scope", [path])) for place, path in enumerate(paths)}
+    counts = active.aggregate(total=Count("id"), **by_path)
+    records = record_counts(seer)
+    return Sight(
+        home_scope=seer.home_scope,
+        memories=counts["total"],
+        scopes=[Reach(path, counts[f"n{place}"], grants.can_write(path)) for place, path in enumerate(paths)],
+        types=[Reach(t.name, records.get(t.id, 0), grants.can_write_type(t.name)) for t in readable_types(seer)],
+        collections=list(list_collections(seer).order_by("name")),
+    )
+
+
+def list_members(actor: Actor) -> QuerySet[Member]:
+    """Row-level security does not cover memberships, so every query of them starts here."""
+    return Member.objects.filter(tenant=actor.tenant).select_related("user", "identity")
+
+
+def access_member(actor: Actor, member_id: str) -> Member:
+    member = list_members(actor).filter(public_id=member_id).first()
+    if member is None:
+        raise NotFound("There is no member with this id. They may have left.")
+    return member
+
+
+def managed_roles(role: Role) -> list[Role]:
+    """The roles that a member may give and take away."""
+    return [each for each in Role if role.includes(each)] if role.includes(Role.ADMIN) else []
+
+
+def list_invitations(actor: Actor) -> QuerySet[Invitation]:
+    actor.require_admin()
+    return Invitation.objects.select_related("invited_by").order_by("email")
+
+
+def records_of(actor: Actor, owner: Identity) -> QuerySet[Entity]:
+    return current_records(actor).filter(owner=owner)
+
+
+def stranded_records(actor: Actor) -> int:
+    """How many records have an owner who can no longer write: removed, disabled, or only a viewer."""
+    retired = Identity.objects.exclude(id__in=possible_owners()).exclude(kind=Identity.Kind.SYSTEM)
+    return current_records(actor).filter(owner__in=retired).count()
+
+
+# How much a tenant holds: against its quotas, and in all.
+
+
+NEARLY_FULL = 0.9
+
+
+@dataclass(frozen=True)
+class Allowance:
+    resource: Resource
+    used: int
+    limit: int | None
+
+    @property
+    def full(self) -> bool:
+        return self.limit is not None and self.used >= self.limit
+
+    @property
+    def nearly_full(self) -> bool:
+        return self.limit is not None and self.used >= NEARLY_FULL * self.limit
+
+    @property
+    def way_to_make_room(self) -> str:
+        return WAYS_TO_MAKE_ROOM[self.resource]
+
+    def __str__(self) -> str:
+        limit = ", no limit" if self.limit is None else f" of {self.resource.amount(self.limit)}"
+        return self.resource.amount(self.used) + limit
+
+
+def active_memories() -> int:
+    return Memory.objects.filter(status=Memory.Status.ACTIVE).count()
+
+
+def live_records() -> int:
+    return Entity.objects.filter(survivor=None, archived=False).count()
+
+
+def stored_bytes() -> int:
+    """Versions may share a file, which then counts once."""
+    files = DocumentVersion.objects.exclude(stored_as="").values_list("stored_as", "size").distinct()
+    return sum(size for _, size in files)
+
+
+def allowances(actor: Actor) -> list[Allowance]:
+    return [Allowance(resource, METERS[resource](), limit_of(actor.tenant, resource)) for resource in Resource]
+
+
+def contents(actor: Actor) -> dict[str, int]:
+    """What deleting the tenant would destroy, whatever its status."""
+    actor.require_admin()
+    return {
+        "Memories": Memory.objects.count(),
+        "Entities": Entity.objects.filter(survivor=None).count(),
+        "Documents": Document.objects.count(),
+        "Agents": list_agents(actor).count(),
+        "Members": list_members(actor).count(),
+        "Audit events": events(actor).count(),
+    }

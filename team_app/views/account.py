@@ -1,0 +1,92 @@
+"""A person's own pages: their tenants, their address, and the operator's sign-in link."""
+
+from typing import cast
+
+from allauth.account import views as allauth
+from allauth.account.adapter import get_adapter
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_safe
+
+from rollbook_core.base.errors import Problem
+from rollbook_core.base.ids import request_id
+from rollbook_core.pages.access import tenants_of
+from rollbook_core.tenants.models import User
+from team_app.selectors import PLACEHOLDER_DOMAIN, holder_of
+from team_app.services import addresses, mail, use_login_link
+from team_app.views.visitors import errors_on, password_field, posted, show_form, site_page, throttle
+
+FIRST_PAGE = "tenant"
+
+
+class AddressForm(forms.Form):
+    email = forms.CharField(label="Email address", widget=forms.EmailInput({"autocomplete": "email"}))
+
+
+@require_safe
+@login_required
+def home(request: HttpRequest) -> HttpResponse:
+    tenants = tenants_of(request)
+    if len(tenants) == 1:
+        return redirect(FIRST_PAGE, tenants[0].name)
+    return render(request, "account/tenants.html", {"tenants": tenants})
+
+
+# Not HEAD: a program that only checks the link must not spend it.
+@require_GET
+@never_cache
+def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        member = use_login_link(token=token, request_id=request_id(request))
+    except Problem as problem:
+        return render(request, "account/spent_link.html", status=problem.status)
+    get_adapter().login(request, member.user)
+    return redirect(FIRST_PAGE, member.tenant.name)
+
+
+@login_required
+@site_page
+def account(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    placeholder = user.email.endswith(PLACEHOLDER_DOMAIN)
+    form = AddressForm(posted(request), initial={} if placeholder else {"email": user.email})
+    if user.has_usable_password():
+        form.fields["password"] = password_field(known=True)
+    if form.is_valid():
+        email, password = form.cleaned_data["email"], form.cleaned_data.get("password", "")
+        with errors_on(request, form):
+            throttle(request, "manage_email")
+            if mail.can_mail():
+                throttle(request, "mail_link", email.lower())
+            if addresses.request_address(user=user, email=email, password=password, request_id=request_id(request)):
+                return render(request, "account/check_mail.html", {"email": email})
+            return _address_saved(request, user)
+    unconfirmed = mail.can_mail() and holder_of(user.email) != user
+    return show_form(request, "account/account.html", form, placeholder=placeholder, unconfirmed=unconfirmed)
+
+
+@login_required
+@site_page
+def confirm_address(request: HttpRequest, token: str) -> HttpResponse:
+    """The link needs the account's session too, so that its reader cannot lend their address to a stranger."""
+    user = cast(User, request.user)
+    if request.method == "POST":
+        addresses.confirm_address(user=user, token=token, request_id=request_id(request))
+        return _address_saved(request, user)
+    return render(request, "account/confirm_address.html", {"email": addresses.address_in(user=user, token=token)})
+
+
+@site_page
+def reset_password(request: HttpRequest) -> HttpResponse:
+    if not mail.can_mail():
+        return render(request, "account/no_reset.html")
+    return cast(HttpResponse, allauth.password_reset(request))
+
+
+def _address_saved(request: HttpRequest, user: User) -> HttpResponse:
+    messages.success(request, f"You now sign in as {user.email}.")
+    return redirect("account" if user.has_usable_password() else "account_set_password")

@@ -1,0 +1,24 @@
+from tests.dashboard_app.routes import form, get, post
+
+MEMORY = {"content": "Tea at five.", "scope": "/shared", "importance": 0.5}
+ROWS = [
+    get("viewer", ""),
+    get("viewer", "search?q=tea"),
+    get("viewer", "connect"),
+    get("viewer", "memories"),
+    get("viewer", "memories/{memory}"),
+    get("viewer", "scopes"),
+    get("viewer", "playground?query=tea"),
+    get("viewer", "playground/context?query=tea"),
+    get("admin", "playground?query=tea&agent=admin"),
+    get("admin", "playground/context?query=tea&agent=admin"),
+    *form("editor", "memories/new", **MEMORY),
+    *form("editor", "memories/{memory}/edit?field=content", content="Tea at six.", version=1, opened=1),
+    post("editor", "memories/{memory}/forget", version=2),
+    post("editor", "memories/{memory}/restore", version=3, to=1),
+    *form("editor", "scopes/forget?scope=/shared", reason="Done with it"),
+]
+
+
+def furnish(team, member):
+    return {"memory": team.admin.remember("Tea at four.", scope="/shared")["id"]}

@@ -1,0 +1,15 @@
+import pytest
+
+from rollbook_core.reading.tables import read_tables
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Save text or bytes as a file, and return its tables."""
+
+    def read(content, name="upload"):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.bin"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_tables(path, name)
+
+    return read
