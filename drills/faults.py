@@ -13,7 +13,7 @@ from drills.load import steady_load
 from drills.processes import Process, frozen, kill, start
 from drills.provider import Hang
 from drills.trial import Trial
-from rollbook_core.tenants.jobs.queueing import lane_limits
+from rollbook_core.tenants.jobs.lanes import lane_limits
 
 Drill = Callable[[Trial], str]
 

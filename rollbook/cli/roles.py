@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,14 +14,17 @@ from rollbook_core.tenants.jobs.lanes import lane_limits
 from rollbook_ops.embedded.address import ListenAddress
 from rollbook_ops.home import Home
 from rollbook_ops.monitoring.sharing import shared_counts
+from rollbook_ops.role_sizes import DEFAULT_ROLE_SIZES, ROLE_SIZE
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 
 
-def _count_option(name: str, variable: str, default: int, meaning: str) -> Callable[[Any], Any]:
+def _count_option(name: str, variable: str, meaning: str) -> Callable[[Any], Any]:
     shown: dict[str, Any] = {"show_default": True, "show_envvar": True}
-    return click.option(name, envvar=variable, default=default, type=click.IntRange(1), help=meaning, **shown)
+    return click.option(
+        name, envvar=variable, default=DEFAULT_ROLE_SIZES[variable], type=ROLE_SIZE, help=meaning, **shown
+    )
 
 
 def announce_address(address: ListenAddress) -> None:
@@ -55,42 +59,53 @@ def _serving(role: str) -> Iterator[Home]:
 @click.command()
 @host_option
 @port_option
-@_count_option("--processes", "ROLLBOOK_WEB_PROCESSES", min(os.cpu_count() or 1, 4), "Server processes.")
-@_count_option("--threads", "ROLLBOOK_WEB_THREADS", 8, "Requests that each process handles at once.")
+@_count_option("--processes", "ROLLBOOK_WEB_PROCESSES", "Server processes.")
+@_count_option("--threads", "ROLLBOOK_WEB_THREADS", "Requests that each process handles at once.")
 def web(host: str, port: int, processes: int, threads: int) -> None:
     """Serve the API and the dashboard."""
     address = ListenAddress.free(host, port)
     announce_address(address)
     with shared_counts(), _serving("web"):
+        from rollbook.wsgi import application
         from rollbook_ops.embedded.web import WebServer
 
         startup.download_model()
-        WebServer(address, processes=processes, threads=threads).run()
+        WebServer(application, address, processes=processes, threads=threads).run()
 
 
 @click.command()
 @click.option("--queue", type=click.Choice(["default", "bulk"]), help="Serve only this queue.")
-@_count_option("--threads", "ROLLBOOK_WORKER_THREADS", 4, "Short jobs to run at once.")
-@_count_option("--bulk-threads", "ROLLBOOK_BULK_THREADS", 2, "Long jobs, such as imports, to run at once.")
+@_count_option("--threads", "ROLLBOOK_WORKER_THREADS", "Short jobs to run at once.")
+@_count_option("--bulk-threads", "ROLLBOOK_BULK_THREADS", "Long jobs, such as imports, to run at once.")
 def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
     """Run background jobs."""
     # The sweep and the sealer have threads of their own, so that slow jobs cannot make them late.
     lanes = {"default": [{"clock": 2}, lane_limits("default", threads)], "bulk": [lane_limits("bulk", bulk_threads)]}
     with _serving("worker"):
-        from rollbook_ops.embedded.worker import LaneThreads, celery_app, run_worker
+        from rollbook_ops.embedded.worker import LaneThreads, run_worker
         from rollbook_ops.monitoring.pulse import pulsing
 
         served = lanes[queue] if queue else lanes["default"] + lanes["bulk"]
         with pulsing([queue] if queue else list(lanes)):
-            sys.exit(run_worker(celery_app(), [LaneThreads(limits) for limits in served]))
+            sys.exit(run_worker(_celery_app(), [LaneThreads(limits) for limits in served]))
 
 
 @click.command()
 def scheduler() -> None:
     """Send periodic jobs to the workers. Run only one."""
     with _serving("scheduler") as home:
-        from rollbook_ops.embedded.worker import celery_app, run_scheduler
+        from rollbook_ops.embedded.worker import run_scheduler
         from rollbook_ops.monitoring.pulse import SCHEDULER, pulsing
 
         with pulsing([SCHEDULER]):
-            run_scheduler(celery_app(), home.folder("scheduler"))
+            run_scheduler(_celery_app(), home.folder("scheduler"))
+
+
+def _celery_app() -> Any:
+    """Celery puts the current folder first on the import path, where a stray `redis.py` would replace the library."""
+    path = list(sys.path)
+    from rollbook.celery import app
+
+    # While the folder is anywhere on the path, Celery leaves the path alone.
+    sys.path[:] = [*path, str(Path.cwd())]
+    return app

@@ -10,8 +10,9 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from rollbook_core.api.models import NarrowedKey, minted_grants
-from rollbook_core.api.rate_limits import record_dead_key
-from rollbook_core.base.errors import Unauthorized
+from rollbook_core.audit.trail import record_refusal
+from rollbook_core.base.counting import count
+from rollbook_core.base.errors import Problem, Unauthorized
 from rollbook_core.base.ids import request_id
 from rollbook_core.base.sql import select_models
 from rollbook_core.tenants.actors import Actor, agent_actor
@@ -19,6 +20,8 @@ from rollbook_core.tenants.models import Agent, ApiKey, Identity, Tenant
 from rollbook_core.tenants.tokens import digest, is_narrowed, lookup_part
 from rollbook_core.tenants.transactions import tenant_transaction
 
+KEY_USED = "key.used"
+AUDITED_USES_OF_A_DEAD_KEY = 10
 LAST_USE_PRECISION = timedelta(minutes=1)
 
 
@@ -39,7 +42,7 @@ def identify(token: str, request_id: str) -> Caller:
         narrowed = _narrowed_key(key, token) if is_narrowed(token) else None
     actor = agent_actor(key.tenant, key.agent, request_id)
     if problem := _refusal(key, narrowed):
-        record_dead_key(actor, problem)
+        _record_dead_key(actor, problem)
         raise problem
     if narrowed:
         actor = actor.cut_to(minted_grants(narrowed), key=narrowed.public_id)
@@ -86,6 +89,12 @@ def _why_dead(key: ApiKey) -> str | None:
     if key.expires_at and key.expires_at <= timezone.now():
         return "This API key has expired."
     return None
+
+
+def _record_dead_key(actor: Actor, problem: Problem) -> None:
+    """A revoked or expired key never reaches the throttle, and an agent that holds one may retry without end."""
+    if count(f"dead:{actor.tenant.id}:{problem.target}").count <= AUDITED_USES_OF_A_DEAD_KEY:
+        record_refusal(actor, KEY_USED, problem)
 
 
 class KeyAuthentication(BaseAuthentication):

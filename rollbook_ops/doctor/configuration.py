@@ -15,6 +15,7 @@ from rollbook_core.base.keys import Purpose, held_keys
 from rollbook_ops.doctor.findings import Findings, error, warning
 from rollbook_ops.environment import env
 from rollbook_ops.keys import FALLBACKS
+from rollbook_ops.role_sizes import DEFAULT_ROLE_SIZES, ROLE_SIZE
 
 CLIENT_VARIABLES = {"ROLLBOOK_URL", "ROLLBOOK_API_KEY"}
 SHORTEST_KEY = 50
@@ -28,7 +29,7 @@ def check_configuration() -> Findings:
 def known_variables() -> set[str]:
     """Those that the settings and the commands read, and the few that are read before either."""
     early = {"ROLLBOOK_HOME", "ROLLBOOK_CACHE", "ROLLBOOK_CONDA_CHANNEL", FALLBACKS}
-    return env.names_read | set(_options()) | early | {purpose.variable for purpose in Purpose}
+    return env.names_read | set(DEFAULT_ROLE_SIZES) | early | {purpose.variable for purpose in Purpose}
 
 
 def is_loopback(host: str) -> bool:
@@ -36,13 +37,6 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _options() -> dict[str, click.Parameter]:
-    from rollbook.cli import main
-
-    options = (option for command in main.commands.values() for option in command.params)
-    return {option.envvar: option for option in options if isinstance(option.envvar, str)}
 
 
 def _variables() -> Findings:
@@ -55,11 +49,11 @@ def _variables() -> Findings:
         yield warning("unknown_variable", f"{name} is set, but has no effect.", fix)
 
     values = {}
-    for name, option in _options().items():
+    for name, default in DEFAULT_ROLE_SIZES.items():
         try:
-            values[name] = option.type(os.environ.get(name) or option.default)
+            values[name] = ROLE_SIZE(os.environ.get(name) or default)
         except click.BadParameter as refusal:
-            yield error("value", f"{name}: {refusal.message}", f"Correct it, or remove it for {option.default}.")
+            yield error("value", f"{name}: {refusal.message}", f"Correct it, or remove it for {default}.")
     threads, pool = values.get("ROLLBOOK_WEB_THREADS", 0), settings.DATABASE_POOL_SIZE
     if pool < threads:
         yield warning(

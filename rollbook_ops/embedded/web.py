@@ -2,6 +2,7 @@
 
 import gc
 from typing import Any
+from wsgiref.types import WSGIApplication
 
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
@@ -21,7 +22,8 @@ class GunicornLogger(Logger):  # type: ignore[misc]
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
-    def __init__(self, address: ListenAddress, *, processes: int, threads: int) -> None:
+    def __init__(self, application: WSGIApplication, address: ListenAddress, *, processes: int, threads: int) -> None:
+        self._application = application
         self._options = {
             "bind": [str(address)],
             "workers": processes,
@@ -47,12 +49,10 @@ class WebServer(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Any:
         """Import every view before the fork, so that the processes share that memory and no request waits for it."""
-        from rollbook.wsgi import application
-
         get_resolver().check()
         # Collecting writes to every object, which would give each process its own copy.
         gc.freeze()
-        return application
+        return self._application
 
 
 def _open_model(_worker: object) -> None:

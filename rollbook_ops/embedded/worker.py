@@ -1,7 +1,6 @@
 """The Celery worker and its scheduler."""
 
 import os
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -75,16 +74,6 @@ class OpenLanes:
 
     def rotate(self, _last_used: str) -> None:
         """The order is fixed. No crew can starve another, since a full one takes nothing."""
-
-
-def celery_app() -> Any:
-    """Celery puts the current folder first on the import path, where a stray `redis.py` would replace the library."""
-    path = list(sys.path)
-    from rollbook.celery import app
-
-    # While the folder is anywhere on the path, Celery leaves the path alone.
-    sys.path[:] = [*path, str(Path.cwd())]
-    return app
 
 
 def run_worker(app: Any, crews: Sequence[LaneThreads]) -> int:

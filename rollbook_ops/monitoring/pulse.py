@@ -13,7 +13,8 @@ from redis.retry import Retry
 
 from rollbook_core.base.ids import new_id
 from rollbook_core.tenants.isolation import OWNER
-from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, DEFAULT_QUEUE, JOB_KINDS
+from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, DEFAULT_QUEUE
+from rollbook_core.tenants.jobs.runner import JOB_KINDS
 
 # Workers and schedulers tell Valkey that they live. One that is connected to another Valkey is rightly missed.
 

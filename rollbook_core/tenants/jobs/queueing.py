@@ -1,4 +1,4 @@
-"""Starting jobs, and getting their ids to a worker.
+"""Declaring jobs and chores, which apps do in their `tasks` module, starting jobs, and getting their ids to a worker.
 
 A tenant's jobs of one queue form a line in the database, and only the first of each line is with the broker. The next
 follows when that one starts, behind those of the other tenants. So tenants take turns, however long their lines are.
@@ -6,10 +6,9 @@ follows when that one starts, behind those of the other tenants. So tenants take
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from celery import Celery
 from django.conf import settings
@@ -19,45 +18,38 @@ from django.utils import timezone
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.lanes import backlog_lane
 from rollbook_core.tenants.jobs.models import Job, Ticket
-
-
-# Apps register their background work here, from their `tasks` module.
-
-
-if TYPE_CHECKING:
-    from rollbook_core.tenants.jobs.runner import Run
+from rollbook_core.tenants.jobs.runner import JOB_KINDS, Handler, JobKind, Run, claim, run_claimed
 
 DEFAULT_QUEUE = "default"
 BULK_QUEUE = "bulk"
+RUN_TASK = "rollbook.run_job"
+RESEND_AFTER = timedelta(seconds=10)
 
-Handler = Callable[["Run"], dict[str, Any] | None]
+logger = logging.getLogger(__name__)
+
 Chore = Callable[[Actor], None]
 
-
-@dataclass(frozen=True)
-class JobKind:
-    handler: Handler
-    queue: str
-    tries: int
-    on_failure: Callable[["Run"], None] | None
-
-
-JOB_KINDS: dict[str, JobKind] = {}
 CHORES: list[Chore] = []
-FAILURE_LISTENERS: list[Callable[["Run"], None]] = []
+FAILURE_LISTENERS: list[Callable[[Run], None]] = []
 """Each runs in the transaction that gives up a job of any kind."""
 
 
 def job(
-    kind: str, *, queue: str = DEFAULT_QUEUE, tries: int = 5, on_failure: Callable[["Run"], None] | None = None
+    kind: str, *, queue: str = DEFAULT_QUEUE, tries: int = 5, on_failure: Callable[[Run], None] | None = None
 ) -> Callable[[Handler], Handler]:
     """Register a handler, whose return value is the job's result. It may run more than once, so it is idempotent.
 
     `on_failure` runs in the transaction that gives the job up, with `run.job.error` set.
     """
 
+    def give_up(run: Run) -> None:
+        if on_failure:
+            on_failure(run)
+        for listener in FAILURE_LISTENERS:
+            listener(run)
+
     def register(handler: Handler) -> Handler:
-        JOB_KINDS[kind] = JobKind(handler, queue, tries, on_failure)
+        JOB_KINDS[kind] = JobKind(handler, queue, tries, give_up)
         return handler
 
     return register
@@ -67,12 +59,6 @@ def chore(function: Chore) -> Chore:
     """Register housekeeping that runs about once a minute for each tenant, with its system actor."""
     CHORES.append(function)
     return function
-
-
-RUN_TASK = "rollbook.run_job"
-RESEND_AFTER = timedelta(seconds=10)
-
-logger = logging.getLogger(__name__)
 
 
 def enqueue(
@@ -138,3 +124,15 @@ def send_due_jobs() -> None:
     for tenant_id, queue in Ticket.objects.filter(due_at__lte=timezone.now()).values_list("tenant", "queue").distinct():
         if not send_next(tenant_id, queue):
             return
+
+
+def run_delivered_job(tenant_id: int, job_id: int) -> None:
+    """Run a job as `run_job` does, and keep its line moving."""
+    queue = Ticket.objects.filter(job_id=job_id).values_list("queue", flat=True).first()
+    if queue is None:
+        return
+    job = claim(tenant_id, job_id)
+    send_next(tenant_id, queue)
+    if job:
+        run_claimed(job)
+        send_next(tenant_id, queue, after_run=True)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -19,26 +19,9 @@ from rollbook_core.base.errors import Problem, Unavailable
 from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.tenants.actors import Actor, current_actor, system_actor
 from rollbook_core.tenants.jobs.models import Job, Ticket
-from rollbook_core.tenants.jobs.queueing import FAILURE_LISTENERS, JOB_KINDS, send_next
 from rollbook_core.tenants.transactions import lock_names, tenant_transaction
 
 logger = logging.getLogger(__name__)
-
-
-@contextmanager
-def logged_run(job: Job) -> Iterator[None]:
-    """Mark each line of a run with its job and the request that caused it, and end with a line on how it went."""
-    started = time.perf_counter()
-    with bound_contextvars(request_id=job.request_id, tenant=job.tenant_id, job=job.public_id, kind=job.kind):
-        try:
-            yield
-        finally:
-            fields = {"status": job.status, "run": job.runs, "ms": round((time.perf_counter() - started) * 1000, 1)}
-            if job.error:
-                fields["code"] = job.error["code"]
-            level = logging.WARNING if job.status == Job.Status.FAILED else logging.INFO
-            logger.log(level, "job", extra={"fields": fields})
-
 
 LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
 BEHIND_TWIN = timedelta(seconds=1)
@@ -95,34 +78,51 @@ class Run:
             self.job.save(update_fields=["progress", "checkpoint"])
 
 
+Handler = Callable[[Run], dict[str, Any] | None]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    handler: Handler
+    queue: str
+    tries: int
+    on_failure: Callable[[Run], None] | None
+
+
+JOB_KINDS: dict[str, JobKind] = {}
+
+
 def run_job(tenant_id: int, job_id: int) -> None:
     """Run a job if it is due. A message that arrives twice, or too early, does nothing."""
-    if job := _claim(tenant_id, job_id):
-        _run(job)
+    if job := claim(tenant_id, job_id):
+        run_claimed(job)
 
 
-def run_delivered_job(tenant_id: int, job_id: int) -> None:
-    """Run a job as `run_job` does, and keep its line moving."""
-    queue = Ticket.objects.filter(job_id=job_id).values_list("queue", flat=True).first()
-    if queue is None:
-        return
-    job = _claim(tenant_id, job_id)
-    send_next(tenant_id, queue)
-    if job:
-        _run(job)
-        send_next(tenant_id, queue, after_run=True)
-
-
-def _run(job: Job) -> None:
+def run_claimed(job: Job) -> None:
     run = Run(job)
-    with logged_run(job), suppress(_LeaseLost):
+    with _logged_run(job), suppress(_LeaseLost):
         if job.failures >= JOB_KINDS[job.kind].tries:
             _fail(run, Problem("The worker stopped each time that it ran this job.", code="worker_lost"))
         else:
             _attempt(run)
 
 
-def _claim(tenant_id: int, job_id: int) -> Job | None:
+@contextmanager
+def _logged_run(job: Job) -> Iterator[None]:
+    """Mark each line of a run with its job and the request that caused it, and end with a line on how it went."""
+    started = time.perf_counter()
+    with bound_contextvars(request_id=job.request_id, tenant=job.tenant_id, job=job.public_id, kind=job.kind):
+        try:
+            yield
+        finally:
+            fields = {"status": job.status, "run": job.runs, "ms": round((time.perf_counter() - started) * 1000, 1)}
+            if job.error:
+                fields["code"] = job.error["code"]
+            level = logging.WARNING if job.status == Job.Status.FAILED else logging.INFO
+            logger.log(level, "job", extra={"fields": fields})
+
+
+def claim(tenant_id: int, job_id: int) -> Job | None:
     now = timezone.now()
     with tenant_transaction(tenant_id):
         due = Job.objects.filter(id=job_id, ticket__due_at__lte=now).select_related("tenant")
@@ -226,8 +226,6 @@ def _fail(run: Run, problem: Problem) -> None:
     with run.transaction():
         if on_failure := JOB_KINDS[run.job.kind].on_failure:
             on_failure(run)
-        for listener in FAILURE_LISTENERS:
-            listener(run)
         _finish(run.job, Job.Status.FAILED)
 
 

@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from rollbook_core.tenants.actors import Actor, system_actor
 from rollbook_core.tenants.jobs.models import Job
-from rollbook_core.tenants.jobs.queueing import CHORES, RUN_TASK, chore, send_due_jobs
-from rollbook_core.tenants.jobs.runner import run_delivered_job
+from rollbook_core.tenants.jobs.queueing import CHORES, RUN_TASK, chore, run_delivered_job, send_due_jobs
 from rollbook_core.tenants.models import Tenant
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from django.test import Client
 
-from rollbook_core.api.rate_limits import AUDITED_USES_OF_A_DEAD_KEY
+from rollbook_core.api.authentication import AUDITED_USES_OF_A_DEAD_KEY
 from rollbook_core.base import counting
 from rollbook_core.base.counting import Counter
 from rollbook_ops.embedded.child import wait_until

@@ -7,8 +7,8 @@ from memory_app.services.remember import Draft, remember
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.tenants.jobs.models import Job, Ticket
-from rollbook_core.tenants.jobs.queueing import JOB_KINDS, RESEND_AFTER, enqueue, job, send_due_jobs
-from rollbook_core.tenants.jobs.runner import BEHIND_TWIN, Postpone, run_delivered_job, run_job
+from rollbook_core.tenants.jobs.queueing import RESEND_AFTER, enqueue, job, run_delivered_job, send_due_jobs
+from rollbook_core.tenants.jobs.runner import BEHIND_TWIN, JOB_KINDS, Postpone, run_job
 from tests.cast import in_parallel
 
 HOUR = timedelta(hours=1)

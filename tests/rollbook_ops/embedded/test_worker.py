@@ -12,7 +12,7 @@ from tests.served import CHECKOUT
 WORKER = """
 import pathlib, sys, time
 from celery import Celery
-from rollbook.embedded.worker import Crew, run_worker
+from rollbook_ops.embedded.worker import LaneThreads, run_worker
 from rollbook_core.tenants.jobs.lanes import lane_limits
 
 app = Celery(broker=sys.argv[1])
@@ -24,7 +24,7 @@ def work(name):
     while name.startswith("long") and not pathlib.Path("release").exists():
         time.sleep(0.02)
 
-run_worker(app, [Crew(lane_limits("default", 1)), Crew(lane_limits("bulk", 1))])
+run_worker(app, [LaneThreads(lane_limits("default", 1)), LaneThreads(lane_limits("bulk", 1))])
 """
 
 

@@ -9,7 +9,8 @@ from django.db import connection
 from django.test import Client
 
 from rollbook_core.base.errors import Unavailable
-from rollbook_core.tenants.jobs.queueing import JOB_KINDS, JobKind, enqueue
+from rollbook_core.tenants.jobs.queueing import enqueue
+from rollbook_core.tenants.jobs.runner import JOB_KINDS, JobKind
 from rollbook_ops.monitoring.lines import LineHandler, log_as
 from team_app.services import mail
 

@@ -8,7 +8,8 @@ from django.utils import timezone
 from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.base.errors import Problem
 from rollbook_core.tenants.jobs.models import Ticket
-from rollbook_core.tenants.jobs.queueing import JOB_KINDS, JobKind, enqueue
+from rollbook_core.tenants.jobs.queueing import enqueue
+from rollbook_core.tenants.jobs.runner import JOB_KINDS, JobKind
 from tests.served import samples
 
 TOKEN = "a-token-for-prometheus"
