@@ -11,6 +11,7 @@ from django.utils import timezone
 from entities_app.selectors.records import families
 from memory_app.items import WILDCARD, Namespace, begins_with, namespace_of, scope_of
 from memory_app.models import Memory, MemoryVersion
+from memory_app.privacy import clearance_of
 from memory_app.selectors.about import about_references, within_reach
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.filters import Comparison, matching
@@ -54,8 +55,7 @@ class Criteria:
 def memories_in(actor: Actor, scopes: Sequence[str]) -> QuerySet[Memory]:
     """Unexpired memories of any status in scopes that the caller has checked, without others' private ones."""
     found = Memory.objects.filter(within("scope", scopes), Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
-    found = found.filter(within_reach(actor))
-    return found if actor.reads_private else found.filter(Q(private=False) | Q(author=actor.identity))
+    return found.filter(within_reach(actor), clearance_of(actor).memories())
 
 
 def expired_ids(now: datetime) -> list[int]:
@@ -71,11 +71,10 @@ def active_among(actor: Actor, scopes: Sequence[str], ids: Sequence[int]) -> dic
     """
     if actor.narrowed:
         return with_links(memories_in(actor, scopes).filter(status=Memory.Status.ACTIVE)).in_bulk(ids)
-    found = {}
+    found, clearance = {}, clearance_of(actor)
     for memory, author in select_models([Memory, Identity], _WITH_AUTHORS, {"ids": numbers(ids)}):
-        own = actor.reads_private or not memory.private or author.id == actor.identity.id
         active = memory.status == Memory.Status.ACTIVE and not memory.expired
-        if own and active and any(covers(scope, memory.scope) for scope in scopes):
+        if clearance.allows(memory) and active and any(covers(scope, memory.scope) for scope in scopes):
             memory.author = author
             found[memory.id] = memory
     return found
@@ -119,7 +118,7 @@ def access_memory(actor: Actor, memory_id: str, *, forgotten: bool = False) -> M
 def history(actor: Actor, memory: Memory) -> QuerySet[MemoryVersion]:
     """Its versions, without those from a time when it was private, or otherwise out of the actor's reach."""
     versions = memory.versions.select_related("actor", "proposer")
-    if not actor.reads_private and memory.author_id != actor.identity.id:
+    if not clearance_of(actor).opens(memory.author_id):
         versions = versions.filter(state__private=False)
     if actor.grants.records is not None:
         reached = list(families(actor.grants.records).values_list("public_id", flat=True))

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from entities_app.models import Entity
 from memory_app.language.sentences import sentence_key, statements
 from memory_app.models import Memory, Pair
+from memory_app.privacy import own_clearance, private_to
 from memory_app.selectors.about import about_any, latest_about, subjects_of
 from memory_app.selectors.memories import memories_in, with_links
 from rollbook_core.search.models import Entry, Partition
@@ -93,7 +94,7 @@ def find_neighbours(
     if not memories:
         return {}
     ids = [memory.id for memory in memories]
-    owner = memories[0].author_id if memories[0].private else 0
+    owner = private_to(memories[0])
     partitions = list(
         Partition.objects.filter(kind=Memory.KIND, name__in=scopes, private_to=owner).values_list("id", flat=True)
     )
@@ -139,7 +140,7 @@ LATEST_ABOUT = 200
 def holders_of(actor: Actor, sentences: Sequence[str], scope: str, records: Collection[Entity]) -> dict[str, Memory]:
     """By sentence, an active memory that says it about these records, in this scope or filed from it."""
     scopes = actor.grants.readable_within([scope])
-    own = Q(kind=Memory.KIND, private_to__in=[0, actor.identity.id])
+    own = Q(kind=Memory.KIND) & own_clearance(actor).partitions()
     partitions = list(Partition.objects.filter(own, within("name", scopes)).values_list("id", flat=True))
     likely = {item for items in sharing_terms(sentences, partitions) for item in items}
     likely_here = Q(id__in=likely)

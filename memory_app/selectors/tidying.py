@@ -7,6 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory_app.models import ArchiveRule, Memory, MemoryVersion, Pair
+from memory_app.privacy import clearance_of
 from memory_app.selectors.about import within_reach
 from memory_app.selectors.memories import memories_in
 from rollbook_core.base.errors import NotFound
@@ -102,5 +103,4 @@ def _readable(actor: Actor, side: str) -> Q:
 
     found = within(f"{side}__scope", actor.grants.readable) & ~has(status=Memory.Status.FORGOTTEN)
     found &= has(expires_at=None) | has(expires_at__gt=timezone.now())
-    found &= within_reach(actor, f"{side}__about")
-    return found if actor.reads_private else found & (has(private=False) | has(author=actor.identity))
+    return found & within_reach(actor, f"{side}__about") & clearance_of(actor).memories(side)

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from entities_app.models import Entity
 from memory_app.models import Memory
+from memory_app.privacy import clearance_of
 from memory_app.selectors.about import about_named, about_references, apart_from_others
 from memory_app.selectors.memories import Criteria, active_among, expired_ids, memories_in
 from memory_app.services.deep_recall import explore, fuse
@@ -90,8 +91,7 @@ def _receipt(actor: Actor, request: Recall, hits: Sequence[Hit]) -> str:
 
 
 def granted_partitions(actor: Actor, request: Recall) -> Q:
-    granted = Q(kind=Memory.KIND) & within("name", _scopes(actor, request))
-    return granted if actor.reads_private else granted & Q(private_to__in=[0, actor.identity.id])
+    return Q(kind=Memory.KIND) & within("name", _scopes(actor, request)) & clearance_of(actor).partitions()
 
 
 def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice]]:

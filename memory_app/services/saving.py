@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from memory_app.items import content_of, indexed_text
 from memory_app.models import Memory, MemoryVersion, Pair
+from memory_app.privacy import private_to
 from memory_app.selectors.memories import with_links
 from memory_app.services.fields import COLUMNS, Fields, clean_categories, fingerprint, write_links
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
@@ -170,7 +171,7 @@ def index_record(memory: Memory) -> Record:
         item=memory.id,
         text=memory.content,
         partition=memory.scope,
-        private_to=memory.author_id if memory.private else 0,
+        private_to=private_to(memory),
         thread=memory.thread,
         speaker=memory.speaker,
         observed_at=memory.observed_at,

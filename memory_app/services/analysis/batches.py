@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from django.db.models import Q
-
 from entities_app.models import Entity
 from entities_app.selectors.records import survivors
 from memory_app.models import Memory
+from memory_app.privacy import SHARED_ONLY, Clearance, own_clearance
 from memory_app.selectors.about import subjects_of
 from memory_app.selectors.memories import memories_in, with_links
 from memory_app.selectors.neighbours import Neighbour, find_neighbours
@@ -47,21 +46,19 @@ def filing_check(actor: Actor, origin: str) -> Callable[[str], bool]:
     return lambda scope: covers(origin, scope) and closed.isdisjoint(lineage(scope))
 
 
-def known_scopes(author: Actor, origin: str, private: bool) -> list[str]:
+def known_scopes(author: Actor, origin: str, clearance: Clearance) -> list[str]:
     """The fullest scopes that a memory may be filed in. A private scope's name never reaches a shared memory."""
-    owners = [0, author.identity.id] if private else [0]
-    partitions = Partition.objects.filter(within("name", [origin]), kind=Memory.KIND, private_to__in=owners)
+    partitions = Partition.objects.filter(within("name", [origin]), clearance.partitions(), kind=Memory.KIND)
     if author.narrowed:
         partitions = partitions.filter(name__in=memories_in(author, [origin]).values("scope"))
     names = dict.fromkeys(partitions.exclude(name=origin).order_by("-size", "name").values_list("name", flat=True))
     return list(filter(filing_check(author, origin), names))[:MOST_SCOPES]
 
 
-def known_categories(author: Actor, origin: str, private: bool) -> list[str]:
+def known_categories(author: Actor, origin: str, clearance: Clearance) -> list[str]:
     """Those used lately in and below a scope."""
-    visible = Q(private=False) | Q(author=author.identity) if private else Q(private=False)
-    labelled = memories_in(author, [origin]).filter(visible, status=Memory.Status.ACTIVE).exclude(categories=[])
-    latest = labelled.order_by("-id").values_list("categories", flat=True)[:CATEGORY_SAMPLE]
+    active = memories_in(author, [origin]).filter(clearance.memories(), status=Memory.Status.ACTIVE)
+    latest = active.exclude(categories=[]).order_by("-id").values_list("categories", flat=True)[:CATEGORY_SAMPLE]
     return list(dict.fromkeys(name for names in latest for name in names))[:MOST_KNOWN_CATEGORIES]
 
 
@@ -139,17 +136,18 @@ def shown_whole(memory: Memory) -> bool:
 def gather(author: Actor, memories: Sequence[Memory]) -> Batch:
     """As many of these memories as fit one prompt."""
     scope, private = memories[0].scope, memories[0].private
+    clearance = own_clearance(author) if private else SHARED_ONLY
     trust = embedder_trust(author, memories)
     with author.transaction():
         unfiled = [memory for memory in memories if "scope" in memory.left_out]
         placed = [memory for memory in memories if memory not in unfiled]
-        scopes = known_scopes(author, scope, private) if unfiled else []
+        scopes = known_scopes(author, scope, clearance) if unfiled else []
         # What an unfiled memory contradicts has usually been filed already.
         neighbours = find_neighbours(author, unfiled, [scope, *scopes], trust, NEAR)
         neighbours |= find_neighbours(author, placed, [scope], trust, NEAR)
         subjects = subjects_of([memory.id for memory in memories])
         records = {} if private else survivors(author, set().union(*subjects.values()))
-        categories = known_categories(author, scope, private)
+        categories = known_categories(author, scope, clearance)
     cases: list[Case] = []
     size = 0
     for memory in memories:
