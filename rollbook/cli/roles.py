@@ -82,12 +82,12 @@ def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
     # The sweep and the sealer have threads of their own, so that slow jobs cannot make them late.
     lanes = {"default": [{"clock": 2}, lane_limits("default", threads)], "bulk": [lane_limits("bulk", bulk_threads)]}
     with _serving("worker"):
-        from rollbook_ops.embedded.worker import LaneThreads, run_worker
+        from rollbook_ops.embedded.worker import run_worker
         from rollbook_ops.monitoring.pulse import pulsing
 
         served = lanes[queue] if queue else lanes["default"] + lanes["bulk"]
         with pulsing([queue] if queue else list(lanes)):
-            sys.exit(run_worker(_celery_app(), [LaneThreads(limits) for limits in served]))
+            sys.exit(run_worker(_celery_app(), served))
 
 
 @click.command()

@@ -2,89 +2,82 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from celery.concurrency.base import BasePool, apply_target
+from celery import bootsteps, signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
-# How soon a thread that has come free is given work, at the latest.
+# How long one wait for a message lasts. A lane that has opened meanwhile is part of the next.
 POLL_SECONDS = 0.1
 
-
-class LaneThreads:
-    """Threads that serve some of the broker's lanes, each lane while fewer of them are busy than its limit."""
-
-    def __init__(self, limits: Mapping[str, int]) -> None:
-        self.limits = limits
-        self.size = max(limits.values())
-        self.executor = ThreadPoolExecutor(self.size, next(iter(limits)))
-        self._busy: set[Future[None]] = set()
-
-    def open_lanes(self) -> list[str]:
-        return [lane for lane, limit in self.limits.items() if len(self._busy) < limit]
-
-    def submit(self, work: Callable[[], None]) -> None:
-        future = self.executor.submit(work)
-        self._busy.add(future)
-        future.add_done_callback(self._busy.discard)
+LaneLimits = Mapping[str, int]
+"""Lanes that share some threads. Each is served while fewer of those are busy than its limit."""
 
 
-class CrewPool(BasePool):
-    """A crew for each queue, so that short jobs never wait behind long ones in the same process."""
-
-    crews: Sequence[LaneThreads]
-    body_can_be_buffer = True
-    signal_safe = False
-
-    def on_apply(
-        self, target: Any, args: Any, kwargs: Any, callback: Any = None, accept_callback: Any = None, **_: Any
-    ) -> None:
-        _task, _id, request, *_message = args
-        crew = next(crew for crew in self.crews if request["delivery_info"]["routing_key"] in crew.limits)
-        crew.submit(partial(apply_target, target, args, kwargs, callback, accept_callback))
-
-    def register_with_event_loop(self, loop: Any) -> None:
-        # While every lane is closed, nothing else wakes the loop to look at them again.
-        loop.call_repeatedly(POLL_SECONDS, lambda: None)
-
-    def on_stop(self) -> None:
-        for crew in self.crews:
-            crew.executor.shutdown()
-
-
-class OpenLanes:
-    """Tells Celery's transport which lanes to take the next message from, in order.
+class LaneGate(bootsteps.StartStopStep):
+    """Has the worker listen only to the lanes whose next job it can start at once, and leave the rest to others.
 
     Celery's own prefetch limit covers all lanes together: waiting imports would use it up and hold back short jobs.
-    With this, a worker takes only what it can start at once, and leaves the rest to other workers.
     """
 
-    def __init__(self) -> None:
-        self._subscribed: set[str] = set()
+    requires = ("celery.worker.consumer.tasks:Tasks",)
 
-    def consume(self, _count: int) -> list[str]:
-        return [lane for crew in CrewPool.crews for lane in crew.open_lanes() if lane in self._subscribed]
+    def __init__(self, consumer: Any, *, lane_groups: Sequence[LaneLimits], **options: Any) -> None:
+        super().__init__(consumer, **options)
+        self._groups = lane_groups
+        self._running: dict[str, str] = {}
+        """The lane of each task, by its id."""
+        self._timer: Any = None
+        signals.task_received.connect(self._on_received)
+        signals.task_postrun.connect(self._on_done)
+        signals.task_revoked.connect(self._on_expired)
 
-    def update(self, lanes: Iterable[str]) -> None:
-        self._subscribed = set(lanes)
+    def start(self, consumer: Any) -> None:
+        """Runs again after each lost connection. Only the consumer's thread may use that, so a timer opens lanes."""
+        self._adjust(consumer)
+        self._timer = consumer.timer.call_repeatedly(POLL_SECONDS / 2, self._adjust, (consumer,))
 
-    def rotate(self, _last_used: str) -> None:
-        """The order is fixed. No crew can starve another, since a full one takes nothing."""
+    def stop(self, consumer: Any) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    shutdown = stop
+
+    def _on_received(self, sender: Any, request: Any, **_: Any) -> None:
+        self._running[request.id] = request.delivery_info["routing_key"]
+        self._adjust(sender)
+
+    def _on_done(self, task_id: str, **_: Any) -> None:
+        self._running.pop(task_id, None)
+
+    def _on_expired(self, request: Any, **_: Any) -> None:
+        self._running.pop(request.id, None)
+
+    def _adjust(self, consumer: Any) -> None:
+        running = list(self._running.values())
+        for limits in self._groups:
+            busy = sum(lane in limits for lane in running)
+            for lane, limit in limits.items():
+                listening = consumer.task_consumer.consuming_from(lane)
+                if busy < limit and not listening:
+                    consumer.add_task_queue(lane)
+                elif busy >= limit and listening:
+                    consumer.cancel_task_queue(lane)
 
 
-def run_worker(app: Any, crews: Sequence[LaneThreads]) -> int:
-    """Serve the crews' lanes until a signal arrives, and return the exit status."""
+def run_worker(app: Any, lane_groups: Sequence[LaneLimits]) -> int:
+    """Serve the lanes until a signal arrives, and return the exit status."""
     _quieten()
-    CrewPool.crews = crews
-    app.conf.broker_transport_options.update(queue_order_strategy=OpenLanes, polling_interval=POLL_SECONDS)
+    # By name, a queue's own lane comes before its backlog. No group can starve another, since a full one takes nothing.
+    app.conf.broker_transport_options.update(queue_order_strategy="sorted", polling_interval=POLL_SECONDS)
+    app.steps["consumer"].add(LaneGate)
     worker = app.Worker(
-        pool_cls=CrewPool,
-        queues=[lane for crew in crews for lane in crew.limits],
-        concurrency=sum(crew.size for crew in crews),
+        pool_cls="threads",
+        lane_groups=lane_groups,
+        queues=[lane for limits in lane_groups for lane in limits],
+        concurrency=sum(max(limits.values()) for limits in lane_groups),
         prefetch_multiplier=0,
         without_gossip=True,
         without_mingle=True,

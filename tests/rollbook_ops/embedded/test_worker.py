@@ -12,7 +12,7 @@ from tests.served import CHECKOUT
 WORKER = """
 import pathlib, sys, time
 from celery import Celery
-from rollbook_ops.embedded.worker import LaneThreads, run_worker
+from rollbook_ops.embedded.worker import run_worker
 from rollbook_core.tenants.jobs.lanes import lane_limits
 
 app = Celery(broker=sys.argv[1])
@@ -21,10 +21,12 @@ app = Celery(broker=sys.argv[1])
 def work(name):
     with open(name, "a") as runs:
         runs.write("ran")
+    if name.startswith("failing"):
+        raise ValueError
     while name.startswith("long") and not pathlib.Path("release").exists():
         time.sleep(0.02)
 
-run_worker(app, [LaneThreads(lane_limits("default", 1)), LaneThreads(lane_limits("bulk", 1))])
+run_worker(app, [lane_limits("default", 1), lane_limits("bulk", 1)])
 """
 
 
@@ -35,7 +37,7 @@ def send(tmp_path):
     worker = Child(home, "worker", patience=0.2)
     with Valkey(home).in_use(), Celery(broker=broker, set_as_current=False) as app:
         worker.start([sys.executable, "-c", WORKER, broker], cwd=tmp_path, env={"PYTHONPATH": str(CHECKOUT)})
-        yield lambda queue, name: app.send_task("work", [name], queue=queue)
+        yield lambda queue, name, **options: app.send_task("work", [name], queue=queue, **options)
         worker.stop()
 
 
@@ -53,3 +55,29 @@ def test_a_worker_takes_only_what_it_can_start_and_keeps_a_thread_for_newcomers(
 
     (tmp_path / "release").touch()
     assert wait_until((tmp_path / "long-9").exists, 60)
+
+
+def test_a_task_that_fails_or_has_expired_gives_its_thread_back(send, tmp_path):
+    for number in range(3):
+        send("default-backlog", f"failing-{number}")
+        send("default-backlog", "expired", expires=0.001)
+    send("default-backlog", "last")
+
+    assert wait_until((tmp_path / "last").exists, 60)
+    assert not (tmp_path / "expired").exists()
+
+
+def test_a_full_lane_stays_closed_and_the_others_open_after_a_lost_connection(send, tmp_path):
+    send("bulk-backlog", "long-0")
+    send("bulk-backlog", "long-1")
+    assert wait_until((tmp_path / "long-0").exists, 60)
+
+    with redis.Redis.from_url(Home(tmp_path / "home").redis_url) as client:
+        client.client_kill_filter(_type="normal", skipme=True)
+        assert wait_until(lambda: any(each["cmd"] == "brpop" for each in client.client_list()), 60)
+        send("default-backlog", "short")
+        assert wait_until((tmp_path / "short").exists, 60)
+        assert client.llen("bulk-backlog") == 1
+
+    (tmp_path / "release").touch()
+    assert wait_until((tmp_path / "long-1").exists, 60)
