@@ -4,7 +4,9 @@ from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from django.conf import settings
+from django.contrib.auth import BACKEND_SESSION_KEY
 from django.contrib.auth.backends import ModelBackend
+from django.core.signing import JSONSerializer
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -13,6 +15,7 @@ from rollbook_core.tenants.models import User
 from team_app.services import accounts, mail
 
 RESET_PAGE = "account_reset_password_from_key"
+BACKEND_IN_0_1 = "rollbook.team.sign_in.Backend"
 
 
 class Backend(ModelBackend):
@@ -24,6 +27,16 @@ class Backend(ModelBackend):
             return None
         request_name = request_id(request) if request else new_id("req")
         return accounts.find_account(email=given["email"].lower(), password=password, request_id=request_name)
+
+
+class SessionSerializer(JSONSerializer):
+    """A session names its backend by import path, and Django signs out one whose path is not in the settings."""
+
+    def loads(self, data: bytes) -> Any:
+        session = super().loads(data)
+        if session.get(BACKEND_SESSION_KEY) == BACKEND_IN_0_1:
+            session[BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
+        return session
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]

@@ -23,6 +23,7 @@ if SENDS_MAIL:
     EMAIL_PORT = _mail["EMAIL_PORT"] or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
 
 AUTHENTICATION_BACKENDS = ["team_app.sign_in.Backend"]
+SESSION_SERIALIZER = "team_app.sign_in.SessionSerializer"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

@@ -19,7 +19,8 @@ METHODS = frozenset(method.value for method in HTTPMethod)
 STATIC = "static"
 ROUTINE = frozenset({"/healthz", "/readyz", "/metrics", STATIC})
 
-logger = logging.getLogger(__name__)
+# Operators filter by this name, which the manual shows.
+logger = logging.getLogger("rollbook.monitoring.requests")
 
 
 def monitoring_middleware(get_response: View) -> View:

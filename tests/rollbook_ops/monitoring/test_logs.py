@@ -28,6 +28,7 @@ def test_a_request_has_one_line_with_its_id_its_route_and_who_asked(team, agent,
     response = agent.send("GET", f"/entities/{marker}/{marker}")
     (line,) = log.lines(request_id=response["X-Request-Id"])
     assert line["route"].startswith("/api/v1/entities/<")
+    assert line["logger"] == "rollbook.monitoring.requests"
     assert (line["event"], line["method"], line["status"], line["code"]) == ("request", "GET", 404, "not_found")
     assert (line["tenant"], line["actor"]) == (team.tenant.id, agent.actor.identity.id)
 
