@@ -11,7 +11,7 @@ EXTRAS_agents := langgraph,openai-agents
 TYPED_crewai := src/rollbook_client/crewai/*.py ../examples/*crew*.py
 TYPED_agents := src/rollbook_client/langgraph.py src/rollbook_client/openai_agents.py ../examples/langgraph_*.py
 
-.PHONY: run test test-server test-client fuzz schema lint format install example $(FRAMEWORKS:%=test-%) $(FRAMEWORKS:%=lint-%)
+.PHONY: run test test-quick test-server test-client fuzz schema lint format install example $(FRAMEWORKS:%=test-%) $(FRAMEWORKS:%=lint-%)
 
 run: .venv/.installed
 	@exec $(BIN)/rollbook serve $(ARGS)
@@ -22,6 +22,9 @@ test: test-server $(if $(ARGS),,test-client)
 # Each worker gets a PostgreSQL of its own. xdist's own order would leave the files of few, long tests for the end.
 test-server: install
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-quick: install
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m "not slow" $(ARGS)
 
 test-client: install
 	$(BIN)/python -m pytest client/tests/plain $(ARGS)

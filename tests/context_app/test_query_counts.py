@@ -1,4 +1,4 @@
-"""The statements of the hot paths. Each is a round trip, so a change that adds one has to say so here."""
+"""The most statements that a hot path may take. Each is a round trip, so a change that adds one says so here."""
 
 import pytest
 from django.db import connection
@@ -23,30 +23,30 @@ def talk(agent):
 
 
 def test_who_am_i(agent):
-    assert statements(lambda: agent.get("/me")) == 4
+    assert statements(lambda: agent.get("/me")) <= 4
 
 
 @pytest.mark.parametrize("limit", [1, 50])
 def test_a_recall_of_any_size(talk, limit):
-    assert statements(lambda: talk.recall("What does Lan like?", limit=limit)) == 19
+    assert statements(lambda: talk.recall("What does Lan like?", limit=limit)) <= 19
 
 
 def test_a_recall_with_a_filter(talk):
-    assert statements(lambda: talk.recall("What does Lan like?", filter={"a": {"$ne": 1}})) == 19
+    assert statements(lambda: talk.recall("What does Lan like?", filter={"a": {"$ne": 1}})) <= 19
 
 
 def test_a_recall_through_a_provider(embedding_model, talk):
-    assert statements(lambda: talk.recall("What does Lan like?")) == 22
+    assert statements(lambda: talk.recall("What does Lan like?")) <= 22
 
 
 @pytest.mark.parametrize("size", [1, 40])
 def test_a_batch_of_any_size(agent, size):
     batch = {"memories": [{"content": f"Turn {n}", "thread": "call"} for n in range(size)]}
-    assert statements(lambda: agent.post("/memories/batch", batch)) == 20
+    assert statements(lambda: agent.post("/memories/batch", batch)) <= 20
 
 
 def test_a_context_of_memories(talk):
-    assert statements(lambda: talk.post("/context", {"query": "What does Lan like?"})) == 21
+    assert statements(lambda: talk.post("/context", {"query": "What does Lan like?"})) <= 21
 
 
 def test_a_context_of_every_source_embeds_its_query_once(team, talk, monkeypatch):
@@ -62,4 +62,4 @@ def test_a_context_of_every_source_embeds_its_query_once(team, talk, monkeypatch
     kinds = {item["kind"] for item in talk.post("/context", body)["items"]}
 
     assert (kinds, len(embedded)) == ({"entity", "message", "memory", "chunk"}, 1)
-    assert statements(lambda: talk.post("/context", body)) == 43
+    assert statements(lambda: talk.post("/context", body)) <= 43

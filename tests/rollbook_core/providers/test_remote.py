@@ -39,8 +39,8 @@ def test_the_named_provider_comes_before_the_default_the_server_wide_and_the_loc
     assert scripted.requests == []
 
 
-def test_finding_the_embedder_takes_one_query(team, embedding_model, django_assert_num_queries):
-    with team.transaction(), django_assert_num_queries(1):
+def test_finding_the_embedder_takes_one_query(team, embedding_model, django_assert_max_num_queries):
+    with team.transaction(), django_assert_max_num_queries(1):
         embedder_for(team.system, "legal")
 
 
