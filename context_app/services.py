@@ -1,4 +1,7 @@
-"""The call that an agent makes before each answer. It embeds the query once, and reads in one transaction."""
+"""The call that an agent makes before each answer, which makes a block of records, turns, memories and passages.
+
+It embeds the query once, and reads in one transaction.
+"""
 
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -22,8 +25,6 @@ from rollbook_core.base.errors import Invalid
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice
 from rollbook_core.tenants.actors import Actor
-
-# Records, turns, memories and passages, as the pieces of a block.
 
 
 def entity_section(actor: Actor, entities: Sequence[Entity]) -> Section:

@@ -1,4 +1,4 @@
-"""One MCP exchange under WSGI. Each request gets a server of its own, so callers share no state."""
+"""The MCP route, as one exchange under WSGI. Each request gets a server of its own, so callers share no state."""
 
 import json
 from collections.abc import Callable, MutableMapping

@@ -1,4 +1,7 @@
-"""Plays the demo's scripts through the services, each scene as the agent or member whom it names."""
+"""Plays the demo's scripts through the services, each scene as the agent or member whom it names.
+
+The clock is turned back meanwhile: events are tagged with their time as they are written, and cannot be dated later.
+"""
 
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
@@ -36,8 +39,6 @@ from rollbook_core.tenants.grants import ScopeGrant, TypeGrant
 from rollbook_core.tenants.models import Member, Role, Tenant
 from team_app.services import add_member
 from team_app.services.agents import AgentSettings, create_agent
-
-# The demo's past. Events are tagged with their time as they are written, so they cannot be dated afterwards.
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A tenant's first page: what it holds, what is going on, and what waits for someone."""
+"""A tenant's first page: what it holds, its activity by day, the jobs that failed, and what waits for someone."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -44,9 +44,6 @@ from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.models import ApiKey, Role
 from rollbook_core.tenants.quotas import METERS, Resource, limit_of
 from team_app.selectors import Allowance, list_invitations, list_members
-
-# A tenant's writes, recalls and refusals by day, counted from its trail and its receipts.
-
 
 WRITTEN_KINDS = ("memory", "session", "message", "entity", "proposal", "document")
 # An event has the time at which it was made, and may commit a little later.
@@ -103,9 +100,6 @@ def _by_day(rows: QuerySet[Any], **figures: Count) -> list[dict[str, Any]]:
     return list(rows.prefetch_related(None).values(day=TruncDate("at", tzinfo=UTC)).annotate(**figures).order_by())
 
 
-# Jobs that failed lately, each with the page where it can be looked into.
-
-
 SHOWN_FOR = timedelta(days=7)
 MOST_SHOWN = 5
 KINDS = {
@@ -126,6 +120,8 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Failure:
+    """A job that failed lately, with the page where it can be looked into."""
+
     job: Job
     label: str
     url: str

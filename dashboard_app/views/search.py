@@ -1,4 +1,4 @@
-"""One search box for records, memories and documents.
+"""One search box for records, memories and documents, with the part of each that shows why it was found.
 
 It leaves no receipt. Like the lists, it only leads a person to a page, and it is asked at every pause in their typing.
 """
@@ -26,9 +26,6 @@ from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Role
-
-# The part of a text that shows why a search found it.
-
 
 LENGTH = 220
 LEAD = 40

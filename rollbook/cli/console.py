@@ -1,4 +1,7 @@
-"""What commands share with their user: progress, notices, and the files that they are given."""
+"""What commands share with their user: progress, notices, and the files that they are given.
+
+Progress and notices go to standard error, which leaves standard output to results.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -9,8 +12,6 @@ from typing import IO
 import click
 
 from rollbook_ops.private_files import replacing
-
-# Progress and notices. They go to standard error, which leaves standard output to results.
 
 
 def notice(message: str) -> None:

@@ -1,4 +1,4 @@
-"""The steps that bring a command from nothing to a Django that can reach its servers."""
+"""The steps that bring a command from nothing to a Django that can reach its servers, alone if it must be."""
 
 import gc
 import os
@@ -161,9 +161,6 @@ def _first_line(error: Exception) -> str:
     return " ".join(str(error).partition("\n")[0].split())
 
 
-# For the commands that no running server could follow.
-
-
 # A pooler's sessions keep their last client's name, so there only recent work counts. A worker is never that idle.
 _OTHERS = """
     SELECT count(*) FROM pg_stat_activity
@@ -175,7 +172,10 @@ PATIENCE_SECONDS = 5
 
 @contextmanager
 def running_alone(home: Home) -> Iterator[None]:
-    """Like `running_django`, but refuses while `serve` runs on this home, or a role on this database."""
+    """Like `running_django`, but refuses while `serve` runs on this home, or a role on this database.
+
+    It is for the commands that no running server could follow.
+    """
     if is_locked(home.folder("run") / "serve.lock"):
         raise StartError(f"Rollbook is running on {home.path}: stop it first. Nothing was changed.")
     with sole_server(home), running_django(home):

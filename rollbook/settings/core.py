@@ -1,4 +1,4 @@
-"""The apps, the secrets and the limits."""
+"""The apps, the secrets, and the limits on requests and on reading documents."""
 
 from dataclasses import fields
 
@@ -68,9 +68,6 @@ SILENCED_SYSTEM_CHECKS = [
     "auth.W004",  # Email addresses are not unique, and the sign-in backend expects it.
     "security.W021",  # Only a domain's owner can ask browsers to preload HSTS for it, and it is hard to take back.
 ]
-
-
-# Document ingestion.
 
 
 PARSE_SECONDS = env.positive("ROLLBOOK_PARSE_SECONDS", 900)

@@ -10,8 +10,6 @@ from rollbook_core.tenants.connections import RuntimeConnection
 from rollbook_ops.environment import env, home, require_url
 
 # Two ways into one database: `default` serves as the runtime role, and `owner` migrates.
-
-
 RUNTIME_ROLE = env.str("ROLLBOOK_RUNTIME_ROLE", "rollbook_runtime")
 DATABASE_POOL_SIZE = env.positive("ROLLBOOK_DATABASE_POOL_SIZE", 20)
 
@@ -49,10 +47,7 @@ CACHES = {
     }
 }
 
-
 # The file store: a folder in the home, or an S3 bucket that several machines share.
-
-
 MEDIA_ROOT = home.path / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
@@ -90,10 +85,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-
 # Celery only delivers the ids of jobs, so it needs no results, acknowledgements or patience.
-
-
 require_url("REDIS_URL", ["redis", "rediss", "unix"], "redis://:password@host:6379/0")
 REDIS_URL = env.str("REDIS_URL", "") or home.redis_url
 JOB_LEASE_SECONDS = env.positive("ROLLBOOK_JOB_LEASE_SECONDS", 30)

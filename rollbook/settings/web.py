@@ -10,8 +10,6 @@ from django.core.exceptions import ImproperlyConfigured
 from rollbook_ops.environment import env, home
 
 # The address that users open, and all that follows from it. An `https` one switches on every protection of TLS.
-
-
 _HOST = r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)"
 
 BASE_URL = (env.str("ROLLBOOK_BASE_URL", "").strip() or home.base_url).rstrip("/")
@@ -68,9 +66,6 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
-
-
-# The dashboard: templates, static files and browser security.
 
 
 # A wheel has templates/ and static/ inside the package, and a checkout has them beside it.

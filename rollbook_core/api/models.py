@@ -1,3 +1,5 @@
+"""What the API keeps for itself: the answers that it may have to repeat, and narrowed keys."""
+
 from dataclasses import replace
 
 from django.contrib.postgres.fields import ArrayField
@@ -43,9 +45,6 @@ class NarrowedKey(PublicModel):
     class Meta(PublicModel.Meta):
         constraints = [models.UniqueConstraint(fields=["tenant", "digest"], name="narrowed_key_unique")]
         indexes = [models.Index(fields=["tenant", "expires_at"], name="narrowed_key_by_expiry")]
-
-
-# What a narrowed key may do, and which ones are alive.
 
 
 def live_narrowed_keys() -> QuerySet[NarrowedKey]:

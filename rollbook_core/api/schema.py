@@ -1,4 +1,4 @@
-"""What the OpenAPI schema says of each route."""
+"""What the OpenAPI schema says of each route, and the refusals and headers that all routes share."""
 
 import inspect
 import re
@@ -104,9 +104,6 @@ def describe(
         parameters=parameters,
         responses={**answers, 500: ProblemOutput},
     )(respond)
-
-
-# The refusals and headers that routes share, added to the OpenAPI schema once it is built.
 
 
 Json = dict[str, Any]

@@ -1,4 +1,7 @@
-"""The opaque ids that leave the server. Rows link to each other by bigint keys, which never do."""
+"""The opaque ids that leave the server. Rows link to each other by bigint keys, which never do.
+
+Every request gets one too, which its answer, its versions and its audit events all carry.
+"""
 
 import base64
 import secrets
@@ -12,9 +15,6 @@ def new_id(prefix: str) -> str:
     """An id such as `mem_06fm2k…`. It begins with the time, so that new ids land on the same index pages."""
     moment = (time.time_ns() // 1_000_000).to_bytes(6, "big")
     return f"{prefix}_{base64.b32hexencode(moment + secrets.token_bytes(9)).decode().lower()}"
-
-
-# Every request gets an id of ours, which its answer, its versions and its audit events all carry.
 
 
 View = Callable[[HttpRequest], HttpResponseBase]

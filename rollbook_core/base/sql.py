@@ -1,4 +1,12 @@
-"""Plain SQL where the ORM costs more than the query: prepared reads, their plans, and bulk inserts."""
+"""Plain SQL where the ORM costs more than the query: prepared reads, their plans, and bulk inserts.
+
+The queries of every request take longer to build and to plan than to run. Each connection plans such a statement once,
+except behind a pooler, where `prepare_threshold` is None.
+
+PostgreSQL takes a tenant that its statistics have not seen yet for one row. So any index that begins with the tenant
+seems as good as the right one, and a loop within a loop seems free. Both take quadratic time, and `planned_without` and
+`by_index` keep queries off those plans.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,10 +23,6 @@ from django.db import connection
 from django.db.models import Model
 from numpy.typing import NDArray
 from psycopg import Cursor
-
-# Plain SQL for the queries of every request, which take longer to build and to plan than to run.
-# Each connection plans such a statement once, except behind a pooler, where `prepare_threshold` is None.
-
 
 Row = tuple[Any, ...]
 
@@ -78,11 +82,11 @@ def _columns(model: type[Model]) -> str:
     return ", ".join(f'{model._meta.model_name}."{field.column}"' for field in model._meta.concrete_fields)
 
 
-# Inserting many rows as one JSON value. `bulk_create` spends longer on each field than PostgreSQL does on the row.
-
-
 def insert_all(instances: Sequence[Model]) -> None:
-    """Save new instances of one model, in order, and give each its key. No field's `pre_save` is called."""
+    """Save new instances of one model, in order, and give each its key. No field's `pre_save` is called.
+
+    They go as one JSON value, since `bulk_create` spends longer on each field than PostgreSQL does on the row.
+    """
     if not instances:
         return
     meta = instances[0]._meta
@@ -120,11 +124,6 @@ def _as_text(value: Any) -> str:
         case UUID():
             return str(value)
     raise TypeError(f"A {type(value).__name__} cannot be inserted as JSON.")
-
-
-# Keeping queries off the plans that PostgreSQL picks for a tenant that its statistics have not seen yet.
-# It takes such a tenant for one row, so any index that begins with the tenant seems as good as the right one, and a
-# loop within a loop seems free. Both take quadratic time.
 
 
 # Before version 18, a step that is off but has to be taken costs so much that the query would be compiled.

@@ -11,9 +11,6 @@ import regex
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
 
-# Rules for users' text: what can be stored, and what can be a name.
-
-
 NAME_CHARACTERS = 200
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")

@@ -29,10 +29,8 @@ def as_curl(route: str, body: Mapping[str, Any]) -> str:
     )
 
 
-# An admin may run the playground as any agent, which `?agent=` names. `playground/asker.html` offers the choice.
-
-
 def playable_agents(request: PageRequest) -> QuerySet[Agent]:
+    """An admin may run the playground as any agent, which `?agent=` names and `playground/asker.html` offers."""
     agents = Agent.objects.select_related("identity").order_by("identity__name")
     return agents if request.actor.admin else agents.none()
 

@@ -54,10 +54,8 @@ def go_to(request: PageRequest, name: str, *parts: object, toast: str = "", **qu
     return HttpResponseClientRedirect(url) if request.htmx else HttpResponseRedirect(url)
 
 
-# The page for a form that is refused while it is read, before any view.
-
-
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The page for a form that is refused while it is read, before any view."""
     if problem := size_refusal(exception):
         page = render_to_string("413.html", {"problem": problem})
         return HttpResponse(page, status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)

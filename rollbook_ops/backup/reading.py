@@ -53,9 +53,6 @@ def file_member(stored_name: str) -> str:
     return f"files/{stored_name}"
 
 
-# Opening a backup, and checking all of it. This needs no database.
-
-
 # Room for about four million files.
 LONGEST_MANIFEST = 512 * MB
 

@@ -33,9 +33,6 @@ from rollbook_ops.backup.reading import Backup, CannotRestore
 from rollbook_ops.home import Home
 from rollbook_ops.keys import given_keys, keep_keys, set_keys_aside
 
-# Putting a backup's tables in the place of the database's own. All of it runs in the caller's one transaction.
-
-
 # Each row has a statement that takes something away, and one that puts it back. Foreign keys come back last.
 _SLOW_PARTS = """
     SELECT format('DROP INDEX %%s', indexrelid::regclass), pg_get_indexdef(indexrelid), 1 FROM pg_index
@@ -54,6 +51,7 @@ _SLOW_PARTS = """
 
 
 def replace_tables(connection: Connection, backup: Backup) -> None:
+    """Put a backup's tables in the place of the database's own, all in the caller's one transaction."""
     tables = backup.manifest.tables
     _drop_tables(connection)
     _migrate_to(backup.manifest.migrations)

@@ -22,13 +22,11 @@ from rollbook_core.tenants.isolation import OWNER
 from rollbook_ops.doctor.findings import Findings, error, first_line, warning
 from rollbook_ops.monitoring.pulse import SCHEDULER, count_living, read_backlog
 
-# The way from a browser to the server: the sign-in page is fetched from the base URL, through any proxy.
-
-
 SECONDS = 10
 
 
 def check_address() -> Findings:
+    """The way from a browser to the server: the sign-in page is fetched from the base URL, through any proxy."""
     url = settings.BASE_URL
     try:
         answer = _fetch()
@@ -140,10 +138,8 @@ def check_backlog() -> Findings:
         )
 
 
-# The mail server. It is greeted and signed in to, and no mail is sent.
-
-
 def check_mail() -> Findings:
+    """The mail server is greeted and signed in to, and no mail is sent."""
     try:
         with get_connection():
             pass

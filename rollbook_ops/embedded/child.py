@@ -1,4 +1,7 @@
-"""One long-running process of a home, which any later Rollbook process can find and stop."""
+"""One long-running process of a home, which any later Rollbook process can find and stop by its file lock.
+
+The kernel frees a lock when its last holder dies, so unlike a pid file it is never stale.
+"""
 
 import ctypes
 import fcntl
@@ -14,8 +17,6 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from rollbook_ops.home import Home
-
-# File locks. The kernel frees one when its last holder dies, so unlike a pid file it is never stale.
 
 
 @contextmanager

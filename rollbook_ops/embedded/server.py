@@ -1,4 +1,7 @@
-"""What the embedded PostgreSQL and Valkey have in common: the commands that use one home share one of each."""
+"""What the embedded PostgreSQL and Valkey have in common: the commands that use one home share one of each.
+
+They run under the caller's own account, or as `nobody` in place of root.
+"""
 
 import os
 import pwd
@@ -57,9 +60,6 @@ class Server(ABC):
 
     def _wait_for_answer(self) -> bool:
         return wait_until(lambda: not self.running() or self.answers(), _START_SECONDS) and self.running()
-
-
-# The account that PostgreSQL and Valkey run as: the caller's own, or `nobody` in place of root.
 
 
 def server_options(folder: Path) -> dict[str, Any]:

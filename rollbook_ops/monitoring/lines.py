@@ -1,4 +1,8 @@
-"""The form of every line that a process logs, whoever logs it."""
+"""The form of every line that a process logs, whoever logs it, and what it may say of a message or an exception.
+
+Libraries quote what they are given: paths, rows, addresses, keys. No list of patterns could find all of that, so
+a line keeps only what is known to be safe: words that stand in source code, numbers, and the names of types.
+"""
 
 import logging
 import os
@@ -19,11 +23,6 @@ from structlog.contextvars import get_contextvars
 from structlog.dev import ConsoleRenderer
 
 from rollbook_core.base.errors import Problem
-
-# What a log may say of a message or an exception.
-# Libraries quote what they are given: paths, rows, addresses, keys. No list of patterns could find all of that, so
-# this keeps only what is known to be safe: words that stand in source code, numbers, and the names of types.
-
 
 _PASS_RECORDS_ON = ("logging", "gunicorn.glogging", "rollbook_ops.monitoring")
 # It reports on processes, as in "Worker (pid:7) was sent SIGKILL", and never sees a request.

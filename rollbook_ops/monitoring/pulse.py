@@ -1,4 +1,7 @@
-"""Whether the background processes live, and how much work waits for them."""
+"""Whether the background processes live, and how much work waits for them.
+
+Workers and schedulers tell Valkey that they live. One that is connected to another Valkey is rightly missed.
+"""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -15,9 +18,6 @@ from rollbook_core.base.ids import new_id
 from rollbook_core.tenants.isolation import OWNER
 from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, DEFAULT_QUEUE
 from rollbook_core.tenants.jobs.runner import JOB_KINDS
-
-# Workers and schedulers tell Valkey that they live. One that is connected to another Valkey is rightly missed.
-
 
 SCHEDULER = "scheduler"
 DUTIES = (DEFAULT_QUEUE, BULK_QUEUE, SCHEDULER)

@@ -1,4 +1,8 @@
-"""The ways into a tenant: an invitation, or signing up."""
+"""The ways into a tenant: an invitation, or signing up.
+
+The link is the only way to accept an invitation: an account's address alone lets nobody in. With a mail server,
+signing up makes and reserves nothing until the address is proved.
+"""
 
 import secrets
 from dataclasses import asdict, dataclass
@@ -22,9 +26,6 @@ from team_app.services import mail
 from team_app.services.accounts import clean_email, keep_account
 from team_app.services.members import admit, lock_members, require_manager
 from team_app.services.tenants import founding, name_taken
-
-# Invitations. The link is the only way to accept one: an account's address alone lets nobody in.
-
 
 LIFETIME = timedelta(days=7)
 
@@ -124,9 +125,6 @@ def _spent() -> NotFound:
         "This invitation was used or revoked, is more than a week old, or was not copied whole. Ask for a new one.",
         code="link_expired",
     )
-
-
-# Signing up. With a mail server, nothing is made or reserved until the address is proved.
 
 
 LINK_LIFETIME = timedelta(days=1)

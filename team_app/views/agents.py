@@ -1,4 +1,4 @@
-"""The list of agents, and making or changing one beside a preview of what it would see."""
+"""The pages of agents: their list, their editor with its preview, and what each changed, read and owns."""
 
 from typing import Any
 
@@ -100,9 +100,6 @@ def _editor(request: PageRequest, form: AgentForm, agent: Agent | None) -> dict[
         except Problem as problem:
             return context | {"unfit": " ".join(text for texts in problem.errors.values() for text in texts)}
         return context | {"sight": sight_of(request.actor, draft)}
-
-
-# What an agent changed, was refused, read and owns.
 
 
 BY_TIME = {"at": ["at", "id"]}

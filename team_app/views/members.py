@@ -1,4 +1,4 @@
-"""The tenant's own page, and its members, their roles and invitations."""
+"""The pages of a tenant's members, roles and invitations, and its own: its quotas, leaving it and deleting it."""
 
 from typing import Any
 
@@ -133,9 +133,6 @@ def _show_invited(request: PageRequest, new: joining.NewInvitation) -> HttpRespo
 
 def _gone(request: PageRequest) -> HttpResponse:
     return go_home(request, f"You have left {request.actor.tenant.name}.")
-
-
-# The tenant's own page: its quotas, leaving it, and deleting it.
 
 
 @page(Role.VIEWER, "tenant.read")

@@ -11,11 +11,11 @@ from django.template import Context
 from django.template.loader import render_to_string
 from django.utils.encoding import escape_uri_path
 
-# Figures by day, as `{% day_chart %}` draws them.
-
 
 @dataclass(frozen=True)
 class Bar:
+    """One day's figure, as `{% day_chart %}` draws it."""
+
     day: date
     value: int
     percent: int

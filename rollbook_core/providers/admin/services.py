@@ -1,4 +1,4 @@
-"""What admins do with providers: adding, changing, trying and deleting them, and capping their use."""
+"""What admins do with providers: adding, changing, trying, deleting and capping them, and re-embedding after."""
 
 import re
 import time
@@ -208,9 +208,6 @@ def reencrypt_keys(*, actor: Actor) -> list[str]:
     return unreadable
 
 
-# The test button: one small real call, made the way that the product makes them.
-
-
 CHAT_SECONDS = 25
 
 
@@ -228,7 +225,10 @@ class _Ready(BaseModel):
 
 
 def try_provider(*, actor: Actor, name: str) -> Trial:
-    """A provider that fails is a finding, not a refusal. No stored text is sent."""
+    """The test button: one small real call, made the way that the product makes them.
+
+    A provider that fails is a finding, not a refusal. No stored text is sent.
+    """
     with actor.transaction():
         provider = access_provider(actor, name)
     started = time.monotonic()
