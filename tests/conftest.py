@@ -27,6 +27,12 @@ QUERIES_TENANT_TABLE = re.compile(
 )
 
 
+def pytest_itemcollected(item):
+    """A test that drives a browser or runs the `rollbook` command is slow, and need not say so."""
+    if {"chromium", "installation"} & set(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     """Everything imported by now stays until the end, so the garbage collector can leave it alone."""
     gc.freeze()

@@ -16,6 +16,8 @@ from rollbook_core.providers.local import default_embedder
 from rollbook_ops.embedded.postgres import running_postgres
 from rollbook_ops.home import Home
 
+pytestmark = pytest.mark.slow
+
 TURN = {"content": "Bo: I keep bees.", "thread": "1", "speaker": "Bo", "observed_at": "2021-01-01T00:00:00+00:00"}
 TALK = Conversation("talk", {"D1:1": TURN}, [Question("What does Bo keep?", 4, frozenset({"D1:1"}))])
 

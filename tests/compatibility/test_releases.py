@@ -13,6 +13,8 @@ from tests.compatibility.contents import check_contents, contents_of
 from tests.compatibility.make import PROVIDER_KEY, RELEASES
 from tests.served import Installation, Reply, fresh_database
 
+pytestmark = pytest.mark.slow
+
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
 
 

@@ -3,12 +3,15 @@
 import re
 from itertools import count
 
+import pytest
 from drf_spectacular.generators import SchemaGenerator
 
 from rollbook.urls import api_routes
 from tests.contract.examples import EXAMPLES, NAME, inputs_of
 from tests.contract.world import World
 from tests.governance_app.erasure.dump import ids_in, rows_of
+
+pytestmark = pytest.mark.slow
 
 FREE_TEXT = {
     *("description", "content", "text", "query", "title", "reason", "override", "source", "speaker", "thread"),

@@ -1,6 +1,9 @@
+import pytest
 from django.core.management import call_command
 
 from tests.served import CHECKOUT
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_committed_schema_is_valid_and_up_to_date(tmp_path):

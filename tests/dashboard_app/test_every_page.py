@@ -1,5 +1,6 @@
 """What holds for every page. They are found from the routes, so a new one is tested without being listed."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLPattern, reverse
@@ -8,6 +9,8 @@ from playwright.sync_api import expect
 from rollbook.urls import urlpatterns
 from tests.browser import PHONE, accessibility_faults, fits
 from tests.dashboard_app.tour import Tour
+
+pytestmark = pytest.mark.slow
 
 SHOW_PART = """async url => {
     document.getElementById("modal").replaceChildren();

@@ -18,6 +18,8 @@ from team_app.services import add_member
 from tests.dashboard_app import routes
 from tests.governance_app.erasure.dump import ids_in, rows_of
 
+pytestmark = pytest.mark.slow
+
 ALERT = re.compile(r'(?:role="alert"|class="empty").*?</p>', re.DOTALL)
 AREAS = {
     found.name: import_module(f"{routes.__name__}.{found.name}") for found in pkgutil.iter_modules(routes.__path__)

@@ -2,11 +2,14 @@
 
 import itertools
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from tests.entities_app.records import create, define
+
+pytestmark = pytest.mark.slow
 
 FIELD_OWNERS = {"progress": "cy"}
 AGENTS = st.sampled_from(["ann", "bo", "cy"])

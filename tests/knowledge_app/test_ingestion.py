@@ -9,6 +9,8 @@ from rollbook_core.tenants.jobs.runner import run_job
 from tests.knowledge_app.library import sections
 from tests.rollbook_core.reading import files
 
+pytestmark = pytest.mark.slow
+
 
 class Killed(BaseException):
     """No handler catches it, so the job is left as a killed worker leaves it."""

@@ -6,6 +6,8 @@ from tests.cast import in_parallel
 from tests.loopback import LoopbackServer, Reply
 from tests.rollbook_core.reading import files
 
+pytestmark = pytest.mark.slow
+
 HTML = {"Content-Type": "text/html; charset=utf-8"}
 
 

@@ -10,6 +10,8 @@ from rollbook_ops.doctor.configuration import CLIENT_VARIABLES, known_variables
 from rollbook_ops.environment import env, require_url
 from tests.served import CHECKOUT, Installation
 
+pytestmark = pytest.mark.slow
+
 BASE_URL = "https://memory.example"
 
 

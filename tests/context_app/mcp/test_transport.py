@@ -9,6 +9,8 @@ from mcp.shared.exceptions import MCPError
 from rollbook_core.base.limits import Limits
 from tests.served import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 

@@ -17,6 +17,8 @@ from rollbook_core.tenants.actors import system_actor
 from team_app.services import create_tenant
 from tests.cast import Team
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def own_name(database, monkeypatch, request):

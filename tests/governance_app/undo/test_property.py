@@ -2,11 +2,14 @@
 
 from itertools import pairwise
 
+import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from tests.cast import Team
 from tests.governance_app.jobs import undo
+
+pytestmark = pytest.mark.slow
 
 AGENTS = ("ann", "bob", "cyd")
 FIELDS = ("tier", "company")

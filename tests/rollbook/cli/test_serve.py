@@ -14,6 +14,8 @@ import redis
 from rollbook_ops.embedded.child import wait_until
 from tests.served import CHILDREN, samples, serving
 
+pytestmark = pytest.mark.slow
+
 METRICS_TOKEN = "a-token-for-prometheus"
 WATCHED = {"ROLLBOOK_LOG_LEVEL": "debug", "ROLLBOOK_METRICS_TOKEN": METRICS_TOKEN, "ROLLBOOK_WEB_PROCESSES": "2"}
 

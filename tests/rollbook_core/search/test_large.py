@@ -16,6 +16,8 @@ from rollbook_core.search.terms import query_terms
 from rollbook_core.search.words import stable_hash
 from tests.cast import Team
 
+pytestmark = pytest.mark.slow
+
 THINGS = ["tea", "rice", "chess", "opera", "hiking", "trains", "poetry", "tennis", "mangoes", "sailing"]
 PEANUTS = "Maya is allergic to peanuts"
 

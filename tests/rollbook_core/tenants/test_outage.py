@@ -14,6 +14,8 @@ from rollbook_ops.environment import home
 from rollbook_ops.home import DATABASE_OWNER
 from tests.cast import in_parallel
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def superuser(database):

@@ -10,6 +10,8 @@ from rollbook_ops.embedded.postgres import SUPERUSER, running_postgres
 from rollbook_ops.embedded.valkey import Valkey
 from rollbook_ops.home import Home, StartError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):

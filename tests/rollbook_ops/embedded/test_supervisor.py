@@ -1,9 +1,13 @@
 import signal
 import sys
 
+import pytest
+
 from rollbook_ops.embedded.child import Child, is_locked, wait_until
 from rollbook_ops.embedded.supervisor import Watch
 from rollbook_ops.home import Home
+
+pytestmark = pytest.mark.slow
 
 
 class Flaky:

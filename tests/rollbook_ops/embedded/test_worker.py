@@ -9,6 +9,8 @@ from rollbook_ops.embedded.valkey import Valkey
 from rollbook_ops.home import Home
 from tests.served import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 WORKER = """
 import pathlib, sys, time
 from celery import Celery
