@@ -10,7 +10,7 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from context_app.packing import count_tokens
+from context_app.tokens import count_tokens
 
 TOKENIZERS = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct", "openai/whisper-tiny"]
 

@@ -1,7 +1,7 @@
 from django.urls import URLPattern, path
 
 from context_app import api, views
-from context_app.mcp.protocol import McpView
+from context_app.mcp.views import McpView
 
 api_routes = [path("context", api.ContextView.as_view())]
 site_routes: list[URLPattern] = [path("mcp", McpView.as_view())]

@@ -1,27 +1,19 @@
-"""The MCP route, as one exchange under WSGI. Each request gets a server of its own, so callers share no state."""
+"""One MCP exchange under WSGI. Each request gets a server of its own, so callers share no state."""
 
 import json
 from collections.abc import Callable, MutableMapping
-from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import anyio
 from asgiref.sync import async_to_sync, sync_to_async
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.http.request import split_domain_port, validate_host
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
-from rest_framework.request import Request
-from rest_framework.views import APIView
 
-from context_app.mcp.calling import Outcome, call_tool
+from context_app.mcp.calling import Outcome
 from context_app.mcp.tools import INSTRUCTIONS, TOOLS, Effect, Tool
-from rollbook_core.api.authentication import Caller
-from rollbook_core.api.fields import read_body
-from rollbook_core.base.errors import Forbidden
 from rollbook_core.base.limits import limits
 
 Message = MutableMapping[str, Any]
@@ -90,24 +82,3 @@ def _described(tool: Tool) -> types.Tool:
     )
     schema = {"type": "object", "properties": tool.arguments, "required": list(tool.required)}
     return types.Tool(name=tool.name, description=tool.description, input_schema=schema, annotations=hints)
-
-
-class McpView(APIView):
-    """Stateless streamable HTTP with JSON answers, behind the API's own keys."""
-
-    schema = None
-
-    def post(self, request: Request) -> HttpResponse:
-        # Importing the library takes over a second, which no command or worker should pay.
-
-        _check_hosts(request)
-        actor = cast(Caller, request.auth).actor
-        return exchange(request, read_body(request), partial(call_tool, request, actor))
-
-
-def _check_hosts(request: Request) -> None:
-    """The protocol asks for both checks, against pages that rebind their name to this server's address."""
-    request.get_host()
-    scheme, _, host = request.headers.get("Origin", "").partition("://")
-    if scheme in ("http", "https") and not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
-        raise Forbidden("Pages of this origin may not call MCP. The operator lists hosts in ROLLBOOK_ALLOWED_HOSTS.")

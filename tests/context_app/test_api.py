@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from context_app.packing import count_tokens
+from context_app.tokens import count_tokens
 from tests.scripted import failure
 from tests.talk import customers, expire, say
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from context_app.packing import SHARES, Piece, Section, Tag, as_data, count_tokens, labelled, pack
+from context_app.packing import SHARES, Piece, Section, Tag, as_data, labelled, pack
+from context_app.tokens import count_tokens
 from rollbook_core.audit.trail import Served
 
 PATIENT = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])

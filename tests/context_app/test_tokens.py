@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from context_app import packing
-from context_app.packing import beginning, count_tokens
+from context_app.tokens import beginning, count_tokens
 
 PATIENT = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
 CHANCE = random.Random(1)

@@ -9,8 +9,6 @@ from mcp.shared.exceptions import MCPError
 from rollbook_core.base.limits import Limits
 from tests.served import CHECKOUT
 
-pytestmark = pytest.mark.slow
-
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 
@@ -79,6 +77,7 @@ def test_a_bad_body_is_refused(agent, settings):
     assert post(agent.key).status_code == 413
 
 
+@pytest.mark.slow
 def test_the_library_is_loaded_only_when_it_is_called():
     code = "import sys, django; django.setup(); import rollbook.urls; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT).returncode == 0
