@@ -11,8 +11,6 @@ from dataclasses import dataclass
 import psycopg
 from psycopg import sql
 
-from rollbook_core.search.postings import ITEM_SHIFT
-
 BLEND = (0.7, 0.5)
 # More than any source has of either, so that the keys of two copies never meet.
 ITEMS, PARTITIONS = 100_000, 1_000
@@ -48,25 +46,34 @@ _VECTORS = """
         LATERAL (SELECT * FROM source WHERE place = abs(hashint8(-new_item)) % (SELECT count(*) FROM source)) third
     ORDER BY new_item
 """
-# For each table: its key to the source, the order to write in, and the columns that differ in a copy.
-_COPIED = {
-    "memory_app_memory": (
-        "id",
-        "new_item",
-        {
-            "id": "new_item",
-            "public_id": "public_id || n",
-            "scope": "'/copies/' || n || scope",
-            "author_id": "(SELECT id FROM tenants_identity WHERE tenant_id = tenant AND name = 'admin')",
-        },
-    ),
-    "search_entry": ("item", "new_item", {"item": "new_item", "partition": "new_partition", "thread": "thread # n"}),
-    "search_posting": (
-        f"holder >> {ITEM_SHIFT}",
-        "tenant, term, new_partition, new_item",
-        {"holder": f"holder + (new_item - item << {ITEM_SHIFT})", "partition": "new_partition"},
-    ),
-}
+
+
+def _copied() -> dict[str, tuple[str, str, dict[str, str]]]:
+    from rollbook_core.search.postings import ITEM_SHIFT
+
+    # For each table: its key to the source, the order to write in, and the columns that differ in a copy.
+    return {
+        "memory_app_memory": (
+            "id",
+            "new_item",
+            {
+                "id": "new_item",
+                "public_id": "public_id || n",
+                "scope": "'/copies/' || n || scope",
+                "author_id": "(SELECT id FROM tenants_identity WHERE tenant_id = tenant AND name = 'admin')",
+            },
+        ),
+        "search_entry": (
+            "item",
+            "new_item",
+            {"item": "new_item", "partition": "new_partition", "thread": "thread # n"},
+        ),
+        "search_posting": (
+            f"holder >> {ITEM_SHIFT}",
+            "tenant, term, new_partition, new_item",
+            {"holder": f"holder + (new_item - item << {ITEM_SHIFT})", "partition": "new_partition"},
+        ),
+    }
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ def copy_memories(database: psycopg.Connection, source: int, copies: Sequence[Co
     )
     database.execute(_PARTITIONS)
     database.execute(sql.SQL(_VECTORS).format(*BLEND))
-    for table, (key, order, changed) in _COPIED.items():
+    for table, (key, order, changed) in _copied().items():
         names = [column.name for column in database.execute(f"SELECT * FROM {table} LIMIT 0").description or ()]
         values = ", ".join(({"tenant_id": "tenant"} | changed).get(name, f't."{name}"') for name in names)
         database.execute(
