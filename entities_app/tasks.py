@@ -1,16 +1,12 @@
 """The app's jobs and chores."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from entities_app.models import Entity
 from entities_app.services.archiving import archive_idle
 from entities_app.services.importing import IMPORT
 from entities_app.services.importing.running import release_upload, run_import
 from entities_app.services.importing.uploads import discard_abandoned
-from entities_app.services.saving import text_of
-from rollbook_core.search.indexing import text_source
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, chore, job
 from rollbook_core.tenants.jobs.runner import Run
@@ -24,11 +20,6 @@ def import_records(run: Run) -> dict[str, Any]:
 @chore
 def sweep_abandoned_uploads(actor: Actor) -> None:
     discard_abandoned(actor=actor)
-
-
-@text_source(Entity.KIND)
-def entity_texts(items: Sequence[int]) -> dict[int, str]:
-    return {entity.id: text_of(entity) for entity in Entity.objects.filter(id__in=items)}
 
 
 @chore

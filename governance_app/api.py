@@ -82,7 +82,7 @@ class AsServedOutput(Output):
     kind = Text()
     id = Text()
     version = serializers.IntegerField()
-    status = serializers.ChoiceField([status.value for status in served.Status])
+    status = serializers.ChoiceField([status.value for status in selectors.ServedStatus])
     content = Text(allow_null=True, help_text="As it was then. Null unless its `status` is `available`.")
     state = serializers.DictField(help_text="Its other fields, as they were then.")
     current_version = serializers.IntegerField(allow_null=True)

@@ -1,9 +1,9 @@
 """The app's jobs and chores."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from memory_app.models import Memory, Message
+from memory_app.models import Memory
 from memory_app.services.analysis.batches import next_pending
 from memory_app.services.analysis.states import ANALYSE, conclude, queue_analysis
 from memory_app.services.analysis.working import analyse_next
@@ -13,7 +13,6 @@ from memory_app.services.pairs import COMPARE, compare_batch, queue_comparing
 from memory_app.services.sessions.closing import PROMOTE, TRIES, give_up_promotion, promote
 from memory_app.services.sessions.summary import SUMMARISE, summarise
 from memory_app.services.sessions.writing import remove_expired_sessions
-from rollbook_core.search.indexing import text_source
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, chore, job
 from rollbook_core.tenants.jobs.runner import Postpone, Run
@@ -70,11 +69,6 @@ def archive_old_memories(actor: Actor) -> None:
     queue_archiving(actor=actor)
 
 
-@text_source(Memory.KIND)
-def memory_texts(items: Sequence[int]) -> dict[int, str]:
-    return dict(Memory.objects.filter(id__in=items).values_list("id", "content"))
-
-
 @chore
 def sweep_expired_memories(actor: Actor) -> None:
     remove_expired(actor=actor)
@@ -82,11 +76,6 @@ def sweep_expired_memories(actor: Actor) -> None:
 
 job(SUMMARISE)(summarise)
 job(PROMOTE, tries=TRIES, on_failure=give_up_promotion)(promote)
-
-
-@text_source(Message.KIND)
-def message_texts(items: Sequence[int]) -> dict[int, str]:
-    return dict(Message.objects.filter(id__in=items).values_list("id", "content"))
 
 
 @chore

@@ -8,12 +8,13 @@ from django.db.models import Count, Max, QuerySet
 from entities_app.models import Entity
 from entities_app.selectors.owners import possible_owners
 from entities_app.selectors.records import current_records, readable_types, record_counts
-from knowledge_app.models import Collection, Document, DocumentVersion
+from knowledge_app.models import Collection
 from knowledge_app.selectors import list_collections
 from memory_app.models import Memory
 from memory_app.selectors.memories import memories_in
 from rollbook_core.audit.selectors import events
 from rollbook_core.base.errors import NotFound
+from rollbook_core.kinds import dependants_first
 from rollbook_core.tenants.actors import Actor, agent_actor
 from rollbook_core.tenants.models import Agent, Identity, Member, Role, User
 from rollbook_core.tenants.quotas import METERS, WAYS_TO_MAKE_ROOM, Resource, limit_of
@@ -160,20 +161,6 @@ class Allowance:
         return self.resource.amount(self.used) + limit
 
 
-def active_memories() -> int:
-    return Memory.objects.filter(status=Memory.Status.ACTIVE).count()
-
-
-def live_records() -> int:
-    return Entity.objects.filter(survivor=None, archived=False).count()
-
-
-def stored_bytes() -> int:
-    """Versions may share a file, which then counts once."""
-    files = DocumentVersion.objects.exclude(stored_as="").values_list("stored_as", "size").distinct()
-    return sum(size for _, size in files)
-
-
 def allowances(actor: Actor) -> list[Allowance]:
     return [Allowance(resource, METERS[resource](), limit_of(actor.tenant, resource)) for resource in Resource]
 
@@ -181,10 +168,8 @@ def allowances(actor: Actor) -> list[Allowance]:
 def contents(actor: Actor) -> dict[str, int]:
     """What deleting the tenant would destroy, whatever its status."""
     actor.require_admin()
-    return {
-        "Memories": Memory.objects.count(),
-        "Entities": Entity.objects.filter(survivor=None).count(),
-        "Documents": Document.objects.count(),
+    totals = [(kind.total, kind.model.objects) for kind in dependants_first() if kind.total]
+    return {total.deleted: rows.filter(total.distinct).count() for total, rows in totals} | {
         "Agents": list_agents(actor).count(),
         "Members": list_members(actor).count(),
         "Audit events": events(actor).count(),

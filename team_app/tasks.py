@@ -10,8 +10,7 @@ from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, chore, job
 from rollbook_core.tenants.jobs.runner import Postpone, Run
 from rollbook_core.tenants.models import Agent
-from rollbook_core.tenants.quotas import METERS, Resource, refresh_tallies
-from team_app import selectors
+from rollbook_core.tenants.quotas import refresh_tallies
 from team_app.services.agents import AgentSettings, update_agent
 from team_app.services.deletion import PURGE, purge
 
@@ -20,9 +19,6 @@ RETRY_AFTER = timedelta(minutes=1)
 
 logger = logging.getLogger(__name__)
 
-METERS[Resource.MEMORIES] = selectors.active_memories
-METERS[Resource.ENTITIES] = selectors.live_records
-METERS[Resource.STORAGE] = selectors.stored_bytes
 chore(refresh_tallies)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from entities_app.models import Entity, EntityType, EntityValue
-from entities_app.selectors.owners import identity_name
 from entities_app.selectors.records import access_type, current_records, family_ids, find_records, loaded, types_named
 from entities_app.values.cleaning import clean_item, field_error
 from entities_app.values.comparing import rank, slot, value_digest
@@ -16,7 +15,7 @@ from entities_app.values.fields import ATTRIBUTE, Field, FieldType
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.filters import MOST_COMPARISONS, Comparison
 from rollbook_core.base.paging import DEFAULT_LIMIT, Page, paginate
-from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.actors import Actor, identity_name
 
 # The `filter` argument, answered from the indexed values of fields.
 

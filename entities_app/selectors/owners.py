@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from entities_app.models import Entity
 from entities_app.values.fields import ATTRIBUTE
 from rollbook_core.base.errors import Invalid
+from rollbook_core.tenants.actors import identity_name
 from rollbook_core.tenants.models import Identity, Role
 
 
@@ -28,11 +29,6 @@ def possible_owners() -> QuerySet[Identity]:
     """Enabled agents, and members who may edit."""
     editors = Q(member__role__in=[role for role in Role if role.includes(Role.EDITOR)])
     return Identity.objects.filter(Q(agent__isnull=False, agent__disabled_at=None) | editors).order_by("name")
-
-
-def identity_name(given: str) -> str:
-    """Members' addresses are stored in lower case. No agent's name holds an @."""
-    return given.strip().lower() if "@" in given else given
 
 
 def access_owner(name: str, *, field: str = "owner") -> Identity:

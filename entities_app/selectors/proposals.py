@@ -6,12 +6,11 @@ from django.db.models import QuerySet
 
 from entities_app.models import Proposal
 from entities_app.selectors.history import Difference
-from entities_app.selectors.owners import identity_name
 from entities_app.selectors.records import access_entity, family_ids, readable_records
 from entities_app.selectors.showing import Links, load_links
 from entities_app.values.edits import Edit, edited_values
 from rollbook_core.base.errors import NotFound
-from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.actors import Actor, identity_name
 
 
 @dataclass(frozen=True)

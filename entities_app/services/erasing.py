@@ -1,7 +1,7 @@
 """Finding a record with all that was merged into it, and deleting it from every place that holds its values."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Q, QuerySet, TextField
@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 
 from entities_app.models import Entity, EntityType, EntityValue, EntityVersion, Proposal, Upload
 from entities_app.selectors.history import history, state_value
-from entities_app.selectors.records import family_of, loaded
+from entities_app.selectors.records import access_entity, family_of, loaded
 from entities_app.services.editing import set_values
 from entities_app.services.importing import IMPORT
 from entities_app.services.importing.uploads import opened_tables
@@ -19,6 +19,7 @@ from entities_app.values.fields import ATTRIBUTE, FieldType, items_of, link_to
 from rollbook_core.audit.trail import Cause, Change, record
 from rollbook_core.base.errors import Problem
 from rollbook_core.base.storage import StorageUnavailable
+from rollbook_core.kinds.erasing import Eraser, Subject, ids_of
 from rollbook_core.reading.tables import cell_text
 from rollbook_core.search.indexing import update_index
 from rollbook_core.tenants.actors import Actor
@@ -28,23 +29,43 @@ from rollbook_core.tenants.quotas import Resource, charge
 SHORTEST_KEY = 3
 
 
-@dataclass(frozen=True)
-class Records:
-    family: list[Entity]
-    """A surviving record, and those merged into it."""
-    proposals: dict[int, str]
+class RecordEraser(Eraser):
+    counted = {
+        "entity": "Records, with those merged into them",
+        "entity_version": "Versions of records",
+        "proposal": "Proposals",
+        "reference": "Other records that lose a reference",
+    }
 
-    @property
-    def ids(self) -> dict[int, str]:
-        return {entity.id: entity.public_id for entity in self.family}
+    @classmethod
+    def checked(cls, actor: Actor, asked: Subject) -> Subject:
+        return replace(asked, entity=access_entity(actor, asked.entity).public_id) if asked.entity else asked
 
-    def with_proposals(self, derived_from: Collection[str]) -> "Records":
-        """With the proposals that change or refer to the family, or that were read from these items."""
-        found = Q(entity__in=self.family) | Q(derived_from__overlap=list(derived_from))
+    @classmethod
+    def shown(cls, subject: Subject) -> dict[str, Any]:
+        return {"record": next((each for each in _family(subject.entity) if not each.survivor_id), None)}
+
+    def find(self) -> None:
+        self.family = _family(self.erasure.subject.entity)
+        self.ids = self.erasure.found[Entity.KIND] = {entity.id: entity.public_id for entity in self.family}
+
+    def follow(self) -> None:
+        """The proposals that change or refer to the family, or that were read from what is erased."""
+        found = Q(entity__in=self.family) | Q(derived_from__overlap=list(self.erasure.sources))
         for entity in self.family:
             found |= Q(text__contains=entity.public_id)
         proposals = Proposal.objects.annotate(text=Cast("change", TextField())).filter(found)
-        return replace(self, proposals=dict(proposals.values_list("id", "public_id")))
+        self.proposals = self.erasure.found["proposal"] = ids_of(proposals)
+
+    def mentions(self) -> dict[tuple[str, str], str]:
+        read = EntityVersion.objects.exclude(proposer=None).filter(derived_from__overlap=list(self.erasure.sources))
+        derived = {(Entity.KIND, id): "derived" for id in read.values_list("entity__public_id", flat=True)}
+        return derived | {(Entity.KIND, id): "merged" for id in self.hosts()}
+
+    def lock(self) -> None:
+        """Every type, since a record of any may be gaining a reference to an erased one."""
+        for name in EntityType.objects.order_by("name").values_list("name", flat=True):
+            lock_type(name)
 
     def counts(self) -> dict[str, int]:
         return {
@@ -80,14 +101,14 @@ class Records:
             found |= new
         return found - own
 
-    def imports(self) -> set[int]:
+    def jobs(self) -> set[int]:
         """The finished imports of its type. Their errors quote cells, and nothing says whose row each was."""
         types = [entity.type.name for entity in self.family[:1]]
         jobs = Job.objects.filter(kind=IMPORT, payload__options__type__in=types).exclude(finished_at=None)
         return set(jobs.values_list("id", flat=True)) if types else set()
 
     def erase(self, actor: Actor) -> None:
-        """Call under `lock_types`, once no memory links to them."""
+        """No memory links to them any more."""
         Proposal.objects.filter(id__in=self.proposals).delete()
         self._unlink(actor)
         self._strike_merged_values()
@@ -130,31 +151,32 @@ class Records:
             EntityVersion.objects.bulk_update(versions, ["state"])
 
 
-def lock_types() -> None:
-    """All of them, since a record of any type may be gaining a reference to an erased one."""
-    for name in EntityType.objects.order_by("name").values_list("name", flat=True):
-        lock_type(name)
-
-
-def find_family(public_id: str | None) -> Records:
+def _family(public_id: str | None) -> list[Entity]:
+    """A surviving record, and those merged into it."""
     entity = Entity.objects.filter(public_id=public_id).first() if public_id else None
-    return Records(list(loaded(family_of(entity.survivor or entity))) if entity else [], {})
+    return list(loaded(family_of(entity.survivor or entity))) if entity else []
 
 
-def derived_records(sources: Collection[str]) -> set[str]:
-    """The records with a value that was read from one of these items."""
-    derived = EntityVersion.objects.exclude(proposer=None).filter(derived_from__overlap=list(sources))
-    return set(derived.values_list("entity__public_id", flat=True))
+class UploadEraser(Eraser):
+    counted = {"upload": "Files staged for import"}
+    _uploads: Sequence[Upload] = ()
+    _held: Sequence[Upload] = ()
 
+    def read_files(self, actor: Actor, names: Callable[[Any], bool]) -> None:
+        self._uploads = uploads_that_name(actor, names)
 
-def users_text() -> Iterator[tuple[str, str, Any]]:
-    """Kind, id and text of every record and proposal, history included."""
-    columns = ("entity__public_id", "state", "entity__key", "source", "reason")
-    for id, state, *more in EntityVersion.objects.values_list(*columns).iterator():
-        yield Entity.KIND, id, [state["name"], state["aliases"], list(state["attributes"].values()), more]
-    proposals = Proposal.objects.values_list("public_id", "change", "before", "source", "reason", "decision_reason")
-    for id, change, before, *more in proposals.iterator():
-        yield "proposal", id, [list(change.values()), list(before.values()), more]
+    def jobs(self) -> set[int]:
+        return {upload.job_id for upload in (*self._uploads, *self._held) if upload.job_id}
+
+    def hold(self) -> None:
+        self._held = list(Upload.objects.filter(id__in=[upload.id for upload in self._uploads]).select_for_update())
+        self.erasure.files += [upload.path for upload in self._held]
+
+    def counts(self) -> dict[str, int]:
+        return {"upload": len(self._uploads)}
+
+    def erase(self, actor: Actor) -> None:
+        Upload.objects.filter(id__in=[upload.id for upload in self._held]).delete()
 
 
 def uploads_that_name(actor: Actor, names: Callable[[Any], bool]) -> list[Upload]:

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from entities_app.models import Entity, EntityType
-from entities_app.selectors.owners import access_owner, identity_name, possible_owners
+from entities_app.selectors.owners import access_owner, possible_owners
 from entities_app.selectors.records import access_entity, access_type, loaded, types_named
 from entities_app.services.ownership import WHOLE_RECORD, access_new_owner, require_owner
 from entities_app.services.saving import BATCH, Write, lock_type, save
 from entities_app.services.types import define_type, settings_of
 from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
 from rollbook_core.base.errors import Invalid
-from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.actors import Actor, identity_name
 from rollbook_core.tenants.models import Identity
 
 TRANSFERRED = "entity.transferred"

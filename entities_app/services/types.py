@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from django.db.models import QuerySet
 
 from entities_app.models import Entity, EntityType, EntityTypeVersion, EntityValue, Proposal
-from entities_app.selectors.owners import access_owner, identity_name
+from entities_app.selectors.owners import access_owner
 from entities_app.selectors.records import access_type
 from entities_app.services.editing import set_values
 from entities_app.services.ownership import reroute
@@ -18,7 +18,7 @@ from entities_app.values.fields import RESERVED_NAMES, Field, FieldType, items_o
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record, require_version
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.text import clean_name
-from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.actors import Actor, identity_name
 from rollbook_core.tenants.grants import EVERY_TYPE
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.transactions import lock_names

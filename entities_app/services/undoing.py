@@ -15,7 +15,7 @@ from entities_app.services.saving import Write, embed_ahead, lock_type, save
 from entities_app.values.fields import ATTRIBUTE
 from rollbook_core.audit.models import Event, Version
 from rollbook_core.audit.trail import Change, record
-from rollbook_core.audit.undoing.batches import BATCH, Item, Origins, Reversal, Undo, Undoer, derives
+from rollbook_core.audit.undoing.batches import BATCH, Item, Reversal, Undo, Undoer, derives
 from rollbook_core.base.errors import Conflict, Invalid, Problem
 from rollbook_core.search.vectors import NO_EMBEDDINGS
 
@@ -27,12 +27,12 @@ REOPENED = "reopened"
 _DECISIONS = [f"proposal.{each}" for each in (Status.REJECTED, Status.WITHDRAWN, REOPENED)]
 
 
-def undo_proposals(undo: Undo, origins: Origins) -> set[str]:
+def _undo_proposals(undo: Undo) -> set[str]:
     """Withdraw those that the target made, and reopen those that it turned down. Returns the accepted among its own."""
     with undo.run.transaction():
         made = set(Proposal.objects.filter(undo.target.proposals()).values_list("public_id", flat=True))
         derived = Proposal.objects.exclude(derived_from=[]).values_list("public_id", "derived_from", "created_at")
-        made |= {id for id, sources, at in derived.iterator() if derives(sources, at, origins)}
+        made |= {id for id, sources, at in derived.iterator() if derives(sources, at, undo.origins)}
         decisions = dict(undo.target.events().filter(action__in=_DECISIONS).values_list("id", "target"))
     ids, accepted = sorted(made | set(decisions.values())), set()
     for start in range(0, len(ids), BATCH):
@@ -84,6 +84,12 @@ def _reopen(undo: Undo, ids: Sequence[str]) -> None:
 
 UNDONE = "entity.undone"
 _HOUSEKEEPING = ("entity.archived", "entity.converted", "entity.unlinked")
+
+
+def undo_records(undo: Undo) -> None:
+    records = RecordUndoer(undo)
+    records.trace(accepted=_undo_proposals(undo))
+    records.carry_out()
 
 
 class RecordUndoer(Undoer):

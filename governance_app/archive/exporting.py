@@ -15,15 +15,16 @@ from django.db import connection, transaction
 from django.db.models.query import ValuesListIterable
 from django.utils import timezone
 
+from governance_app.archive.columns import columns_of
 from governance_app.archive.reading import Chain, Contents, Manifest, original_name
-from governance_app.archive.tables import TABLES, Table, columns_of
 from governance_app.selectors.targets import require_private_reader
-from knowledge_app.models import DocumentVersion
 from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.audit.verifying import verify
 from rollbook_core.base.sql import planned_without
 from rollbook_core.base.zips import MANIFEST
+from rollbook_core.kinds import all_tables
+from rollbook_core.kinds.tables import Table
 from rollbook_core.providers.models import Provider
 from rollbook_core.tenants.actors import Actor
 
@@ -44,10 +45,11 @@ def export_tenant(*, actor: Actor, file: IO[bytes]) -> Manifest:
                 created_at=actor.tenant.created_at,
                 exported_at=timezone.now(),
                 chain=Chain(ok=verdict.ok, head=verdict.head, unsealed=verdict.unsealed),
-                tables={table.file: _write_table(archive, actor, table) for table in TABLES},
+                tables={table.file: _write_table(archive, actor, table) for table in all_tables()},
                 providers_with_keys=sorted(Provider.objects.exclude(encrypted_key="").values_list("name", flat=True)),
             )
-            originals = list(DocumentVersion.objects.exclude(stored_as="").values_list("sha256", "stored_as"))
+            stored = [table.model.objects.exclude(stored_as="") for table in all_tables() if table.originals]
+            originals = [original for rows in stored for original in rows.values_list("sha256", "stored_as")]
         written: set[str] = set()
         for sha256, stored_as in sorted(originals):
             if sha256 not in written and _write_original(archive, sha256, stored_as):

@@ -16,16 +16,18 @@ from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, transaction
 from django.utils import timezone
 
+from governance_app.archive.columns import BadValue, Column, columns_of
 from governance_app.archive.reading import BadExport, Export, Lines, Manifest
-from governance_app.archive.rebuilding import SAVERS, in_batches, rebuild_index, require_own_versions, resume_work
-from governance_app.archive.tables import MEMBERS, TABLES, BadValue, Column, Table, columns_of
-from knowledge_app.models import DocumentVersion
 from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Problem
 from rollbook_core.base.ids import new_id
 from rollbook_core.base.sql import planned_without
 from rollbook_core.base.text import clean_name
+from rollbook_core.kinds import all_kinds, all_tables
+from rollbook_core.kinds.tables import Table, in_batches
+from rollbook_core.search.indexing import update_index
+from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
 from rollbook_core.tenants.actors import Actor, system_actor
 from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.jobs.queueing import enqueue
@@ -90,7 +92,7 @@ def _insert(table: Table, lines: Lines, later: Sequence[Column]) -> None:
         for row, value in zip(rows, values, strict=True):
             row[column.field.attname] = value
     with blaming(f"{table.file}, lines {lines[0][0]} to {lines[-1][0]}"):
-        SAVERS.get(model, model.objects.bulk_create)([model(**row) for row in rows])
+        (table.save or model.objects.bulk_create)([model(**row) for row in rows])
 
 
 def _link(table: Table, lines: Lines, later: Sequence[Column]) -> None:
@@ -156,14 +158,18 @@ def import_tenant(*, file: IO[bytes], name: str | None = None, step: Step = null
     actor, purging = _hidden_tenant()
     try:
         with step("Loading its rows"), blaming("The export"), actor.transaction():
-            load_rows(export, [table for table in TABLES if table != MEMBERS])
-            require_own_versions()
+            load_rows(export, [table for table in all_tables() if table.model is not Member])
+            for kind in all_kinds():
+                if kind.check_import:
+                    kind.check_import()
             with actor.transaction():
                 # Only a trial, to find a fault early: a member would see the tenant.
                 _admit_members(actor, export)
                 transaction.set_rollback(True)
         with step("Storing its files"):
-            _store_originals(actor, export)
+            for table in all_tables():
+                if table.originals:
+                    _store_originals(actor, export, table)
         with step("Indexing"), blaming("Indexing"):
             embedded = rebuild_index(actor)
         seal_tenant(actor.tenant.id)
@@ -191,16 +197,30 @@ def _hidden_tenant() -> tuple[Actor, Job]:
             return actor, enqueue(actor=actor, kind=PURGE, delay=ABANDONED_AFTER)
 
 
-def _store_originals(actor: Actor, export: Export) -> None:
-    """Each version gets a file of its own, so that deleting one document takes nothing from another."""
-    for versions in in_batches(actor, DocumentVersion.objects.exclude(sha256="")):
-        for version in versions:
-            version.stored_as = f"{actor.tenant.id}/documents/{new_id('file')}"
-            if original := export.original(version.sha256):
+def _store_originals(actor: Actor, export: Export, table: Table) -> None:
+    """Each row gets a file of its own, so that deleting one takes nothing from another."""
+    for rows in in_batches(actor, table.model.objects.exclude(sha256="")):
+        for row in rows:
+            row.stored_as = f"{actor.tenant.id}/{table.originals}/{new_id('file')}"
+            if original := export.original(row.sha256):
                 with original:
-                    default_storage.save(version.stored_as, File(original))
+                    default_storage.save(row.stored_as, File(original))
         with actor.transaction():
-            DocumentVersion.objects.bulk_update(versions, ["stored_as"])
+            table.model.objects.bulk_update(rows, ["stored_as"])
+
+
+def rebuild_index(actor: Actor) -> bool:
+    """Returns whether every item has its vector. Those of an embedder that is away are left to the usual job."""
+    away: set[str] = set()
+    for kind in all_kinds():
+        for records, embedder in kind.indexed.records(actor) if kind.indexed else ():
+            texts = [each.text for each in records]
+            embeddings = NO_EMBEDDINGS if embedder in away else embed_texts(actor, texts, embedder=embedder)
+            if texts and not embeddings:
+                away.add(embedder)
+            with actor.transaction():
+                update_index(actor, kind.name, put=records, embeddings=embeddings, embedder=embedder)
+    return not away
 
 
 def _publish(actor: Actor, manifest: Manifest, name: str, owner: Member) -> NewTenant:
@@ -210,13 +230,15 @@ def _publish(actor: Actor, manifest: Manifest, name: str, owner: Member) -> NewT
     except IntegrityError:
         raise name_taken(name) from None
     record(actor, Change("tenant.imported", manifest.chain.head, fields=[] if manifest.chain.ok else ["broken_chain"]))
-    resume_work(actor)
+    for kind in all_kinds():
+        if kind.resume:
+            kind.resume(actor)
     return NewTenant(name, _admin_key(actor), create_login_link(actor=actor, member=owner))
 
 
 def _admit_members(actor: Actor, export: Export) -> Member:
     """Returns the first owner."""
-    load_rows(export, [MEMBERS])
+    load_rows(export, [table for table in all_tables() if table.model is Member])
     owner = (
         Member.objects.filter(tenant=actor.tenant, role=Role.OWNER).select_related("identity").order_by("id").first()
     )

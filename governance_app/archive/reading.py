@@ -7,10 +7,11 @@ from typing import IO, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from governance_app.archive.tables import TABLES, Table
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import MB
 from rollbook_core.base.zips import MANIFEST, ListedZip, Sha256
+from rollbook_core.kinds import all_tables
+from rollbook_core.kinds.tables import Table
 
 # The file that says what an export is, and what it should hold.
 
@@ -67,9 +68,9 @@ class Export:
     def __init__(self, file: IO[bytes]) -> None:
         self._zip = ListedZip(file, kind="export", refusal=BadExport, longest=LONGEST_LINE)
         self.manifest = self._zip.read_manifest(Manifest, FORMAT_VERSION)
-        if unknown := set(self.manifest.tables) - {table.file for table in TABLES}:
+        if unknown := set(self.manifest.tables) - {table.file for table in all_tables()}:
             raise BadExport(f"This Rollbook does not know {min(unknown)}. Upgrade it first.")
-        for table in TABLES:
+        for table in all_tables():
             if table.file in self.manifest.tables:
                 self._zip.require_checksum(table.file, self.manifest.tables[table.file].sha256)
             elif table.file in self._zip:

@@ -9,7 +9,6 @@ import regex
 from django.db.models import Q
 from django.utils import timezone
 
-from entities_app.values.comparing import PHONE_TAIL
 from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.audit.models import Receipt, ReceiptItem
 from rollbook_core.base.errors import Erased
@@ -21,6 +20,8 @@ from rollbook_core.tenants.scopes import ROOT
 
 
 ERASED = "[erased]"
+FEWEST_DIGITS = 7
+"""A shorter number is too common to stand for a phone."""
 NATIONAL_DIGITS = 9
 """As many of a phone number's last digits as stay the same with and without its country."""
 
@@ -47,7 +48,7 @@ class Marks:
         self._texts = {hash(plain) for plain in map(_plain, texts) if plain and not _OWN_KEY.fullmatch(plain)}
         patterns = {_name(_plain(name)) for name in names if name.strip()}
         patterns |= {
-            r"[ ().\-]{0,2}".join(each[-NATIONAL_DIGITS:]) + r"(?!\d)" for each in phones if len(each) >= PHONE_TAIL
+            r"[ ().\-]{0,2}".join(each[-NATIONAL_DIGITS:]) + r"(?!\d)" for each in phones if len(each) >= FEWEST_DIGITS
         }
         self._names = regex.compile("|".join(sorted(patterns)), regex.V1) if patterns else None
         self._scope = (

@@ -1,17 +1,14 @@
-"""Starting an undo, and its job. Each app knows its own rows; this only passes on what one derives from another's."""
+"""Starting an undo, and its job. Each kind of data takes back its own items."""
 
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from entities_app.selectors.owners import identity_name
-from entities_app.services.undoing import RecordUndoer, undo_proposals
-from knowledge_app.services.undoing import list_uploads
-from memory_app.services.undoing import MemoryUndoer, MessageUndoer, VariableUndoer
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.audit.undoing.batches import Target, Undo
 from rollbook_core.base.errors import Invalid
-from rollbook_core.tenants.actors import Actor
+from rollbook_core.kinds import dependants_first
+from rollbook_core.tenants.actors import Actor, identity_name
 from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.jobs.queueing import enqueue
 from rollbook_core.tenants.jobs.runner import Run
@@ -55,18 +52,10 @@ def run_undo(run: Run) -> dict[str, Any]:
     request = UndoRequest.of(run.job)
     with run.transaction():
         undo = Undo(run, run.starter, _target(request), request.reason, request.dry_run)
-    messages, variables = MessageUndoer(undo), VariableUndoer(undo)
-    memories, records = MemoryUndoer(undo), RecordUndoer(undo)
-    # Messages go first, so that a promotion which is under way takes no more from them.
-    origins = messages.trace()
-    messages.carry_out((0, 0.1))
-    variables.note(variables.named())
-    variables.carry_out((0.1, 0.15))
-    origins = memories.trace(origins)
-    memories.carry_out((0.2, 0.6))
-    records.trace(accepted=undo_proposals(undo, origins))
-    records.carry_out((0.65, 1))
-    list_uploads(undo)
+    steps = [kind.undo for kind in dependants_first() if callable(kind.undo)]
+    for done, step in enumerate(steps):
+        undo.progress = done / len(steps), (done + 1) / len(steps)
+        step(undo)
     return undo.report.as_json() | {"request_id": run.job.request_id, "dry_run": request.dry_run}
 
 

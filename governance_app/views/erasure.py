@@ -5,41 +5,33 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse, JsonResponse
 
-from entities_app.services.erasing import find_family
-from governance_app.services.erasure import ErasureRequest, can_confirm, confirm_erasure, start_erasure
+from governance_app.services.erasure import (
+    ErasureRequest,
+    can_confirm,
+    confirm_erasure,
+    eraser_classes,
+    start_erasure,
+    subject_of,
+)
 from governance_app.services.traces import ERASE
 from governance_app.views.listing import earlier_jobs, job_of_kind, linked_page
 from governance_app.views.undo import ReasonForm
 from rollbook_core.base.errors import NotFound
+from rollbook_core.kinds import all_kinds
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.forms import CommaList, form_errors
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.tenants.models import Role
 
 COUNTED = {
-    "entity": "Records, with those merged into them",
-    "entity_version": "Versions of records",
-    "proposal": "Proposals",
-    "reference": "Other records that lose a reference",
-    "memory": "Memories",
-    "memory_version": "Versions of memories",
-    "pair": "Pairs in the list of duplicates",
-    "session": "Sessions",
-    "message": "Messages",
-    "summary": "Summaries",
-    "archive_rule": "Archiving rules",
-    "document": "Documents",
-    "document_version": "Versions of documents",
-    "chunk": "Chunks",
-    "file": "Original files",
     "vector": "Vectors",
     "posting": "Keyword postings",
     "receipt_query": "Queries on receipts",
     "reply": "Stored idempotent replies",
     "narrowed_key": "Narrowed keys",
     "job": "Jobs' payloads and results",
-    "upload": "Files staged for import",
 }
+"""What every erasure counts, after what each kind of data does."""
 
 
 class ErasureForm(forms.Form):
@@ -69,12 +61,15 @@ def run_page(request: PageRequest, id: str) -> HttpResponse:
     if request.method == "POST":
         started = confirm_erasure(actor=request.actor, preview=job, reason=ReasonForm(request.POST).given())
         return go_to(request, "erasure-run", started.public_id)
-    family = find_family(job.payload["entity"]).family
-    context: dict[str, Any] = {"job": job, "record": next((each for each in family if not each.survivor_id), None)}
+    context: dict[str, Any] = {"job": job}
+    for eraser in eraser_classes():
+        context |= eraser.shown(subject_of(job))
     if job.result:
         erased = job.result["erased"]
+        counted = [kind.eraser.counted for kind in all_kinds() if not isinstance(kind.eraser, str)]
+        labels = {name: label for some in (*counted, COUNTED) for name, label in some.items()}
         context |= {
-            "counts": [(label, erased[kind]) for kind, label in COUNTED.items() if erased.get(kind)],
+            "counts": [(label, erased[kind]) for kind, label in labels.items() if erased.get(kind)],
             "items": linked_page(request, job.result.get("items", []), "items"),
             "mentions": linked_page(request, job.result["mentions"], "mentions"),
             "can_confirm": can_confirm(job),

@@ -7,11 +7,9 @@ from contextlib import ExitStack
 from django.http import FileResponse, HttpResponseBase
 from django.utils import timezone
 
-from entities_app.models import Entity
 from governance_app.archive.exporting import export_tenant
-from knowledge_app.models import Document
-from memory_app.models import Memory
 from rollbook_core.audit import selectors
+from rollbook_core.kinds import dependants_first
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.responses import show
 from rollbook_core.tenants.models import Role
@@ -31,13 +29,9 @@ def export(request: PageRequest) -> HttpResponseBase:
         file.seek(0)
         return FileResponse(file, as_attachment=True, filename=f"{actor.tenant.name}-{timezone.now():%Y-%m-%d}.zip")
     earlier = selectors.events(actor, action="tenant.exported", outcome="ok").order_by(*selectors.NEWEST_FIRST)
+    totals = {kind.total.exported: kind.model.objects.count() for kind in dependants_first() if kind.total}
     context = {
-        "counts": {
-            "Memories": Memory.objects.count(),
-            "Records": Entity.objects.count(),
-            "Documents": Document.objects.count(),
-            "Events": selectors.events(actor).count(),
-        },
+        "counts": totals | {"Events": selectors.events(actor).count()},
         "earlier": earlier[:EARLIER_SHOWN],
         "command": f"rollbook export {shlex.quote(actor.tenant.name)} export.zip\nrollbook import export.zip",
     }

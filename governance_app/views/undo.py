@@ -5,16 +5,12 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
-from entities_app.models import EntityVersion
-from entities_app.selectors.history import state_value
-from entities_app.selectors.showing import load_links
-from entities_app.values.fields import ATTRIBUTE, link_to
+from governance_app.selectors.targets import versions_of
 from governance_app.services.undo import UNDO, UndoRequest, start_undo
 from governance_app.views.listing import Entry, earlier_jobs, job_of_kind, linked_page
-from memory_app.models import MemoryVersion, SessionVersion
-from memory_app.services.undoing import VARIABLE
 from rollbook_core.audit.selectors import Difference
 from rollbook_core.base.errors import Invalid
+from rollbook_core.kinds import all_kinds, kind_named
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.forms import form_errors
 from rollbook_core.pages.responses import go_to, show
@@ -24,11 +20,8 @@ from rollbook_core.tenants.models import Identity, Role
 # The values before and after each change that an undo lists, read from the versions that its result names.
 
 
-_VERSIONS: dict[str, Any] = {"memory": MemoryVersion, "entity": EntityVersion, "session": SessionVersion}
-
-
 def field_label(path: str) -> str:
-    if path.startswith((ATTRIBUTE, VARIABLE)):
+    if "." in path:
         return path.partition(".")[2]
     return path.replace("_", " ").capitalize()
 
@@ -36,45 +29,22 @@ def field_label(path: str) -> str:
 def add_differences(actor: Actor, changes: Sequence[Entry]) -> None:
     """What is removed altogether has none worth showing."""
     for change in changes:
-        model = _VERSIONS.get(change["kind"])
-        if model is None or change["outcome"] == "removed" or not change["link"]:
+        kind = kind_named(change["kind"])
+        if not (kind and kind.undone_value) or change["outcome"] == "removed" or not change["link"]:
             continue
         numbers = [change["version"], *change["fields"].values()]
-        versions = model.objects.filter(**{f"{change['kind']}__public_id": change["id"]}, version__in=numbers)
+        versions = versions_of(kind, change["id"]).filter(version__in=numbers)
         states = dict(versions.values_list("version", "state"))
         change["differences"] = [
             Difference(
-                field_label(path), *(_shown(actor, states.get(n, {}), path) for n in (change["version"], source))
+                field_label(path),
+                *(kind.undone_value(actor, states.get(n, {}), path) for n in (change["version"], source)),
             )
             for path, source in change["fields"].items()
         ]
 
 
-def _shown(actor: Actor, state: dict[str, Any], path: str) -> Any:
-    if path.startswith(VARIABLE):
-        return state.get("variables", {}).get(path.removeprefix(VARIABLE))
-    value = state_value(state, path)
-    if path == "merged_into":
-        return "merged" if value else "not merged"
-    if path == "entities":
-        value = [link_to(id) for id in value or ()]
-    elif not path.startswith(ATTRIBUTE):
-        return value
-    return load_links(actor, [value]).shown(value)
-
-
 # Choosing what to undo, its preview, and what came of it.
-
-
-WHY_LEFT = {
-    "duplicate": "Another memory in its scope now says the same.",
-    "would_expire": "Its earlier lifetime has run out, so going back would delete it for good.",
-    "value_taken": "Another record now holds the earlier value, which must be unique.",
-    "no_longer_fits": "Its type no longer allows the earlier value.",
-    "owner_gone": "Its earlier owner can no longer own it.",
-    "survivor_gone": "It can no longer be merged into the same record.",
-    "not_undoable": "An upload cannot be taken back. Delete the document, or upload an earlier file again.",
-}
 
 
 def _moment(label: str) -> forms.DateTimeField:
@@ -128,7 +98,8 @@ def run_page(request: PageRequest, id: str) -> HttpResponse:
     if job.result:
         changes, conflicts = (linked_page(request, job.result[name], name) for name in ("changes", "conflicts"))
         add_differences(request.actor, list(changes))
+        why_left = {code: why for kind in all_kinds() for code, why in kind.why_left.items()}
         for conflict in conflicts:
-            conflict |= {"why": WHY_LEFT.get(conflict["code"]), "labels": list(map(field_label, conflict["fields"]))}
+            conflict |= {"why": why_left.get(conflict["code"]), "labels": list(map(field_label, conflict["fields"]))}
         context |= {"changes": changes, "conflicts": conflicts}
     return show(request, "undo/run.html", context)

@@ -17,7 +17,7 @@ from memory_app.services.saving import TIMES, Write, lock_scopes, repeats_of, sa
 from memory_app.services.sessions.saving import lock_addresses, merged_variables, note_messages, save_version
 from memory_app.services.sessions.summary import drop_stale_summary
 from rollbook_core.audit.models import Version
-from rollbook_core.audit.undoing.batches import Item, Origins, Undoer
+from rollbook_core.audit.undoing.batches import Item, Origins, Undo, Undoer
 from rollbook_core.base.errors import Conflict
 from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
 from rollbook_core.tenants.models import Identity
@@ -28,6 +28,12 @@ from rollbook_core.tenants.models import Identity
 UNDONE = "memory.undone"
 SUPERSEDED = "memory.superseded"
 _MEANING = {"content", "status"}
+
+
+def undo_memories(undo: Undo) -> None:
+    memories = MemoryUndoer(undo)
+    undo.origins = memories.trace(undo.origins)
+    memories.carry_out()
 
 
 class MemoryUndoer(Undoer):
@@ -170,6 +176,18 @@ def _keep_alive(memory: Memory) -> None:
 
 
 VARIABLE = "variables."
+
+
+def undo_messages(undo: Undo) -> None:
+    messages = MessageUndoer(undo)
+    undo.origins |= messages.trace()
+    messages.carry_out()
+
+
+def undo_variables(undo: Undo) -> None:
+    variables = VariableUndoer(undo)
+    variables.note(variables.named())
+    variables.carry_out()
 
 
 class MessageUndoer(Undoer):

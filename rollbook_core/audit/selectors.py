@@ -1,10 +1,14 @@
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
+from functools import reduce
+from operator import or_
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from rollbook_core.audit.models import Event, Receipt, Seal
+from rollbook_core.audit.models import Event, Receipt, ReceiptItem, Seal
 from rollbook_core.base.errors import NotFound
 from rollbook_core.tenants.actors import Actor
 
@@ -74,3 +78,37 @@ class Difference:
     label: str
     before: Any
     after: Any
+
+
+def state_differences(states: Sequence[dict[str, Any]]) -> list[Difference]:
+    """What the last of one or two states changed."""
+    before, after = states[0] if len(states) == 2 else {}, states[-1]
+    names = [name for name, now in after.items() if (now != before.get(name) if before else now)]
+    return [Difference(name.replace("_", " "), before.get(name), after[name]) for name in names]
+
+
+# What a read served, as it was then.
+
+
+class ServedStatus(StrEnum):
+    AVAILABLE = "available"
+    PRIVATE = "private"
+    EXPIRED = "expired"
+    ERASED = "erased"
+    REMOVED = "removed"
+    """Deleted or erased, with the document or session that held it."""
+
+
+@dataclass(frozen=True)
+class AsServed:
+    id: str
+    version: int
+    status: ServedStatus = ServedStatus.AVAILABLE
+    content: str | None = None
+    state: dict[str, Any] = field(default_factory=dict)
+    current_version: int | None = None
+    kind: str = ""
+
+
+def at_versions(link: str, items: Sequence[ReceiptItem]) -> Q:
+    return reduce(or_, (Q(**{f"{link}__public_id": each.item, "version": each.version}) for each in items))

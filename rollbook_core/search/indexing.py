@@ -27,6 +27,7 @@ CATCH_UP = "search.catch_up"
 
 TextSource = Callable[[Sequence[int]], Mapping[int, str]]
 TEXT_SOURCES: dict[str, TextSource] = {}
+"""By kind, as the kinds of data register them."""
 
 _PartitionKey = tuple[str, int]
 
@@ -45,16 +46,6 @@ class Record:
     importance: float = 0.5
     labels: Sequence[int] = ()
     """Hashes of what it may be filtered by. See `labels`."""
-
-
-def text_source(kind: str) -> Callable[[TextSource], TextSource]:
-    """Register, from an app's `tasks`, how to read the indexed text of its items again, to embed them later."""
-
-    def register(source: TextSource) -> TextSource:
-        TEXT_SOURCES[kind] = source
-        return source
-
-    return register
 
 
 def update_index(

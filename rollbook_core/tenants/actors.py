@@ -74,6 +74,11 @@ def agent_actor(tenant: Tenant, agent: Agent, request_id: str) -> Actor:
     return Actor(tenant, agent.identity, request_id, grants, False, next(iter(grants.writable), None))
 
 
+def identity_name(given: str) -> str:
+    """Members' addresses are stored in lower case. No agent's name holds an @."""
+    return given.strip().lower() if "@" in given else given
+
+
 def member_actor(tenant: Tenant, member: Member, request_id: str) -> Actor:
     role = Role(member.role)
     writes = role.includes(Role.EDITOR)

@@ -35,7 +35,7 @@ WAYS_TO_MAKE_ROOM = {
 }
 
 METERS: dict[Resource, Callable[[], int]] = {}
-"""Each counts what the open tenant uses. They are registered from above, where the apps are known."""
+"""Each counts what the open tenant uses. The kinds of data register them."""
 
 
 class QuotaExceeded(Problem):

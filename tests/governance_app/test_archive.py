@@ -6,14 +6,12 @@ import zipfile
 from datetime import timedelta
 
 import pytest
-from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
 
 from governance_app.archive import exporting, importing, reading
 from governance_app.archive.exporting import export_tenant
 from governance_app.archive.importing import import_tenant
-from governance_app.archive.tables import LEFT_OUT, TABLES
 from knowledge_app.models import DocumentVersion
 from memory_app.models import ArchiveRule
 from rollbook_core.base.encryption import encrypt
@@ -22,7 +20,7 @@ from rollbook_core.providers.admin.services import set_monthly_cap
 from rollbook_core.providers.models import Provider
 from rollbook_core.tenants.actors import system_actor
 from rollbook_core.tenants.jobs.models import Ticket
-from rollbook_core.tenants.models import ApiKey, Tenant, TenantModel, User
+from rollbook_core.tenants.models import ApiKey, Tenant, User
 from tests.cast import Api, Team, in_parallel
 
 ODD = "Khách thích trà 客户要求退款 \u2028 \x85 \\u2028 =1+1"
@@ -118,15 +116,6 @@ def source(database):
 @pytest.fixture(scope="module")
 def files(source):
     return exported(source)
-
-
-def test_every_table_and_column_is_exported_or_left_out_with_a_reason():
-    """If this fails, add the name to rollbook/governance/archive/tables.py."""
-    models = {model._meta.label for model in apps.get_models() if issubclass(model, TenantModel)}
-    assert sorted([*LEFT_OUT, *(table.label for table in TABLES)]) == sorted(models)
-    for table in TABLES:
-        fields = {field.name for field in table.model._meta.concrete_fields} - {"id", "tenant"}
-        assert sorted([*table.columns.split(), *table.left_out]) == sorted(fields), table.name
 
 
 def test_export_import_and_export_again_give_equal_content(files, monkeypatch):

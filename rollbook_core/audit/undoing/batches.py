@@ -134,6 +134,10 @@ class Undo:
     reason: str = ""
     dry_run: bool = False
     report: Report = field(default_factory=Report)
+    origins: Origins = field(default_factory=dict)
+    """What the kinds so far have taken back, for later ones to follow."""
+    progress: tuple[float, float] = (0, 1)
+    """The share of the job that is done before and after the present kind."""
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -198,9 +202,8 @@ class Undoer(Rules, ABC):
         """`survey`, for a kind from which nothing is derived."""
         deque(self.survey(ids), maxlen=0)
 
-    def carry_out(self, progress: tuple[float, float]) -> None:
-        """`progress` is the share of the whole job that is done before and after."""
-        finished = 0
+    def carry_out(self) -> None:
+        finished, (before, after) = 0, self.undo.progress
         for ids in self._batches():
             if not self.undo.dry_run:
                 self.prepare([item for item in self._read(ids) if item.decision.writes and not item.done])
@@ -211,7 +214,7 @@ class Undoer(Rules, ABC):
             for item in items:
                 self._report(item, refused)
             finished += len(ids)
-            self.undo.run.report(progress[0] + (progress[1] - progress[0]) * finished / len(self._groups))
+            self.undo.run.report(before + (after - before) * finished / len(self._groups))
 
     def _batches(self) -> Iterator[list[int]]:
         groups: dict[Hashable, list[int]] = {}

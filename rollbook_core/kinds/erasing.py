@@ -1,0 +1,113 @@
+"""What an erasure asks of a kind of data. The methods of `Eraser` stand in the order in which they are called."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from django.db.models import QuerySet
+
+from rollbook_core.base.errors import NotFound
+from rollbook_core.tenants.actors import Actor
+
+Ids = dict[int, str]
+"""Public ids, by the keys of their rows."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What to erase. Items are named by id, so only `scope` is users' text."""
+
+    entity: str | None = None
+    scope: str | None = None
+    memories: list[str] = field(default_factory=list)
+    documents: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Erasure:
+    """What the erasers of one job share."""
+
+    subject: Subject
+    found: defaultdict[str, Ids] = field(default_factory=lambda: defaultdict(dict))
+    """The items that go, by the names of their kinds."""
+    sources: set[str] = field(default_factory=set)
+    """The ids among them from whose text other kinds derive items."""
+    files: list[str] = field(default_factory=list)
+    """Stored files that go, added by `hold`, for the eraser of documents to remove with its own."""
+
+
+class Eraser:
+    """Finds and deletes one kind's share. It searches once without locks, and again under them."""
+
+    counted: ClassVar[Mapping[str, str]] = {}
+    """A label for each key of `counts`."""
+    restarts: ClassVar[Sequence[str]] = ()
+    """The kinds of job that must begin their present step again, since it may rest on what is erased."""
+
+    def __init__(self, erasure: Erasure) -> None:
+        self.erasure = erasure
+
+    @classmethod
+    def checked(cls, actor: Actor, asked: Subject) -> Subject:
+        """Refuse a request that names what is not there, and put ids in place of names."""
+        return asked
+
+    @classmethod
+    def shown(cls, subject: Subject) -> dict[str, Any]:
+        """What the erasure's page needs to show the subject."""
+        return {}
+
+    def find(self) -> None:
+        """Put its items in `erasure.found`, which holds those of the kinds that it refers to already."""
+
+    def follow(self) -> None:
+        """Add what was derived from `erasure.sources`, once every kind has found its own."""
+
+    def names(self) -> Iterable[str]:
+        """What its items were known by. Other text is searched for these as whole words."""
+        return ()
+
+    def phones(self) -> Iterable[str]:
+        return ()
+
+    def texts(self) -> Iterable[str]:
+        """What its items said. Other text matches these only whole."""
+        return ()
+
+    def mentions(self) -> dict[tuple[str, str], str]:
+        """By kind and id, why a person should look at an item that stays."""
+        return {}
+
+    def read_files(self, actor: Actor, names: Callable[[Any], bool]) -> None:
+        """Look for files with a value that `names` accepts. No transaction is open, and this is called once."""
+
+    def jobs(self) -> set[int]:
+        """Those that worked on its items, whose errors may quote any part of them."""
+        return set()
+
+    def hold(self) -> None:
+        """Lock the rows that a job locks before all else. Every `hold` comes before any `lock`."""
+
+    def lock(self) -> None:
+        """Wait for whoever may be writing to its items, or linking to them."""
+
+    def counts(self) -> dict[str, int]:
+        return {}
+
+    def erase(self, actor: Actor) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def finish(cls, actor: Actor) -> None:
+        """After the commit, and again on each retry until it succeeds."""
+
+
+def ids_of(rows: QuerySet[Any]) -> Ids:
+    return dict(rows.values_list("id", "public_id"))
+
+
+def require_present(model: Any, ids: Sequence[str], *, field: str) -> None:
+    if missing := set(ids) - set(ids_of(model.objects.filter(public_id__in=ids)).values()):
+        message = f"There is none with the id {min(missing)}. It may have been erased already."
+        raise NotFound(f"{field}: {message}", errors={field: [message]})
