@@ -40,7 +40,7 @@ def import_customers(folder: Path, count: int) -> str:
     from entities_app.services.importing import ImportOptions, import_file
     from rollbook_core.api.authentication import identify
     from rollbook_core.base.limits import MB
-    from rollbook_core.reading.tables import write_csv
+    from rollbook_core.spreadsheets import write_csv
     from rollbook_core.tenants.jobs.runner import run_job
     from team_app.services import create_tenant
 

@@ -6106,6 +6106,11 @@ components:
           minLength: 1
           description: The same title again makes a new version. The default is the
             file's name.
+        encoding:
+          type: string
+          minLength: 1
+          description: Of a text file, such as `windows-1258`. The default is to detect
+            it.
       additionalProperties: false
     DocumentOutput:
       type: object
@@ -6614,6 +6619,11 @@ components:
           - ','
           type: string
           x-spec-enum-id: c9fd0364d1878ff7
+        encoding:
+          type: string
+          minLength: 1
+          description: Of a text file, such as `windows-1258`. The default is to detect
+            it.
         source:
           type: string
           nullable: true

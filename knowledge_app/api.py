@@ -117,12 +117,15 @@ class DocumentInput(Input):
     text = LongText(required=False, help_text="Plain text or Markdown. It needs a `title`.")
     url = Text(required=False, help_text="A web page, of which the main text is kept, or a file.")
     title = Text(required=False, help_text="The same title again makes a new version. The default is the file's name.")
+    encoding = Text(required=False, help_text="Of a text file, such as `windows-1258`. The default is to detect it.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if len(attrs.keys() - {"title"}) != 1:
+        if len(attrs.keys() - {"title", "encoding"}) != 1:
             raise ValidationError("Give exactly one of `file` (in a multipart form), `text` and `url`.")
         if "text" in attrs and "title" not in attrs:
             raise ValidationError({"title": ["A text needs a title."]})
+        if "text" in attrs and "encoding" in attrs:
+            raise ValidationError({"encoding": ["Only a file or a URL has an encoding."]})
         return attrs
 
 

@@ -80,6 +80,11 @@ class DocumentVersion(Version):
         indexes = [models.Index(fields=["tenant"], condition=models.Q(hidden=True), name="document_version_hidden")]
 
     @property
+    def encoding(self) -> str | None:
+        """The one that the uploader named. `charset` is what a server said."""
+        return (self.state or {}).get("encoding")
+
+    @property
     def unfinished(self) -> bool:
         return self.status in self.UNFINISHED
 

@@ -43,6 +43,7 @@ class EntityImportInput(Input):
     sheet = Label(required=False)
     date_order = serializers.ChoiceField(DATE_ORDERS, required=False)
     decimal_mark = serializers.ChoiceField(DECIMAL_MARKS, required=False)
+    encoding = Label(required=False, help_text="Of a text file, such as `windows-1258`. The default is to detect it.")
     source = OptionalText(max_length=NOTE_CHARACTERS, help_text="The default is the file's name.")
 
 

@@ -184,7 +184,8 @@ def uploads_that_name(actor: Actor, names: Callable[[Any], bool]) -> list[Upload
 
     def matches(upload: Upload) -> bool:
         try:
-            with opened_tables(upload) as tables:
+            with opened_tables(upload) as parsed:
+                tables = parsed.tables
                 rows = ([cell_text(cell) for cell in row.cells] for table in tables for row in table.rows())
                 return names([upload.name, [(each.sheet, each.preamble, each.columns) for each in tables]]) or any(
                     map(names, rows)

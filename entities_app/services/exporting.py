@@ -15,7 +15,8 @@ from entities_app.services.saving import BATCH
 from entities_app.values.fields import RESERVED_NAMES
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Invalid
-from rollbook_core.reading.tables import Cell, write_csv, write_json, write_xlsx
+from rollbook_core.reading.tables import Cell
+from rollbook_core.spreadsheets import write_csv, write_json, write_xlsx
 from rollbook_core.tenants.actors import Actor
 
 Writer = Callable[[Sequence[str], Iterable[Sequence[Cell]]], Iterator[bytes]]

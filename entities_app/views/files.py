@@ -30,12 +30,10 @@ from rollbook_core.base.limits import limits
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.forms import form_errors
 from rollbook_core.pages.responses import go_to, show
+from rollbook_core.reading.source import ENCODING_CHOICES
 from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.jobs.selectors import access_job
 from rollbook_core.tenants.models import Role
-
-# What each column of a file is for, as a form.
-
 
 _OWN_PARTS = {"name": "Record name", "key": "Record key", "aliases": "Aliases"}
 
@@ -105,6 +103,7 @@ class MappingForm(SpellingForm):
             create_fields=True,
             dry_run=dry_run,
             sheet=self.preview.sheet or None,
+            encoding=self.initial["encoding"],
             date_order=given["date_order"] or None,
             decimal_mark=given["decimal_mark"] or None,
         )
@@ -125,6 +124,10 @@ RECENT_IMPORTS = 5
 
 class UploadForm(forms.Form):
     file = forms.FileField(error_messages={"required": "Choose a file.", "empty": "This file is empty."})
+
+
+class EncodingForm(forms.Form):
+    encoding = forms.ChoiceField(required=False, choices=ENCODING_CHOICES)
 
 
 @page(Role.VIEWER, "entity_type.exported", transaction=False)
@@ -154,9 +157,9 @@ def upload(request: PageRequest, type: str) -> HttpResponse:
 
 @page(Role.ADMIN, "import.started", methods=FORM, transaction=False)
 def columns(request: PageRequest, type: str, upload: str) -> HttpResponse:
-    """`?job=` starts from the choices of an earlier try, and `?sheet=` from another sheet."""
+    """`?job=` starts from the choices of an earlier try, `?sheet=` from another sheet, and `?encoding=` anew."""
     actor, entity_type = request.actor, _type(request, type)
-    options = ImportOptions(type, sheet=request.GET.get("sheet") or None)
+    options = ImportOptions(type, sheet=request.GET.get("sheet") or None, encoding=request.GET.get("encoding") or None)
     if earlier := request.GET.get("job"):
         _, options = _import_job(request, type, earlier)
     preview = preview_import(actor=actor, upload_id=upload, options=options)
@@ -171,6 +174,7 @@ def columns(request: PageRequest, type: str, upload: str) -> HttpResponse:
             preview_import(actor=actor, upload_id=upload, options=options)
             return _start(request, upload, options)
     context = {"type": entity_type, "form": form, "preview": preview, "file_name": name, "step": 2}
+    context |= {"encoding": options.encoding, "encoding_form": EncodingForm(initial=vars(options))}
     return show(request, "entities/import/columns.html", context)
 
 

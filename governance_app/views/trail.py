@@ -20,7 +20,7 @@ from rollbook_core.pages.forms import form_errors
 from rollbook_core.pages.responses import show
 from rollbook_core.pages.tables import table_page
 from rollbook_core.reading.tables.cells import Cell
-from rollbook_core.reading.tables.export import write_csv
+from rollbook_core.spreadsheets import write_csv
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Role
 

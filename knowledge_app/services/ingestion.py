@@ -29,7 +29,8 @@ from rollbook_core.base.limits import limits
 from rollbook_core.base.outbound import Download, OutboundError, fetch
 from rollbook_core.providers.embedders import embedder_for
 from rollbook_core.providers.embedding import EmbedderUnavailable
-from rollbook_core.reading.parsing import Parsed, parse
+from rollbook_core.reading.parsing import Caps, Parsed, parse_document
+from rollbook_core.reading.source import Source
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.vectors import embed_texts, stored_embeddings, text_digest
 from rollbook_core.tenants.actors import Actor
@@ -58,16 +59,8 @@ def fetched(actor: Actor, url: str) -> Iterator[Original]:
 
 def read_original(version: DocumentVersion, on_progress: Callable[[float], None]) -> Parsed:
     with on_disk(version) as path:
-        return parse(
-            path,
-            version.file_name,
-            limits=limits(),
-            seconds=settings.PARSE_SECONDS,
-            memory_bytes=settings.PARSE_MEMORY_BYTES,
-            main_text_only=bool(version.source),
-            charset=version.charset or None,
-            on_progress=on_progress,
-        )
+        source = Source(path, version.file_name, limits(), bool(version.source), version.charset, version.encoding)
+        return parse_document(source, Caps.configured(), on_progress)
 
 
 def cut_chunks(actor: Actor, version: DocumentVersion, parsed: Parsed) -> Iterator[Chunk]:

@@ -18,6 +18,7 @@ from rollbook_core.base.bodies import require_upload_size
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.outbound import check_url
 from rollbook_core.base.text import CONTROL, UNSTORABLE_MESSAGE, storable
+from rollbook_core.reading.source import clean_encoding
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import enqueue
 
@@ -25,10 +26,13 @@ INGEST = "knowledge.ingest"
 TITLE_CHARACTERS = 500
 
 
-def add_file(*, actor: Actor, collection: str, file: "File[Any]", title: str | None = None) -> Document:
+def add_file(
+    *, actor: Actor, collection: str, file: "File[Any]", title: str | None = None, encoding: str | None = None
+) -> Document:
     """The title is the file's name unless one is given."""
     file_name = clean_title(file.name or "", field="file")
-    return _add(actor, collection, file_name if title is None else clean_title(title), file, file_name)
+    title = file_name if title is None else clean_title(title)
+    return _add(actor, collection, title, file, file_name, clean_encoding(encoding))
 
 
 def add_text(*, actor: Actor, collection: str, title: str, text: str) -> Document:
@@ -41,7 +45,9 @@ def add_text(*, actor: Actor, collection: str, title: str, text: str) -> Documen
     return _add(actor, collection, title, ContentFile(text.encode()), file_name, "utf-8")
 
 
-def add_url(*, actor: Actor, collection: str, url: str, title: str | None = None) -> Document:
+def add_url(
+    *, actor: Actor, collection: str, url: str, title: str | None = None, encoding: str | None = None
+) -> Document:
     """Without a title, the same URL again makes a new version, and the page's own title is taken once it is read."""
     actor.require_admin()
     url = check_url(url, allowed_hosts=settings.ALLOWED_PRIVATE_HOSTS)
@@ -50,7 +56,7 @@ def add_url(*, actor: Actor, collection: str, url: str, title: str | None = None
         if title is None:
             earlier = locked.documents.filter(latest__source=url).order_by("id").first()
             title = earlier.title if earlier else title_of_url(url)
-        return _add_version(actor, locked, clean_title(title), url=url)
+        return _add_version(actor, locked, clean_title(title), url=url, encoding=clean_encoding(encoding))
 
 
 def retry_document(*, actor: Actor, document_id: str) -> Document:
@@ -63,7 +69,9 @@ def retry_document(*, actor: Actor, document_id: str) -> Document:
                 f"This document is {last.status}, so there is nothing to try again.", target=document.public_id
             )
         original = None if last.source else Original.of(last)
-        return _add_version(actor, document.collection, document.title, original=original, url=last.source)
+        return _add_version(
+            actor, document.collection, document.title, original=original, url=last.source, encoding=last.encoding
+        )
 
 
 def clean_title(title: str, *, field: str = "title") -> str:
@@ -82,29 +90,39 @@ def title_of_url(url: str) -> str:
     return f"{url[: TITLE_CHARACTERS - 13]}…{hashlib.sha256(url.encode()).hexdigest()[:12]}"
 
 
-def _add(actor: Actor, collection: str, title: str, file: "File[Any]", file_name: str, charset: str = "") -> Document:
+def _add(
+    actor: Actor, collection: str, title: str, file: "File[Any]", file_name: str, encoding: str | None
+) -> Document:
     actor.require_admin()
     require_upload_size(file.size)
     with actor.transaction():
         access_collection(actor, collection)
-    with stored(actor, file, file_name, charset) as original, actor.transaction():
+    with stored(actor, file, file_name) as original, actor.transaction():
         locked = lock_collection(actor, collection)
         same = locked.documents.filter(title=title, latest__sha256=original.sha256, latest__file_name=file_name)
-        if unchanged := same.exclude(latest__status=DocumentVersion.Status.FAILED).first():
+        unchanged = same.exclude(latest__status=DocumentVersion.Status.FAILED).first()
+        if unchanged and encoding in (None, unchanged.latest.encoding or unchanged.latest.charset):
             release(actor, [original.stored_as])
             return access_document(actor, unchanged.public_id)
         claim(actor, original)
-        return _add_version(actor, locked, title, original=original)
+        return _add_version(actor, locked, title, original=original, encoding=encoding)
 
 
 def _add_version(
-    actor: Actor, collection: Collection, title: str, *, original: Original | None = None, url: str = ""
+    actor: Actor,
+    collection: Collection,
+    title: str,
+    *,
+    original: Original | None = None,
+    url: str = "",
+    encoding: str | None = None,
 ) -> Document:
     document = collection.documents.filter(title=title).select_related("latest").first()
     action, number = ("document.updated", document.latest.version + 1) if document else ("document.created", 1)
     # A document and its version name each other. Keys are checked at the commit, by when `latest` is set.
     document = document or Document.objects.create(collection=collection, title=title, latest_id=0)
-    facts = {"version": number, "action": action, "state": {"title": title}, **(asdict(original) if original else {})}
+    state = {"title": title} | ({"encoding": encoding} if encoding else {})
+    facts = {"version": number, "action": action, "state": state, **(asdict(original) if original else {})}
     version = new_version(DocumentVersion, actor, Cause(source=url), document=document, **facts)
     version.job = enqueue(actor=actor, kind=INGEST)
     version.save()

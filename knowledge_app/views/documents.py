@@ -27,6 +27,7 @@ from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.forms import LongText, form_errors
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.pages.tables import table_page
+from rollbook_core.reading.source import ENCODING_CHOICES
 from rollbook_core.tenants.models import Role
 
 SORTS = {"title": BY_TITLE, "updated": ("latest_id",)}
@@ -46,6 +47,7 @@ def documents(request: PageRequest, name: str) -> HttpResponse:
         "unfinished": collection.documents.filter(latest__status__in=DocumentVersion.UNFINISHED).count(),
         "statuses": DocumentVersion.OF_LATEST,
         "limits": limits(),
+        "encodings": ENCODING_CHOICES,
     }
     return show(request, "knowledge/documents.html", context)
 
@@ -64,6 +66,7 @@ def document(request: PageRequest, id: str) -> HttpResponse:
         "table": table_page(request, chunks_of(version), {"position": READING_ORDER}, "position"),
         "versions": history(found).order_by("-version")[:VERSIONS_SHOWN],
         "limits": limits(),
+        "encodings": ENCODING_CHOICES,
     }
     return show(request, "knowledge/document.html", context)
 
@@ -110,6 +113,7 @@ class UrlForm(forms.Form):
         help_text="A web page, of which the main text is kept, or a file such as a PDF.",
     )
     title = forms.CharField(required=False, empty_value=None, help_text="Leave it blank to take the page's own.")
+    encoding = forms.ChoiceField(required=False, choices=ENCODING_CHOICES)
 
 
 @page(Role.ADMIN, "document.created", methods=POST)
@@ -118,7 +122,8 @@ def upload(request: PageRequest, name: str) -> HttpResponse:
     files = request.FILES.getlist("file")
     if len(files) != 1:
         raise Invalid("Send one file.")
-    add_file(actor=request.actor, collection=name, file=files[0], title=request.POST.get("title"))
+    title, encoding = request.POST.get("title"), request.POST.get("encoding")
+    add_file(actor=request.actor, collection=name, file=files[0], title=title, encoding=encoding)
     return HttpResponse(status=204)
 
 

@@ -33,7 +33,8 @@ POLL_SECONDS = 0.3
 @click.option(
     "--private", is_flag=True, help="If the collection is new, keep it from agents until they are granted it."
 )
-def ingest(tenant: str, collection: str, paths: Sequence[Path], private: bool) -> None:
+@click.option("--encoding", help="Of the text files, such as windows-1258. The default is to detect each one's.")
+def ingest(tenant: str, collection: str, paths: Sequence[Path], private: bool, encoding: str | None) -> None:
     """Add files and folders to a collection, and wait until they are searchable.
 
     A file's title is its path within the folder given. Run it again to pick up new and changed files.
@@ -43,7 +44,7 @@ def ingest(tenant: str, collection: str, paths: Sequence[Path], private: bool) -
     startup.interrupt_on_signals()
     with startup.running_django(home, broker=True):
         startup.migrate(home, only_if_behind=True)
-        failed = ingest_files(tenant, collection, files, private=private)
+        failed = ingest_files(tenant, collection, files, private=private, encoding=encoding)
     raise click.exceptions.Exit(1 if failed else 0)
 
 
@@ -59,13 +60,17 @@ def titled_files(paths: Sequence[Path]) -> dict[str, Path]:
     return files
 
 
-def ingest_files(tenant: str, collection: str, files: dict[str, Path], *, private: bool = False) -> int:
+def ingest_files(
+    tenant: str, collection: str, files: dict[str, Path], *, private: bool = False, encoding: str | None = None
+) -> int:
     """Print what needs attention and a summary, and return how many files failed."""
     from rich.console import Console
     from rich.progress import Progress
 
     from knowledge_app.services.uploads import add_file
+    from rollbook_core.reading.source import clean_encoding
 
+    encoding = clean_encoding(encoding)
     actor, collection = _admin_of(tenant), clean_name(collection, field="collection")
     _ensure_collection(actor, collection, private)
     failures, ids = {}, []
@@ -73,7 +78,9 @@ def ingest_files(tenant: str, collection: str, files: dict[str, Path], *, privat
         for title, path in bars.track(files.items(), description="Uploading"):
             try:
                 with path.open("rb") as file:
-                    document = add_file(actor=actor, collection=collection, file=File(file, path.name), title=title)
+                    document = add_file(
+                        actor=actor, collection=collection, file=File(file, path.name), title=title, encoding=encoding
+                    )
                 ids.append(document.latest_id)
             except (Problem, OSError) as error:
                 failures[click.format_filename(title)] = str(error)

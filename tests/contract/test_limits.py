@@ -12,7 +12,7 @@ from django.test import Client
 from rollbook_core.base.limits import KB, MB, Limits
 from rollbook_core.base.text import MOST_MARKS
 from rollbook_core.providers.local import LocalEmbedder
-from rollbook_core.reading.decoding import clean
+from rollbook_core.reading.source import clean
 from tests.cast import Team
 from tests.governance_app.erasure.dump import rows_of
 

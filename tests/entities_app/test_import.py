@@ -267,3 +267,12 @@ def test_no_exported_cell_is_a_formula(agent):
     assert b"k,'=SUM(A1),,,,'+1,'@cmd" in export(agent, "csv", "customer")
     cell = openpyxl.load_workbook(io.BytesIO(export(agent, "xlsx", "customer"))).active["B2"]
     assert (cell.value, cell.data_type) == ("=SUM(A1)", "s")
+
+
+def test_a_guessed_encoding_is_reported_and_can_be_named(team):
+    content = "key,name\n1,Dvořák\n".encode("cp1250")
+    assert [notice["code"] for notice in run(team, content, dry_run=True)["result"]["notices"]] == ["encoding_assumed"]
+    assert run(team, content, encoding="windows-1250")["result"]["notices"] == []
+    assert team.admin.get("/entities/customer/1")["name"] == "Dvořák"
+    form = {"file": SimpleUploadedFile("a.csv", content), "type": "customer", "encoding": "klingon"}
+    assert "encoding" in team.admin.upload("/entities/import", form, 400)["errors"]

@@ -187,3 +187,12 @@ def test_a_storage_without_paths_serves_as_well(team, library, settings):
 
     assert library.contents(document) == ["We open at nine."]
     assert library.stored_files() == []
+
+
+def test_a_guessed_encoding_is_reported_and_the_same_file_can_be_sent_with_the_right_one(library):
+    content = "Dvořák, Plzeň".encode("cp1250")
+    assert "was assumed" in library.upload("a.txt", content)["warnings"][0]
+    named = library.upload("a.txt", content, encoding="windows-1250")
+    assert (named["version"], named["warnings"], library.contents(named)) == (2, [], ["Dvořák, Plzeň"])
+    assert library.upload("a.txt", content, encoding="windows-1250")["version"] == 2
+    assert "encoding" in library.send_file("a.txt", content, 400, encoding="klingon")["errors"]

@@ -41,3 +41,10 @@ def test_two_files_that_would_replace_each_other_are_refused(folder):
 def test_private_files_never_go_into_a_shared_collection(team, library, folder):
     with pytest.raises(click.UsageError, match="All agents read"):
         ingest_files(team.name, library.name, titled_files([folder]), private=True)
+
+
+def test_the_files_encoding_can_be_named(team, library, tmp_path):
+    (tmp_path / "a.txt").write_text("Plzeň", encoding="cp1250")
+
+    assert ingest_files(team.name, library.name, titled_files([tmp_path / "a.txt"]), encoding="cp1250") == 0
+    assert library.find("Plzeň") == ["Plzeň"]

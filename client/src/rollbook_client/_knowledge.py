@@ -43,10 +43,13 @@ class Knowledge(Resource[Runner]):
         return Collection.model_validate(answer)
 
     @operation
-    def add_file(self, collection: str, path: str | Path, *, title: str | None = None) -> Plan[Document]:
-        """Upload a file. The same title again makes a new version."""
+    def add_file(
+        self, collection: str, path: str | Path, *, title: str | None = None, encoding: str | None = None
+    ) -> Plan[Document]:
+        """Upload a file. The same title again makes a new version. `encoding` is that of a text file."""
+        fields = given({"title": title, "encoding": encoding})
         file = Path(path).name, Path(path).read_bytes()
-        answer = yield from self._call("POST", _documents(collection), given({"title": title}), file=file, slow=True)
+        answer = yield from self._call("POST", _documents(collection), fields, file=file, slow=True)
         return Document.model_validate(answer)
 
     @operation
@@ -56,9 +59,12 @@ class Knowledge(Resource[Runner]):
         return Document.model_validate(answer)
 
     @operation
-    def add_url(self, collection: str, url: str, *, title: str | None = None) -> Plan[Document]:
+    def add_url(
+        self, collection: str, url: str, *, title: str | None = None, encoding: str | None = None
+    ) -> Plan[Document]:
         """Have the server fetch a page or a file."""
-        answer = yield from self._call("POST", _documents(collection), given({"url": url, "title": title}))
+        body = given({"url": url, "title": title, "encoding": encoding})
+        answer = yield from self._call("POST", _documents(collection), body)
         return Document.model_validate(answer)
 
     @operation

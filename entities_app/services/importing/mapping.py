@@ -57,6 +57,7 @@ class ImportOptions:
     sheet: str | None = None
     date_order: str | None = None
     decimal_mark: str | None = None
+    encoding: str | None = None
     source: str = ""
 
 

@@ -27,6 +27,8 @@ from entities_app.services.types import clean_settings, define_type, settings_of
 from entities_app.values.fields import RESERVED_NAMES, Field
 from rollbook_core.audit.trail import Cause, Change, record
 from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.reading.parsing import ParsedTables
+from rollbook_core.reading.source import clean_encoding
 from rollbook_core.reading.tables import Row, Table, cell_text
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job
@@ -44,8 +46,8 @@ def run_import(run: Run) -> dict[str, Any]:
     with run.transaction():
         upload = Upload.objects.filter(job=run.job).first()
     if upload is not None:
-        with opened_tables(upload) as tables:
-            _Import(run, upload, tables).work()
+        with opened_tables(upload, run.job.payload["options"].get("encoding")) as parsed:
+            _Import(run, upload, parsed).work()
         with run.transaction():
             release_upload(run, imported=not run.job.payload["options"]["dry_run"])
     tally = run.job.checkpoint["tally"]
@@ -65,11 +67,11 @@ def release_upload(run: Run, *, imported: bool) -> None:
 class _Import:
     """One turn of the job."""
 
-    def __init__(self, run: Run, upload: Upload, tables: Sequence[Table]) -> None:
+    def __init__(self, run: Run, upload: Upload, parsed: ParsedTables) -> None:
         self._run, actor = run, run.starter
         actor.require_admin()
         options = ImportOptions(**run.job.payload["options"])
-        self._table = choose_table(tables, options.sheet)
+        self._table = choose_table(parsed.tables, options.sheet)
         with run.transaction():
             entity_type = access_type(actor, options.type)
             owner = None if options.owner is None else access_new_owner(options.owner, options.type)
@@ -78,7 +80,7 @@ class _Import:
         self._read = RowReader(entity_type, self._table, columns, options)
         cause = Cause(source=options.source)
         self._terms = Terms(actor, upload, entity_type, owner, cause, options.dry_run, self._read.has_names)
-        reading = _reading(tables, self._table, columns) | {"new_fields": self._new_fields, "dry_run": options.dry_run}
+        reading = _reading(parsed, self._table, columns) | {"new_fields": self._new_fields, "dry_run": options.dry_run}
         self._state = {"rows": 0, "tally": {}, "reading": reading} | run.job.checkpoint
         self._tally = RowCounts(**self._state["tally"])
         self._turn_ends = time.monotonic() + TURN_SECONDS
@@ -139,13 +141,13 @@ def _add_fields(entity_type: EntityType, columns: Sequence[Column]) -> list[str]
     return names
 
 
-def _reading(tables: Sequence[Table], table: Table, columns: Sequence[Column]) -> dict[str, Any]:
+def _reading(parsed: ParsedTables, table: Table, columns: Sequence[Column]) -> dict[str, Any]:
     """How the file was read, and all that was left out of it."""
-    notices = []
+    notices = [{"code": "encoding_assumed", "detail": doubt} for doubt in parsed.doubts]
     if skipped := [column.name for column in columns if not column.targets and column.name not in INFORMATION]:
         detail = f"These columns were left out: {', '.join(skipped)}. Map them to fields, or pass create_fields."
         notices.append({"code": "columns_left_out", "detail": detail})
-    if others := [each.sheet for each in tables if each is not table]:
+    if others := [each.sheet for each in parsed.tables if each is not table]:
         detail = f"Only the sheet {table.sheet} was read. Pass `sheet` for one of: {', '.join(others)}."
         notices.append({"code": "sheets_left_out", "detail": detail})
     if table.totals_row:
@@ -165,20 +167,22 @@ class Preview:
     columns: list[Column]
     samples: list[list[str]]
     """The first rows, with one text for each column."""
+    doubts: list[str]
 
 
 def preview_import(*, actor: Actor, upload_id: str, options: ImportOptions) -> Preview:
     """How a file's columns would be mapped. A dry run tells what would become of its rows."""
     with actor.transaction():
         upload, entity_type = access_upload(actor, upload_id), access_type(actor, options.type)
-    with opened_tables(upload) as tables:
-        table = choose_table(tables, options.sheet)
+    with opened_tables(upload, options.encoding, first_rows=SAMPLE_ROWS) as parsed:
+        table = choose_table(parsed.tables, options.sheet)
         return Preview(
-            sheets=[each.sheet for each in tables if each.sheet],
+            sheets=[each.sheet for each in parsed.tables if each.sheet],
             sheet=table.sheet,
             row_count=table.row_count - (table.totals_row is not None),
             columns=map_columns(entity_type, table.columns, options),
-            samples=[[cell_text(cell) for cell in row.cells] for row in islice(table.rows(), SAMPLE_ROWS)],
+            samples=[[cell_text(cell) for cell in row.cells] for row in table.rows()],
+            doubts=parsed.doubts,
         )
 
 
@@ -206,5 +210,6 @@ def import_file(*, actor: Actor, file: "File[bytes]", options: ImportOptions) ->
 
 def _check(actor: Actor, options: ImportOptions) -> None:
     access_type(actor, options.type)
+    clean_encoding(options.encoding)
     if options.owner is not None:
         access_new_owner(options.owner, options.type)

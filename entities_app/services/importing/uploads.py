@@ -17,8 +17,9 @@ from entities_app.models import ImportClaim, Upload
 from rollbook_core.base.bodies import require_upload_size
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.ids import new_id
-from rollbook_core.reading.decoding import clean
-from rollbook_core.reading.tables import Table, read_tables
+from rollbook_core.base.limits import limits
+from rollbook_core.reading.parsing import Caps, ParsedTables, parse_tables
+from rollbook_core.reading.source import Source, clean, clean_encoding
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import current_tenant_id, tenant_transaction
 
@@ -51,13 +52,17 @@ def access_upload(actor: Actor, upload_id: str) -> Upload:
 
 
 @contextmanager
-def opened_tables(upload: Upload) -> Iterator[list[Table]]:
+def opened_tables(
+    upload: Upload, encoding: str | None = None, *, first_rows: int | None = None
+) -> Iterator[ParsedTables]:
     """The readers need a local file, which the storage may not have. Call this outside any transaction."""
     with tempfile.NamedTemporaryFile(prefix="rollbook-import-") as local:
         with default_storage.open(upload.path) as stored:
             shutil.copyfileobj(stored, local)
         local.flush()
-        yield read_tables(Path(local.name), upload.name)
+        source = Source(Path(local.name), upload.name, limits(), encoding=clean_encoding(encoding))
+        with parse_tables(source, Caps.configured(), first_rows=first_rows) as parsed:
+            yield parsed
 
 
 def discard(upload: Upload) -> None:

@@ -1,1 +1,1 @@
-"""One reader a format. `rollbook_core.reading.parsing` runs them under caps on time and memory."""
+"""One reader a format. `parsing` runs them under caps on time and memory."""

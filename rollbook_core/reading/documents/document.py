@@ -1,170 +1,14 @@
 """Read a file of any format into clean, located blocks."""
 
-import csv
-import json
 import re
 import unicodedata
 from collections.abc import Iterator
 from importlib import import_module
-from zipfile import ZipFile
 
-import olefile
-
-from rollbook_core.reading import decoding
-from rollbook_core.reading.decoding import UnreadableFile, detect_encoding
-from rollbook_core.reading.documents.base import (
-    Block,
-    Reader,
-    Report,
-    Source,
-    Unreadable,
-    damaged,
-    megabytes,
-    password_protected,
-    too_large,
-)
-
-# Name the reader for a file. Content decides; the file's name only settles what kind of text it is.
-
-
-HEAD_BYTES = 64 * 1024
-
-_USE_SUPPORTED = "Save it as PDF, Word, PowerPoint, Excel, CSV, JSON, HTML, Markdown or plain text, and upload that."
-_PICTURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}|....ftyp(hei|avif)", re.S
-)
-_ARCHIVE = re.compile(rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|.{257}ustar[\0 ][0 ]", re.S)
-_PDF = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF-")
-_HTML = re.compile(r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+<(!doctype\s+html|html|head|body|meta|title)[\s>]", re.I | re.S)
-_HTML_FRAGMENT = re.compile(r"<(div|p|h[1-6]|table|[ou]l|section|article|main|style|script)[\s>].*</", re.I | re.S)
-_UNREAD_TEXT = re.compile(r"\{\\rtf|%!PS|(<\?xml[^>]*>\s*)?<svg\b|MIME-Version:|From: <Saved by")
-_MARKDOWN = re.compile(r"^(#{1,6} \S|\|( ?:?-{3,}:? ?\|)+ *$)", re.MULTILINE)
-
-_OFFICE_FOLDERS = {"word": "word", "ppt": "powerpoint", "xl": "table"}
-_BINARY_SUFFIXES = {".pdf", ".docx", ".pptx", ".xlsx", ".xls"}
-_TEXT_SUFFIXES = {
-    "html": {".html", ".htm", ".xhtml"},
-    "markdown": {".md", ".markdown", ".mdx"},
-    "table": {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson"},
-}
-# Lines that begin with "# " are comments in these.
-_CODE_SUFFIXES = {".py", ".rb", ".sh", ".r", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf"}
-
-
-def detect_format(source: Source, report: Report) -> str:
-    """The name of a module in this package whose `read` is a `Reader`."""
-    with source.path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _zipped_format(source)
-    if head.startswith(olefile.MAGIC):
-        return _compound_format(source)
-    if _PICTURE.match(head):
-        raise _unsupported("The file is a picture. Run OCR on it, and upload the result as a PDF or as text.")
-    if _ARCHIVE.match(head):
-        raise _archive()
-    # Mail and web servers sometimes leave their headers in front of a PDF.
-    if _PDF.match(head) or (b"%PDF-" in head[:1024] and b"endobj" in head):
-        return "pdf"
-    found = _text_format(source, _text_start(source, head))
-    if found != "table" and source.suffix in _BINARY_SUFFIXES:
-        report.warnings.append(
-            f"The file is named {source.suffix} but holds {'a web page' if found == 'html' else 'plain text'}, "
-            "and was read as that. Check that it is the file you meant."
-        )
-    return found
-
-
-def _zipped_format(source: Source) -> str:
-    with ZipFile(source.path) as archive:
-        members = archive.infolist()
-    if any(member.flag_bits & 1 for member in members):
-        raise password_protected()
-    # `zipfile` never unpacks more of a member than its stated size, so a false size gains nothing.
-    if sum(member.file_size for member in members) > source.limits.unpacked_bytes:
-        raise too_large(f"Unpacked, the file is larger than {megabytes(source.limits.unpacked_bytes)}")
-    names = {member.filename for member in members}
-    for name in sorted(names):
-        folder = name.partition("/")[0]
-        if folder in _OFFICE_FOLDERS and name.endswith(".xml"):
-            return _OFFICE_FOLDERS[folder]
-    if names & {"mimetype", "[Content_Types].xml", "Index/Document.iwa"}:
-        raise _unsupported(f"This kind of document is not supported. {_USE_SUPPORTED}")
-    raise _archive()
-
-
-def _compound_format(source: Source) -> str:
-    """The container of old Office files, and of new ones that are encrypted."""
-    with olefile.OleFileIO(str(source.path)) as container:
-        streams = {path[0].lower() for path in container.listdir()}
-    if "encryptedpackage" in streams:
-        raise password_protected()
-    if streams & {"workbook", "book"}:
-        return "table"
-    if "worddocument" in streams:
-        raise _unsupported("The file is in Word's old .doc format. Save it as .docx or PDF, and upload that.")
-    if "powerpoint document" in streams:
-        raise _unsupported("The file is in PowerPoint's old .ppt format. Save it as .pptx or PDF, and upload that.")
-    raise _unsupported(f"This kind of document is not supported. {_USE_SUPPORTED}") if streams else damaged()
-
-
-def _text_start(source: Source, head: bytes) -> str:
-    try:
-        with source.path.open("rb") as file:
-            encoding = detect_encoding(file, declared=source.charset)
-    except UnreadableFile:
-        if source.suffix in _BINARY_SUFFIXES:
-            raise damaged() from None
-        raise _unsupported(f"This kind of file is not supported. {_USE_SUPPORTED}") from None
-    return re.sub(r"\r\n?", "\n", head.decode(encoding, "replace")).lstrip("\ufeff \t\n")
-
-
-def _text_format(source: Source, start: str) -> str:
-    if _UNREAD_TEXT.match(start):
-        raise _unsupported(f"This kind of file is not supported. {_USE_SUPPORTED}")
-    if _HTML.match(start):
-        return "html"
-    for found, suffixes in _TEXT_SUFFIXES.items():
-        if source.suffix in suffixes:
-            return found
-    if _HTML_FRAGMENT.match(start):
-        return "html"
-    if source.suffix not in _CODE_SUFFIXES and _MARKDOWN.search(start):
-        return "markdown"
-    return "table" if _is_json(source, start) or _is_delimited(start) else "text"
-
-
-def _is_json(source: Source, start: str) -> bool:
-    if not re.match(r'\[?\s*\{\s*"', start):
-        return False
-    if source.path.stat().st_size > HEAD_BYTES:
-        return True
-    for documents in ([start], filter(str.strip, start.split("\n"))):
-        try:
-            return all(json.loads(document) for document in documents)
-        except ValueError:
-            continue
-    return False
-
-
-def _is_delimited(start: str) -> bool:
-    """Rows of equal width. In prose a space follows a comma, and a tab indents."""
-    lines = start.strip("\n").split("\n")[:50]
-    for separator in "\t;,":
-        rows = list(csv.reader(lines, delimiter=separator))
-        is_even = len(rows) > 2 and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows)
-        if is_even and all(name and name[0] != " " and len(name) < 50 for name in rows[0]):
-            return True
-    return False
-
-
-def _unsupported(detail: str) -> Unreadable:
-    return Unreadable("unsupported_format", detail)
-
-
-def _archive() -> Unreadable:
-    return _unsupported("The file is an archive. Unpack it, and upload the files inside.")
-
+from rollbook_core.reading.documents.base import Block, Reader, Report
+from rollbook_core.reading.documents.detection import detect_format
+from rollbook_core.reading.refusals import Unreadable
+from rollbook_core.reading.source import Source, clean
 
 LABEL_CHARACTERS = 200
 
@@ -197,12 +41,13 @@ def read_document(source: Source, report: Report) -> Iterator[Block]:
             yield Block(text, block.kind, block.page, _label(_clean(block.locator)) or heading)
     if not found:
         raise Unreadable("empty", "The file holds no text. Check that it is the right file, and upload it again.")
+    report.warnings += source.doubts
     title = _label(_clean(report.title))
     report.title = "" if _NO_TITLE.fullmatch(title) else title
 
 
 def _clean(text: str) -> str:
-    text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", decoding.clean(text)))
+    text = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", clean(text)))
     text = _GLYPH_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]).translate(_RADICALS), text)
     return "\n".join(line.rstrip() for line in text.split("\n")).strip()
 

@@ -6,9 +6,10 @@ from copy import deepcopy
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser
 
-from rollbook_core.reading.documents.base import Block, Kind, Report, Source, Unreadable, too_large
+from rollbook_core.reading.documents.base import Block, Kind, Report
 from rollbook_core.reading.documents.grid import Cell, span, table_blocks
-from rollbook_core.reading.documents.text import decoded
+from rollbook_core.reading.refusals import Unreadable, too_large
+from rollbook_core.reading.source import Source
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HEADINGS | set(
@@ -20,7 +21,6 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 # Browsers show what follows the end of the body; libxml2 drops it.
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _FORMATTING = re.compile(r"</?(?:a|b|i|u|em|strong|font|span)(?:\s[^<>]*)?>", re.IGNORECASE)
-_DECLARATION = re.compile(rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
 _AROUND_THE_TEXT = (
     "//nav | //body//*[@role='navigation' or @role='banner' or @role='contentinfo']"
     " | //*[self::header or self::footer or self::aside][not(ancestor::main or ancestor::article or .//h1)]"
@@ -28,9 +28,7 @@ _AROUND_THE_TEXT = (
 
 
 def read(source: Source, report: Report) -> list[Block]:
-    with source.path.open("rb") as file:
-        declaration = _DECLARATION.search(file.read(4096))
-    root = _parse(decoded(source, declared=declaration[1].decode() if declaration else None))
+    root = _parse(source.text())
     if root is None:
         return []
     report.title = " ".join((root.findtext("head/title") or "").split())

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from rollbook_core.reading.documents.base import Block, Report, Source
+from rollbook_core.reading.documents.base import Block, Report
 from rollbook_core.reading.documents.grid import Cell, table_blocks
-from rollbook_core.reading.documents.text import decoded, paragraphs
+from rollbook_core.reading.documents.text import paragraphs
+from rollbook_core.reading.source import Source
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
@@ -15,7 +16,7 @@ _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 def read(source: Source, report: Report) -> Iterator[Block]:
-    text = decoded(source)
+    text = source.text()
     if front := _FRONT_MATTER.match(text):
         report.title = title[1].strip(" \"'") if (title := _TITLE.search(front[1])) else ""
         yield Block(front[1])

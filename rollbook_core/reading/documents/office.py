@@ -12,8 +12,9 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from rollbook_core.reading.documents.base import Block, damaged
+from rollbook_core.reading.documents.base import Block
 from rollbook_core.reading.documents.grid import row_text
+from rollbook_core.reading.refusals import damaged
 
 Element = etree._Element
 

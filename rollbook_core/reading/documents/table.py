@@ -7,22 +7,12 @@ from itertools import islice
 from zipfile import ZipFile
 
 from rollbook_core.reading.documents import office
-from rollbook_core.reading.documents.base import CELL_SEPARATOR, Block, Report, Source
+from rollbook_core.reading.documents.base import CELL_SEPARATOR, Block, Report
 from rollbook_core.reading.documents.grid import row_text
-from rollbook_core.reading.tables import (
-    AmbiguousColumn,
-    BadCell,
-    Cell,
-    ColumnReader,
-    Table,
-    cell_text,
-    column_readers,
-    read_tables,
-)
+from rollbook_core.reading.source import Source
+from rollbook_core.reading.tables import AmbiguousColumn, BadCell, Cell, ColumnReader, Table, cell_text, column_readers
 from rollbook_core.reading.tables.dates import date_readings
-
-# Dates that a table holds as text. Each keeps its spelling, for whoever searches by that, and gains its ISO form.
-
+from rollbook_core.reading.tables.detection import read_tables
 
 SAMPLE_ROWS = 20
 
@@ -32,7 +22,10 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def date_columns(table: Table) -> dict[int, ColumnReader]:
-    """By their place. A column whose cells do not show whether the day or the month comes first is left out."""
+    """Columns of dates held as text, by their place. Each date keeps its spelling, and gains its ISO form.
+
+    A column whose cells do not show whether the day or the month comes first is left out.
+    """
     sample = [row.cells for row in islice(table.rows(), SAMPLE_ROWS)]
     readers = {}
     for place, column in enumerate(table.columns):
@@ -55,7 +48,7 @@ def _may_be_date(text: str) -> bool:
 
 
 def read(source: Source, report: Report) -> Iterator[Block]:
-    tables = read_tables(source.path, source.name)
+    tables = read_tables(source)
     total = sum(table.row_count for table in tables)
     done = 0
     for table in tables:

@@ -6,9 +6,11 @@ from dataclasses import replace
 from zipfile import ZipFile
 
 from rollbook_core.reading.documents import office
-from rollbook_core.reading.documents.base import Block, Report, Source, Unreadable
+from rollbook_core.reading.documents.base import Block, Report
 from rollbook_core.reading.documents.grid import Cell, span, table_blocks
 from rollbook_core.reading.documents.office import Element, Part, attribute_of, local_name, setting
+from rollbook_core.reading.refusals import Unreadable
+from rollbook_core.reading.source import Source
 
 _MARGINS = {
     "footnotes": "Footnotes",

@@ -1,6 +1,5 @@
-"""Tables as people save them: reading files, reading their cells as values, and writing files."""
+"""Tables as people save them: what they are made of, and their cells as values."""
 
-from rollbook_core.reading.decoding import UnreadableFile
 from rollbook_core.reading.tables.cells import (
     Cell,
     Row,
@@ -21,8 +20,6 @@ from rollbook_core.reading.tables.columns import (
     Kind,
     column_readers,
 )
-from rollbook_core.reading.tables.export import write_csv, write_json, write_xlsx
-from rollbook_core.reading.tables.reading import read_tables
 
 __all__ = [
     "DATE_ORDERS",
@@ -34,16 +31,11 @@ __all__ = [
     "Kind",
     "Row",
     "Table",
-    "UnreadableFile",
     "cell_text",
     "column_readers",
     "escape",
     "is_missing",
     "read_list",
-    "read_tables",
     "read_text",
     "unescape",
-    "write_csv",
-    "write_json",
-    "write_xlsx",
 ]

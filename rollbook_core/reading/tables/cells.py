@@ -9,7 +9,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from rollbook_core.reading.decoding import clean
+from rollbook_core.reading.source import clean
 
 # CSV cells are always text. Excel adds numbers, booleans, dates and times; JSON adds numbers, booleans and lists.
 Cell = str | int | float | bool | date | datetime | time | list[Any] | None

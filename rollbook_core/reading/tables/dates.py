@@ -6,7 +6,9 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import cache, lru_cache
-from importlib import import_module
+from itertools import product
+
+from babel import Locale
 
 ORDERS = ("dmy", "mdy", "ymd")
 
@@ -32,29 +34,10 @@ _AFTERNOON = ("p", "ch", "下午", "晚上", "午後")
 _CHINESE_NUMBER = re.compile("[〇零一二三四五六七八九十]+(?=[年月日号號])")
 _CHINESE_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
-_LANGUAGES = (
-    "en",
-    "fr",
-    "de",
-    "es",
-    "pt",
-    "it",
-    "nl",
-    "sv",
-    "da",
-    "nb",
-    "fi",
-    "pl",
-    "cs",
-    "ro",
-    "ru",
-    "uk",
-    "tr",
-    "id",
+_LOCALES = "en en_GB fr de de_AT es pt it nl sv da nb fi pl cs ro ru uk tr id"
+_FILLERS = frozenset(
+    {"st", "nd", "rd", "th", "the", "of", "de", "del", "er", "le", "den", "г", "года", "tues", "thur", "thurs"}
 )
-_MONTHS = "january february march april may june july august september october november december"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_FILLERS = frozenset({"st", "nd", "rd", "th", "the", "of", "de", "del", "er", "le", "den", "г", "года"})
 
 
 def date_readings(text: str) -> dict[str, datetime]:
@@ -139,19 +122,23 @@ def _with_month_name(text: str) -> dict[str, tuple[str, ...]]:
 
 @cache
 def _vocabulary() -> tuple[dict[str, str], frozenset[str]]:
-    """Take month and weekday names from dateparser. Its parser is not used, because it is slow and guesses."""
+    """The names of months, and the words to pass over. Parsers of free dates are slow, and guess."""
     meanings: dict[str, set[int]] = defaultdict(set)
     ignored = set(_FILLERS)
-    for language in _LANGUAGES:
-        names = import_module(f"dateparser.data.date_translation_data.{language}").info
-        for number, month in enumerate(_MONTHS.split(), 1):
-            for name in names[month]:
-                meanings[name.lower().rstrip(".")].add(number)
-        ignored.update(
-            word for day in _WEEKDAYS.split() for name in names[day] for word in _TOKEN.findall(name.lower())
-        )
+    for locale in map(Locale.parse, _LOCALES.split()):
+        for context, width in product(("format", "stand-alone"), ("wide", "abbreviated")):
+            for number, name in locale.months[context][width].items():
+                for spelling in _spellings(name):
+                    meanings[spelling].add(number)
+            ignored.update(word for name in locale.days[context][width].values() for word in _spellings(name))
     months = {name: str(min(numbers)) for name, numbers in meanings.items() if len(numbers) == 1 and len(name) > 2}
     return months, frozenset(ignored)
+
+
+def _spellings(name: str) -> list[str]:
+    """Its words, also as they are typed without accents."""
+    bare = "".join(letter for letter in unicodedata.normalize("NFD", name) if not unicodedata.combining(letter))
+    return _TOKEN.findall(f"{name} {bare}".lower())
 
 
 def _arabic_digits(number: re.Match[str]) -> str:

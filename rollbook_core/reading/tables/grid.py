@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from rollbook_core.reading.decoding import UnreadableFile
+from rollbook_core.reading.refusals import Unreadable
 from rollbook_core.reading.tables.cells import Cell, Row, Table, cell_text
 from rollbook_core.reading.tables.numbers import number_readings
 
@@ -64,8 +64,8 @@ def is_label(cell: Cell) -> bool:
 
 def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise UnreadableFile(
-            f"The table has more than {MAX_COLUMNS:,} columns. Save it with one record in each row.", code="too_large"
+        raise Unreadable(
+            "too_large", f"The table has more than {MAX_COLUMNS:,} columns. Save it with one record in each row."
         )
 
 

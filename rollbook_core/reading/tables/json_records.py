@@ -5,15 +5,14 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
-from pathlib import Path
-from typing import Any, TextIO
+from itertools import count, islice
+from typing import Any
 
-from rollbook_core.reading.decoding import UnreadableFile, clean, open_text
+from rollbook_core.reading.refusals import Unreadable
+from rollbook_core.reading.source import Source, clean
 from rollbook_core.reading.tables.cells import Cell, Row, Table, cell_text
 from rollbook_core.reading.tables.grid import check_width, table_from_grid, unique_names
 
-_BLOCK_CHARACTERS = 64 * 1024
 _MAX_LEVELS = 100
 # Between records, comment lines and the Markdown fences of a chat's answer count as blank.
 BLANK = re.compile(r"(?:[\s\ufeff\x00\x1a\x1e]+|(?://|#|```).*)*+")
@@ -22,95 +21,51 @@ _DECODER = json.JSONDecoder(strict=False)
 _Records = Callable[[], Iterable[tuple[int, Any]]]
 
 
-def read_json(path: Path, encoding: str) -> list[Table]:
-    """A top-level array and JSON Lines are streamed. A file that is one object is held in memory."""
-
-    def records() -> Iterator[tuple[int, Any]]:
-        with open_text(path, encoding=encoding) as file:
-            yield from _Scanner(file).records()
-
-    with open_text(path, encoding=encoding) as file:
-        is_object = _Scanner(file).peek() == "{"
+def read_json(source: Source) -> list[Table]:
+    """The records of a top-level array, or of JSON Lines, are parsed one at a time. One object is parsed whole."""
+    with source.open() as file:
+        text = file.read()
+    records = partial(_records, text)
     first = list(islice(records(), 2))
-    tables = _tables_of_object(first[0][1]) if is_object and len(first) == 1 else [_table(records)]
-    return [table for table in tables if table]
+    is_object = len(first) == 1 and text.startswith("{", _skip(text, 0))
+    return [table for table in (_tables_of_object(first[0][1]) if is_object else [_table(records)]) if table]
 
 
-class _Scanner:
-    """Takes JSON values from a stream one at a time."""
+def _records(text: str) -> Iterator[tuple[int, Any]]:
+    """Number each by its place in an array, or else by its line."""
+    places, line, counted, at = count(1), 1, 0, 0
+    try:
+        while (at := _skip(text, at)) < len(text):
+            if text[at] != "[":
+                line, counted = line + text.count("\n", counted, at), at
+                value, at = _DECODER.raw_decode(text, at)
+                yield line, value
+                continue
+            at = _skip(text, at + 1)
+            while not text.startswith("]", at):
+                value, at = _DECODER.raw_decode(text, at)
+                yield next(places), value
+                if text.startswith(",", at := _skip(text, at)):
+                    at = _skip(text, at + 1)
+                elif not text.startswith("]", at):
+                    raise json.JSONDecodeError("A comma or a closing bracket is missing", text, at)
+            at += 1
+    except json.JSONDecodeError as error:
+        raise _invalid(error.lineno, error.msg.removesuffix(" at").removesuffix(" starting")) from None
+    except (RecursionError, ValueError):
+        raise _invalid(text.count("\n", 0, at) + 1, "A value is too long or too deeply nested") from None
 
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-        self._buffer = ""
-        self._position = 0
-        self._line = 1
 
-    def records(self) -> Iterator[tuple[int, Any]]:
-        place = 0
-        while sign := self.peek():
-            if sign == "[":
-                for value in self._array():
-                    place += 1
-                    yield place, value
-            else:
-                yield self._line, self._value()
+def _skip(text: str, at: int) -> int:
+    blank = BLANK.match(text, at)
+    return blank.end() if blank else at
 
-    def peek(self) -> str:
-        """Return the next character that is not blank, or nothing at the end."""
-        while True:
-            blank = BLANK.match(self._buffer, self._position)
-            end = blank.end() if blank else self._position
-            # A comment, or its sign, may go on in the next block.
-            if end < len(self._buffer) - 2 or not self._read_more():
-                self._advance(end)
-                return self._buffer[self._position : self._position + 1]
 
-    def _array(self) -> Iterator[Any]:
-        self._position += 1
-        while self.peek() != "]":
-            yield self._value()
-            if self.peek() == ",":
-                self._position += 1
-            elif self.peek() != "]":
-                raise self._damaged("a comma or a closing bracket is missing", self._position)
-        self._position += 1
-
-    def _value(self) -> Any:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._buffer, self._position)
-            except json.JSONDecodeError as error:
-                may_be_cut = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 32
-                if not (may_be_cut and self._read_more()):
-                    raise self._damaged(error.msg.removesuffix(" at").removesuffix(" starting"), error.pos) from None
-            except (RecursionError, ValueError):
-                raise self._damaged("a value is too long or too deeply nested", self._position) from None
-            else:
-                # A number at the end of a block may go on in the next.
-                if end < len(self._buffer) - 2 or not self._read_more():
-                    self._advance(end)
-                    return value
-
-    def _read_more(self) -> bool:
-        # Doubling keeps the work on one huge value linear.
-        block = self._file.read(max(_BLOCK_CHARACTERS, len(self._buffer) - self._position))
-        if block.endswith("\r"):
-            block += self._file.read(1)
-        if block:
-            self._buffer = self._buffer[self._position :] + block.replace("\r\n", "\n").replace("\r", "\n")
-            self._position = 0
-        return bool(block)
-
-    def _advance(self, position: int) -> None:
-        self._line += self._buffer.count("\n", self._position, position)
-        self._position = position
-
-    def _damaged(self, reason: str, position: int) -> UnreadableFile:
-        self._advance(position)
-        return UnreadableFile(
-            f"The JSON is not valid at line {self._line}: {reason[0].lower()}{reason[1:]}. Correct it, or export the "
-            "file again."
-        )
+def _invalid(line: int, reason: str) -> Unreadable:
+    return Unreadable(
+        "damaged",
+        f"The JSON is not valid at line {line}: {reason[0].lower()}{reason[1:]}. Correct it, or export the file again.",
+    )
 
 
 def _tables_of_object(document: dict[str, Any]) -> list[Table | None]:
@@ -119,17 +74,17 @@ def _tables_of_object(document: dict[str, Any]) -> list[Table | None]:
     if len(values) > 1 and all(isinstance(value, dict) for value in values) and _share_fields(values):
         key = "key" if not any("key" in value for value in values) else "(key)"
         return [_table(partial(enumerate, [{key: name} | value for name, value in document.items()], 1))]
-    members = _flatten(document)
+    # Cleaning would copy every record, so that waits until each is read.
+    members = {clean(name): value for name, value in _leaves("", document)}
     lists = {
         name: cell
         for name, cell in members.items()
-        if isinstance(cell, list) and all(isinstance(item, dict) and item for item in cell)
+        if cell and isinstance(cell, list) and all(isinstance(item, dict) and item for item in cell)
     }
     if not lists:
         return [_table(lambda: [(1, document)])]
-    preamble = [
-        f"{name}: {cell_text(cell)}" for name, cell in members.items() if name not in lists and cell is not None
-    ]
+    others = _flatten({name: value for name, value in members.items() if name not in lists})
+    preamble = [f"{name}: {cell_text(cell)}" for name, cell in others.items() if cell is not None]
     return [
         _table(partial(enumerate, records, 1), sheet=name, preamble=[] if place else preamble)
         for place, (name, records) in enumerate(lists.items())
@@ -198,7 +153,7 @@ def _cleaned(value: Any, level: int = 0) -> Any:
     if isinstance(value, str):
         return clean(value, keep_line_endings=True)
     if level > _MAX_LEVELS:
-        raise UnreadableFile(f"The JSON is nested more than {_MAX_LEVELS} levels deep. Flatten it.", code="too_large")
+        raise Unreadable("too_large", f"The JSON is nested more than {_MAX_LEVELS} levels deep. Flatten it.")
     if isinstance(value, dict):
         return {clean(key): _cleaned(item, level + 1) for key, item in value.items()}
     if isinstance(value, list):

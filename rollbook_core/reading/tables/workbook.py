@@ -14,7 +14,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from rollbook_core.reading.decoding import UnreadableFile, clean
+from rollbook_core.reading.refusals import Unreadable
+from rollbook_core.reading.source import clean
 from rollbook_core.reading.tables.cells import Cell, Row, Table
 from rollbook_core.reading.tables.grid import table_from_grid
 from rollbook_core.reading.tables.xlsx_package import damaged_workbook, inspect_package, locked_workbook
@@ -36,9 +37,9 @@ def read_xls(path: Path) -> list[Table]:
     if has_stream("EncryptedPackage"):
         raise locked_workbook()
     if not has_stream("Workbook") and (has_stream("WordDocument") or has_stream("PowerPoint Document")):
-        raise UnreadableFile(
+        raise Unreadable(
+            "unsupported_format",
             "The file is an old Word or PowerPoint document. Save it in a current format, or the table as xlsx or CSV.",
-            code="unsupported_format",
         )
     return _read(path, {})
 

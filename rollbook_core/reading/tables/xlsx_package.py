@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
 from rollbook_core.base.limits import MB, limits
-from rollbook_core.reading.decoding import UnreadableFile
+from rollbook_core.reading.refusals import Unreadable
 
 # The parser lays a sheet out as a full rectangle, at this many bytes a cell.
 _BYTES_PER_CELL = 32
@@ -36,13 +36,13 @@ def inspect_package(path: Path) -> dict[str, dict[tuple[int, int], str]]:
         raise damaged_workbook() from None
 
 
-def damaged_workbook() -> UnreadableFile:
-    return UnreadableFile("The workbook is damaged or incomplete. Open it in a spreadsheet and save it again.")
+def damaged_workbook() -> Unreadable:
+    return Unreadable("damaged", "The workbook is damaged or incomplete. Open it in a spreadsheet and save it again.")
 
 
-def locked_workbook() -> UnreadableFile:
-    return UnreadableFile(
-        "The workbook is protected by a password. Save a copy without the password.", code="password_protected"
+def locked_workbook() -> Unreadable:
+    return Unreadable(
+        "password_protected", "The workbook is protected by a password. Save a copy without the password."
     )
 
 
@@ -50,14 +50,14 @@ def _check_package(package: zipfile.ZipFile) -> None:
     if any(part.flag_bits & 1 for part in package.infolist()):
         raise locked_workbook()
     if not any(_file_name(part) == "workbook.xml" for part in package.namelist()):
-        raise UnreadableFile(
+        raise Unreadable(
+            "unsupported_format",
             "The file is an archive or a document, not an Excel workbook. Save the table as xlsx or CSV.",
-            code="unsupported_format",
         )
     cap = limits().unpacked_bytes
     if sum(part.file_size for part in package.infolist()) > cap:
-        raise UnreadableFile(
-            f"Unpacked, the workbook is larger than {cap / MB:g} MB. Split it, or save it as CSV.", code="too_large"
+        raise Unreadable(
+            "too_large", f"Unpacked, the workbook is larger than {cap / MB:g} MB. Split it, or save it as CSV."
         )
 
 
@@ -106,10 +106,10 @@ def _scan(package: zipfile.ZipFile, part: str, masks: dict[bytes, str]) -> dict[
                 padded[int(cell[2]), _column_number(cell[1])] = masks[style[1]]
     width = max(map(_column_number, columns), default=0)
     if height * width * _BYTES_PER_CELL > limits().unpacked_bytes:
-        raise UnreadableFile(
+        raise Unreadable(
+            "too_large",
             f"A sheet spans {height:,} rows and {width:,} columns, which is too large. Delete stray cells far from "
             "the table, or save the sheet as CSV.",
-            code="too_large",
         )
     return padded
 

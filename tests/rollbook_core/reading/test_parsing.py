@@ -3,14 +3,20 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime
+from datetime import time as clock
 from pathlib import Path
 
 import pytest
 
 from rollbook_core.base.limits import MB, Limits
 from rollbook_core.reading import parsing
-from rollbook_core.reading.parsing import Block, Parsed, ParserFailed, Unreadable, parse
+from rollbook_core.reading.documents.base import Block
+from rollbook_core.reading.parsing import Caps, Parsed, ParserFailed, parse_document, parse_tables
+from rollbook_core.reading.refusals import Unreadable
+from rollbook_core.reading.source import Source
 from tests.rollbook_core.reading import files
 
 CAPS = {"limits": Limits(), "seconds": 60, "memory_bytes": 500 * MB}
@@ -38,6 +44,14 @@ def children(monkeypatch):
     started, start = [], parsing._start
     monkeypatch.setattr(parsing, "_start", lambda *arguments: started.append(start(*arguments)) or started[-1])
     return started
+
+
+def parse(path, name, *, limits, seconds, memory_bytes, on_progress=lambda share: None):
+    return parse_document(Source(path, name, limits), Caps(seconds, memory_bytes), on_progress)
+
+
+def tables(path, *, memory_bytes=500 * MB, first_rows=None, **limits):
+    return parse_tables(Source(path, "upload", Limits(**limits)), Caps(60, memory_bytes), first_rows=first_rows)
 
 
 def refusal(path, name="upload", **caps):
@@ -124,10 +138,10 @@ def test_a_crash_is_blamed_on_the_file_and_a_stop_from_outside_is_not(endless, c
 @linux_only
 def test_the_parser_gets_no_secrets_and_dies_with_its_parent(endless):
     script = (
-        "import sys, pathlib; from knowledge_app import parsing; from rollbook_core.base.limits import Limits\n"
+        "import sys, pathlib; from rollbook_core.reading import parsing; from rollbook_core.base.limits import Limits\n"
         "start = parsing._start\n"
         "parsing._start = lambda *given: print((child := start(*given)).pid, flush=True) or child\n"
-        "parsing.parse(pathlib.Path(sys.argv[1]), 'a', limits=Limits(), seconds=60, memory_bytes=2**29)"
+        "parsing.parse_document(parsing.Source(pathlib.Path(sys.argv[1]), 'a', Limits()), parsing.Caps(60, 2**29))"
     )
     environment = os.environ | {"DATABASE_URL": "marker", "PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen([sys.executable, "-c", script, endless], stdout=subprocess.PIPE, env=environment) as parent:
@@ -145,3 +159,47 @@ def has_ended(process):
         return "zombie" in (process / "status").read_text()
     except (FileNotFoundError, ProcessLookupError):
         return True
+
+
+def test_cells_keep_their_types_on_the_way_from_the_parser(upload):
+    cells = ["Huế", 7, 1.5, True, date(2024, 3, 1), datetime.fromisoformat("2024-03-01T09:30"), clock(9, 30)]
+    with tables(upload(files.workbook(A=[list("abcdefg"), cells], B=[["n"], [1], [2]])), first_rows=1) as parsed:
+        first, second = parsed.tables
+        assert list(first.rows()) == list(first.rows()) == [(2, cells)]
+        assert (second.sheet, second.row_count, list(second.rows())) == ("B", 2, [(2, [1])])
+
+
+@pytest.mark.parametrize(
+    ("start", "line", "end"),
+    [
+        ("id,note\n", "1,%s\n", ""),
+        ("", '{"id": 1, "note": "%s"}\n', ""),
+        ("[", '{"id": 1, "note": "%s"},', "]"),
+        ('{"rows": [', '{"id": 1, "note": "%s"},', '{"id": 2}]}'),
+    ],
+    ids=["csv", "json lines", "json array", "json object"],
+)
+def test_the_callers_memory_does_not_grow_with_a_table(upload, start, line, end):
+    path = upload((start + line % ("words " * 150) * 5_000 + end).encode())
+    tracemalloc.start()
+    try:
+        with tables(path) as parsed:
+            assert sum(1 for _ in parsed.tables[0].rows()) == parsed.tables[0].row_count >= 5_000
+        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
+    finally:
+        tracemalloc.stop()
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("content", "caps", "cause"),
+    [
+        (b'{"rows": [' + b'{"a":1},' * 1_000_000 + b"{}]}", {"memory_bytes": 150 * MB}, "150 MB of memory"),
+        (b"a\n" + b"x" * 2_000, {"body_bytes": 1_000}, "Row 2 is larger"),
+        (b"a\n" + b"x\n" * 2_000, {"unpacked_bytes": 1_000}, "rows take more"),
+    ],
+    ids=["memory", "row", "disk"],
+)
+def test_tables_are_read_under_caps(upload, content, caps, cause):
+    with pytest.raises(Unreadable, match=cause), tables(upload(content), **caps):
+        pass

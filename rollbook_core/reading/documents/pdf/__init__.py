@@ -2,9 +2,11 @@
 
 from contextlib import closing
 
-from rollbook_core.reading.documents.base import Block, Report, Source, Unreadable, damaged
+from rollbook_core.reading.documents.base import Block, Report
 from rollbook_core.reading.documents.pdf.layout import Layout
 from rollbook_core.reading.documents.pdf.pages import Fault, Page, PdfFile
+from rollbook_core.reading.refusals import Unreadable, damaged
+from rollbook_core.reading.source import Source
 
 _WARNINGS: dict[Fault, str] = {
     "scanned": "There is a scan or picture in place of text on {}. Run OCR on the file to make that searchable.",

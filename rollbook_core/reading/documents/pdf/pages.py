@@ -14,10 +14,10 @@ from pypdf.errors import LimitReachedError
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, PdfObject, StreamObject, create_string_object
 from pypdfium2 import raw
 
-from rollbook_core.reading.documents.base import damaged, password_protected, too_large
 from rollbook_core.reading.documents.grid import row_text
 from rollbook_core.reading.documents.pdf import quality
 from rollbook_core.reading.documents.pdf.glyphs import ordered_text
+from rollbook_core.reading.refusals import damaged, password_protected, too_large
 
 # Form values, text boxes and comments, which lie on top of a page and are no part of its text.
 

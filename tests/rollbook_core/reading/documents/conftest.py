@@ -3,9 +3,10 @@ from types import SimpleNamespace
 import pytest
 
 from rollbook_core.base.limits import Limits
-from rollbook_core.reading.decoding import UnreadableFile
-from rollbook_core.reading.documents.base import Report, Source
+from rollbook_core.reading.documents.base import Report
 from rollbook_core.reading.documents.document import read_document
+from rollbook_core.reading.refusals import Unreadable
+from rollbook_core.reading.source import Source
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def read(tmp_path):
 @pytest.fixture
 def refusal(read):
     def refusal(name, content, **options):
-        with pytest.raises(UnreadableFile) as caught:
+        with pytest.raises(Unreadable) as caught:
             read(name, content, **options)
         return caught.value
 

@@ -15,4 +15,5 @@ def test_every_encoding_and_line_ending_gives_the_same_paragraphs(read, text, en
 
 
 def test_invisible_codes_go_and_accents_are_composed(read):
-    assert read("a.txt", unicodedata.normalize("NFD", "\x1b[32mTiếng\0 Vi\xadệt\x07")).texts == ["Tiếng Việt"]
+    text = unicodedata.normalize("NFD", "\x1b[32mTiếng\0 Vi\xadệt\x07")
+    assert read("a.txt", text, encoding="utf-8").texts == ["Tiếng Việt"]

@@ -1,6 +1,8 @@
 import pytest
 
-from rollbook_core.reading.tables import read_tables
+from rollbook_core.base.limits import limits
+from rollbook_core.reading.source import Source
+from rollbook_core.reading.tables.detection import read_tables
 
 
 @pytest.fixture
@@ -10,6 +12,6 @@ def read(tmp_path):
     def read(content, name="upload"):
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.bin"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_tables(path, name)
+        return read_tables(Source(path, name, limits()))
 
     return read

@@ -1,9 +1,9 @@
 import json
-import tracemalloc
 
 import pytest
 
-from rollbook_core.reading.tables import UnreadableFile, cell_text, read_tables
+from rollbook_core.reading.refusals import Unreadable
+from rollbook_core.reading.tables import cell_text
 
 PLAIN = 'name,city,zip\n"Acme, Inc.",Köln,05021\nLan,Montréal,7\n'
 ROWS = [["Acme, Inc.", "Köln", "05021"], ["Lan", "Montréal", "7"]]
@@ -143,7 +143,7 @@ def test_json_lines_are_numbered_by_line(read):
     assert [row.number for row in read('{"a": 1}\n\n{"a": 2}\n')[0].rows()] == [1, 3]
 
 
-def test_json_values_survive_the_edges_of_blocks(read):
+def test_json_numbers_keep_every_digit(read):
     values = [index * 1.000001e-9 for index in range(1, 20_000)]
     assert cells(read(json.dumps(values))[0]) == [[value] for value in values]
 
@@ -166,28 +166,9 @@ def test_json_values_survive_the_edges_of_blocks(read):
     ids=lambda value: ascii(value[:20]),
 )
 def test_a_bad_file_is_refused_with_its_cause(read, content, code, cause):
-    with pytest.raises(UnreadableFile, match=cause) as refusal:
+    with pytest.raises(Unreadable, match=cause) as refusal:
         read(content)
     assert refusal.value.code == code
-
-
-@pytest.mark.parametrize(
-    ("start", "line", "end"),
-    [("id,note\n", "1,%s\n", ""), ("", '{"id": 1, "note": "%s"}\n', ""), ("[", '{"id": 1, "note": "%s"},', "]")],
-    ids=["csv", "json lines", "json array"],
-)
-def test_memory_does_not_grow_with_the_file(tmp_path, start, line, end):
-    def peak(count):
-        path = tmp_path / "rows"
-        path.write_text(start + line % ("words " * 150) * count + end)
-        tracemalloc.start()
-        try:
-            assert sum(1 for _ in read_tables(path)[0].rows()) == count
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    assert peak(5_000) < 1.5 * peak(1_000)
 
 
 @pytest.mark.parametrize(

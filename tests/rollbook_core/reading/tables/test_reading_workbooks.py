@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
-from rollbook_core.reading.tables import UnreadableFile
+from rollbook_core.reading.refusals import Unreadable
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
 
@@ -74,7 +74,7 @@ def test_every_sheet_with_data_is_a_table_and_hidden_ones_come_last(read):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_workbook_is_refused(read, content, code):
-    with pytest.raises(UnreadableFile) as refusal:
+    with pytest.raises(Unreadable) as refusal:
         read(content)
     assert refusal.value.code == code
 
@@ -83,7 +83,7 @@ def test_a_workbook_that_is_too_large_once_unpacked_is_refused(read, settings):
     settings.LIMITS = replace(settings.LIMITS, unpacked_bytes=100_000)
     content = saved(workbook(*[[str(row) * 30_000] for row in range(5)]))
     assert len(content) < 10_000
-    with pytest.raises(UnreadableFile, match="Unpacked") as refusal:
+    with pytest.raises(Unreadable, match="Unpacked") as refusal:
         read(content)
     assert refusal.value.code == "too_large"
 
@@ -94,6 +94,6 @@ def test_a_far_cell_is_refused_before_the_sheet_is_laid_out_but_far_formatting_i
     book.active["ZZ1000"].number_format = "0.00"
     assert read(saved(book))[0].row_count == 1
     book.active["ZZ1000"] = "stray"
-    with pytest.raises(UnreadableFile, match="stray cells") as refusal:
+    with pytest.raises(Unreadable, match="stray cells") as refusal:
         read(saved(book))
     assert refusal.value.code == "too_large"

@@ -11,17 +11,19 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from django.conf import settings
 
 from rollbook_core.base.limits import Limits
-from rollbook_core.reading.decoding import UnreadableFile
-from rollbook_core.reading.documents.base import Report, Source, damaged
-from rollbook_core.reading.documents.document import read_document
+from rollbook_core.reading.documents.base import Report
+from rollbook_core.reading.refusals import Unreadable, damaged, megabytes, too_large
+from rollbook_core.reading.source import Source
 
 PR_SET_PDEATHSIG = 1
+BATCH_CHARACTERS = 64_000
 
 
 class Channel:
@@ -57,16 +59,49 @@ def main() -> None:
         # Whatever a library prints must not mix with the answer.
         os.dup2(2, 1)
         channel = Channel(stream)
-        channel.send(*_read(source, channel))
+        channel.send(*_read(request, source, channel))
 
 
-def _read(source: Source, channel: Channel) -> tuple[object, ...]:
-    """Send the blocks, and return the last message."""
+def _send_document(source: Source, channel: Channel) -> tuple[object, ...]:
+    from rollbook_core.reading.documents.document import read_document
+
     report = Report(channel.progress)
+    for block in read_document(source, report):
+        channel.send("block", block.text, block.kind, block.page, block.locator)
+    channel.progress(1)
+    return report.title, report.warnings
+
+
+def _send_tables(source: Source, channel: Channel, first_rows: int | None) -> tuple[object, ...]:
+    from rollbook_core.reading.tables.detection import read_tables
+
+    spell = json.JSONEncoder(
+        ensure_ascii=False, separators=(",", ":"), default=lambda at: {"is": type(at).__name__, "at": at.isoformat()}
+    ).encode
+    for table in read_tables(source):
+        batch: list[str] = []
+        size = 0
+        for row in islice(table.rows(), first_rows):
+            batch.append(spell(row))
+            size += len(batch[-1])
+            # The parent holds a batch at a time, and no cap guards it.
+            if len(batch[-1]) > source.limits.body_bytes:
+                raise too_large(f"Row {row.number} is larger than {megabytes(source.limits.body_bytes)}")
+            if size > BATCH_CHARACTERS:
+                channel.send("rows", f"[{','.join(batch)}]")
+                batch, size = [], 0
+        channel.send("rows", f"[{','.join(batch)}]")
+        channel.send("table", {name: value for name, value in vars(table).items() if name != "rows"})
+    return (source.doubts,)
+
+
+def _read(request: dict[str, Any], source: Source, channel: Channel) -> tuple[object, ...]:
+    """Send what the file holds, and return the last message."""
     try:
-        for block in read_document(source, report):
-            channel.send("block", block.text, block.kind, block.page, block.locator)
-    except UnreadableFile as refusal:
+        if request["read"] == "tables":
+            return "done", *_send_tables(source, channel, request["first_rows"])
+        return "done", *_send_document(source, channel)
+    except Unreadable as refusal:
         return "unreadable", refusal.code, refusal.detail
     except (ImportError, PermissionError, FileNotFoundError):
         raise
@@ -75,8 +110,6 @@ def _read(source: Source, channel: Channel) -> tuple[object, ...]:
             return ("out_of_memory",)
         traceback.print_exc()
         return "unreadable", "damaged", damaged().detail
-    channel.progress(1)
-    return "done", report.title, report.warnings
 
 
 def _is_out_of_memory(error: BaseException) -> bool:

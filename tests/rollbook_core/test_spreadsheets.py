@@ -6,10 +6,23 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rollbook_core.reading.tables import column_readers, escape, read_list, read_text, unescape, write_csv
+from rollbook_core.base.limits import limits
+from rollbook_core.reading.source import Source
+from rollbook_core.reading.tables import column_readers, escape, read_list, read_text, unescape
+from rollbook_core.reading.tables.detection import read_tables
+from rollbook_core.spreadsheets import write_csv
 
 PIECES = [*"'=+-@\",;|\t\r\n \\a1ệ客", "NULL", "N/A", "sep=", "+84 90 123", "[", "{"]
 TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "export").write_bytes(content)
+        return read_tables(Source(tmp_path / "export", "export.csv", limits()))
+
+    return read
 
 
 @given(st.text() | TEXTS)

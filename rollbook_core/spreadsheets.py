@@ -13,7 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from rollbook_core.base.errors import TooLarge
 from rollbook_core.base.limits import KB
-from rollbook_core.reading.tables.cells import Cell, cell_text, escape, read_text
+from rollbook_core.reading.tables import Cell, cell_text, escape, read_text
 
 # Excel splits at semicolons in many countries, and what followed a bare one could be a formula.
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
