@@ -3447,6 +3447,66 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/memories/{id}/outdated:
+    post:
+      operationId: postMemoryOutdated
+      description: Confirm or reject the guess that a later memory outdates this one.
+      summary: Confirm or reject the guess that a later memory outdates this one
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - memories
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OutdatedInputRequest'
+        required: true
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MemoryOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            ETag:
+              $ref: '#/components/headers/ETag'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/memories/{id}/restore:
     post:
       operationId: postMemoryRestore
@@ -6324,6 +6384,11 @@ components:
         speaker:
           type: string
           nullable: true
+        fact:
+          type: string
+          nullable: true
+          description: A name such as `plan`. Of the memories that share it, only
+            the latest is active.
         entities:
           type: array
           items:
@@ -6336,6 +6401,13 @@ components:
           minLength: 1
           description: Where it lands without a `scope`. The default is your home
             scope.
+        supersedes:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: The ids of the memories that this one replaces.
+          maxItems: 1000
       required:
       - content
       additionalProperties: false
@@ -7100,6 +7172,11 @@ components:
         speaker:
           type: string
           nullable: true
+        fact:
+          type: string
+          nullable: true
+          description: A name such as `plan`. Of the memories that share it, only
+            the latest is active.
         entities:
           type: array
           items:
@@ -7227,6 +7304,9 @@ components:
         speaker:
           type: string
           nullable: true
+        fact:
+          type: string
+          nullable: true
         entities:
           type: array
           items:
@@ -7247,6 +7327,11 @@ components:
           - forgotten
           type: string
           x-spec-enum-id: 3dc0ce4014bdffba
+        valid_until:
+          type: string
+          format: date-time
+          nullable: true
+          description: When a superseded memory stopped holding.
         version:
           type: integer
         id:
@@ -7309,6 +7394,7 @@ components:
       - status
       - superseded_by
       - updated_at
+      - valid_until
       - value
       - version
     JobOutput:
@@ -7506,6 +7592,9 @@ components:
         speaker:
           type: string
           nullable: true
+        fact:
+          type: string
+          nullable: true
         entities:
           type: array
           items:
@@ -7526,6 +7615,11 @@ components:
           - forgotten
           type: string
           x-spec-enum-id: 3dc0ce4014bdffba
+        valid_until:
+          type: string
+          format: date-time
+          nullable: true
+          description: When a superseded memory stopped holding.
         version:
           type: integer
         id:
@@ -7571,6 +7665,7 @@ components:
       - status
       - superseded_by
       - updated_at
+      - valid_until
       - value
       - version
     MemoryPage:
@@ -7649,6 +7744,9 @@ components:
         speaker:
           type: string
           nullable: true
+        fact:
+          type: string
+          nullable: true
         entities:
           type: array
           items:
@@ -7669,9 +7767,19 @@ components:
           - forgotten
           type: string
           x-spec-enum-id: 3dc0ce4014bdffba
+        valid_until:
+          type: string
+          format: date-time
+          nullable: true
+          description: When a superseded memory stopped holding.
         superseded_by:
           type: string
           nullable: true
+        holds_despite:
+          type: array
+          items:
+            type: string
+          description: Later memories that were said not to outdate it.
       required:
       - action
       - actor
@@ -7682,6 +7790,7 @@ components:
       - derived_from
       - entities
       - expires_at
+      - holds_despite
       - importance
       - key
       - metadata
@@ -7692,6 +7801,7 @@ components:
       - scope
       - status
       - superseded_by
+      - valid_until
       - value
       - version
     MemoryVersionPage:
@@ -8210,6 +8320,20 @@ components:
       required:
       - code
       - detail
+    OutdatedInputRequest:
+      type: object
+      properties:
+        by:
+          type: string
+          minLength: 1
+          description: The id of the later memory.
+        outdated:
+          type: boolean
+          default: true
+          description: True supersedes this memory. False rejects the guess for good.
+      required:
+      - by
+      additionalProperties: false
     PairOutput:
       type: object
       properties:

@@ -29,6 +29,7 @@ from memory_app.services.fields import fingerprint, write_links
 from memory_app.services.sessions import saving as session_saving
 from memory_app.services.sessions.closing import PROMOTE
 from memory_app.services.undoing import VARIABLE, undo_memories, undo_messages, undo_variables
+from memory_app.services.writes import ADDED_LATER, TIMES, WORKED_OUT
 from rollbook_core.audit.models import ReceiptItem
 from rollbook_core.audit.selectors import AsServed, Difference, ServedStatus, at_versions, state_differences
 from rollbook_core.kinds import DataKind, Indexed, Naming, Total, register
@@ -50,14 +51,14 @@ def _save_memories(memories: list[Memory]) -> None:
 
 
 def _index_memories(actor: Actor) -> Iterator[tuple[list[Record], str]]:
-    for memories in in_batches(actor, Memory.objects.filter(status=Memory.Status.ACTIVE)):
+    for memories in in_batches(actor, Memory.objects.exclude(status=Memory.Status.FORGOTTEN)):
         yield [saving.index_record(memory) for memory in memories if saving.is_searchable(memory)], ""
 
 
 def _memories_users_text() -> Iterator[tuple[str, Any]]:
     versions = MemoryVersion.objects.values_list("memory__public_id", "state", "source", "reason")
     for id, state, *more in versions.iterator():
-        yield id, [[value for name, value in state.items() if name not in ("status", *saving.TIMES)], more]
+        yield id, [[value for name, value in state.items() if name not in ("status", *TIMES, *WORKED_OUT)], more]
 
 
 def _memories_served(reader: Actor, items: Sequence[ReceiptItem]) -> Iterator[AsServed]:
@@ -76,7 +77,8 @@ def _differences(reader: Actor, versions: Sequence[MemoryVersion]) -> list[Diffe
     if versions[-1].memory.expired:
         return None
     references = references_of(reader, [each.state["entities"] for each in versions])
-    return state_differences([v.state | {"entities": about} for v, about in zip(versions, references, strict=True)])
+    states = [ADDED_LATER | each.state | {"observed_before": []} for each in versions]
+    return state_differences([state | {"entities": about} for state, about in zip(states, references, strict=True)])
 
 
 def _undone_value(reader: Actor, state: dict[str, Any], path: str) -> Any:
@@ -103,7 +105,7 @@ MEMORIES = DataKind(
             Memory,
             """public_id scope content categories importance metadata source private observed_at expires_at thread
             speaker about author status superseded_by analysis analysis_error left_out narrowed compared key value index
-            ttl version created_at updated_at""",
+            ttl version created_at updated_at fact valid_until observed_before holds_despite""",
             {"fingerprint": REBUILT},
             save=_save_memories,
         ),

@@ -1,6 +1,6 @@
 """Memories, what analysis finds among them, and sessions."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -48,6 +48,14 @@ class Memory(PublicModel):
     author = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
     status = models.TextField(choices=Status, default=Status.ACTIVE)
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    valid_until = models.DateTimeField(null=True)
+    """When a superseded memory stopped holding, on the clock of `observed_at`."""
+    fact = models.TextField(blank=True, default="")
+    """The name of what it gives the value of, such as "plan"."""
+    observed_before = ArrayField(models.DateTimeField(), default=list)
+    """The earlier times at which it was said, in order. A repeat moves `observed_at` on."""
+    holds_despite = ArrayField(models.TextField(), default=list)
+    """The ids of later memories that someone has said do not outdate it."""
     analysis = models.TextField(choices=Analysis, default=Analysis.NONE)
     analysis_error = models.TextField(blank=True)
     left_out = ArrayField(models.TextField(), default=list)
@@ -89,7 +97,18 @@ class Memory(PublicModel):
                 name="memory_by_analysis",
             ),
             models.Index(fields=["tenant", "id"], condition=models.Q(compared=False), name="memory_uncompared"),
+            models.Index(fields=["tenant", "scope", "fact"], condition=~models.Q(fact=""), name="memory_by_fact"),
+            models.Index(
+                fields=["tenant", "id"],
+                condition=models.Q(status="superseded", valid_until=None),
+                name="memory_without_end",
+            ),
         ]
+
+    @property
+    def times(self) -> list[datetime]:
+        """Each time that it was said, in order."""
+        return [*(at for at in self.observed_before if at < self.observed_at), self.observed_at]
 
     @property
     def is_item(self) -> bool:

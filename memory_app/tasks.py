@@ -9,7 +9,7 @@ from memory_app.services.analysis.states import ANALYSE, conclude, queue_analysi
 from memory_app.services.analysis.working import analyse_next
 from memory_app.services.archiving import ARCHIVE, archive_batch, queue_archiving
 from memory_app.services.forget import remove_expired
-from memory_app.services.pairs import COMPARE, compare_batch, queue_comparing
+from memory_app.services.pairs import COMPARE, compare_batch, date_superseded, queue_comparing
 from memory_app.services.sessions.closing import PROMOTE, TRIES, give_up_promotion, promote
 from memory_app.services.sessions.summary import SUMMARISE, summarise
 from memory_app.services.sessions.writing import remove_expired_sessions
@@ -62,6 +62,12 @@ def resume_analysis(actor: Actor) -> None:
 @chore
 def compare_new_memories(actor: Actor) -> None:
     queue_comparing(actor=actor)
+
+
+@chore
+def date_superseded_memories(actor: Actor) -> None:
+    while date_superseded(actor=actor):
+        pass
 
 
 @chore

@@ -31,6 +31,7 @@ api_routes = [
     path("memories/<id>", memories.MemoryDetail.as_view()),
     path("memories/<id>/history", memories.MemoryHistory.as_view()),
     path("memories/<id>/restore", memories.MemoryRestore.as_view()),
+    path("memories/<id>/outdated", memories.MemoryOutdated.as_view()),
     path("scopes", memories.ScopeTree.as_view()),
 ]
 

@@ -1,5 +1,6 @@
 """The routes that write, list and read memories, and their scope tree."""
 
+from datetime import datetime
 from functools import partial
 from typing import Any, cast
 
@@ -15,8 +16,9 @@ from memory_app.selectors.memories import NEWEST_FIRST, Branch, access_memory, h
 from memory_app.services.edit import restore_memory, update_memory
 from memory_app.services.fields import Fields
 from memory_app.services.forget import Selection, forget_memories, forget_memory
+from memory_app.services.pairs import judge_change
 from memory_app.services.remember import remember, remember_many
-from memory_app.services.saving import fields_of
+from memory_app.services.writes import ADDED_LATER, fields_of
 from rollbook_core.api.endpoints import Call, endpoint, versioned
 from rollbook_core.api.fields import Filter, Flag, Input, Integer, Items, Label, Output, PageQuery, Scope, Text, Time
 from rollbook_core.api.outputs import VersionOutput, version_facts
@@ -59,6 +61,12 @@ class ForgetOutput(Output):
 
 class MemoryVersionOutput(VersionOutput, FieldsOutput):
     superseded_by = Text(allow_null=True)
+    holds_despite = serializers.ListField(child=Text(), help_text="Later memories that were said not to outdate it.")
+
+
+class OutdatedInput(Input):
+    by = Text(help_text="The id of the later memory.")
+    outdated = Flag(default=True, help_text="True supersedes this memory. False rejects the guess for good.")
 
 
 def _answer(call: Call, memory: Memory, status: int = 200) -> Response:
@@ -128,9 +136,11 @@ class MemoryHistory(APIView):
 
 def _flattened(call: Call, versions: list[MemoryVersion]) -> list[dict[str, Any]]:
     references = references_of(call.actor, [version.state["entities"] for version in versions])
+    ends = [version.state.get("valid_until") for version in versions]
     return [
-        {**version.state, **fields_of(version), **version_facts(version), "entities": entities}
-        for version, entities in zip(versions, references, strict=True)
+        {**ADDED_LATER, **version.state, **fields_of(version), **version_facts(version)}
+        | {"entities": entities, "valid_until": end and datetime.fromisoformat(end)}
+        for version, entities, end in zip(versions, references, ends, strict=True)
     ]
 
 
@@ -139,6 +149,14 @@ class MemoryRestore(APIView):
     def post(self, call: Call, id: str) -> Response:
         """Bring back a forgotten memory, or an earlier version of one."""
         memory = restore_memory(actor=call.actor, memory_id=id, if_match=call.if_match, **call.body)
+        return _answer(call, memory)
+
+
+class MemoryOutdated(APIView):
+    @endpoint("memory.superseded", body=OutdatedInput, answers={200: MemoryOutput})
+    def post(self, call: Call, id: str) -> Response:
+        """Confirm or reject the guess that a later memory outdates this one."""
+        memory = judge_change(actor=call.actor, memory_id=id, later_id=call.body["by"], outdated=call.body["outdated"])
         return _answer(call, memory)
 
 

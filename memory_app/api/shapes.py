@@ -25,6 +25,7 @@ class FieldsInput(Input):
     expires_at = Time(required=False, allow_null=True)
     thread = OptionalText(help_text="Groups the turns of one conversation within a scope, in the order written.")
     speaker = OptionalText()
+    fact = OptionalText(help_text="A name such as `plan`. Of the memories that share it, only the latest is active.")
     entities = Items(
         child=Text(), limit="links", required=False, help_text="The records that it is about, as `type/key`."
     )
@@ -33,10 +34,12 @@ class FieldsInput(Input):
 class DraftInput(FieldsInput):
     content = Text()
     root = Scope(required=False, help_text="Where it lands without a `scope`. The default is your home scope.")
+    supersedes = Items(child=Text(), required=False, help_text="The ids of the memories that this one replaces.")
 
 
 def as_draft(body: dict[str, Any]) -> Draft:
-    return Draft(cast(Fields, {name: value for name, value in body.items() if name != "root"}), body.get("root"))
+    fields = {name: value for name, value in body.items() if name not in ("root", "supersedes")}
+    return Draft(cast(Fields, fields), body.get("root"), body.get("supersedes", ()))
 
 
 class FieldsOutput(Output):
@@ -51,10 +54,12 @@ class FieldsOutput(Output):
     expires_at = Time(allow_null=True)
     thread = OptionalText()
     speaker = OptionalText()
+    fact = OptionalText()
     entities = serializers.ListField(child=Text())
     key = Text(allow_null=True, help_text="Only a store item has a key and a value.")
     value = JsonObject(allow_null=True)
     status = serializers.ChoiceField(Memory.Status.choices)
+    valid_until = Time(allow_null=True, help_text="When a superseded memory stopped holding.")
     version = serializers.IntegerField()
 
 
@@ -83,10 +88,12 @@ def shown(actor: Actor, memories: Iterable[Memory]) -> list[dict[str, Any]]:
             "expires_at": memory.expires_at and _time(memory.expires_at),
             "thread": memory.thread or None,
             "speaker": memory.speaker or None,
+            "fact": memory.fact or None,
             "entities": memory.entities,
             "key": memory.key,
             "value": memory.value,
             "status": str(memory.status),
+            "valid_until": memory.valid_until and _time(memory.valid_until),
             "version": memory.version,
             "id": memory.public_id,
             "author": memory.author.name,

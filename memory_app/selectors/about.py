@@ -89,6 +89,11 @@ def subjects_of(memory_ids: Sequence[int]) -> dict[int, set[int]]:
     return subjects
 
 
+def survivors_of(record_ids: Collection[str]) -> dict[str, int]:
+    """By each of these ids, the key of the record that it now leads to. Grants do not filter these either."""
+    return dict(Entity.objects.filter(public_id__in=record_ids).values_list("public_id", Coalesce("survivor", "id")))
+
+
 def latest_about(memory_ids: Sequence[int], scopes: Sequence[str], most: int) -> set[int]:
     """For each record that these memories are about, the latest active memories about it in these scopes."""
     found: set[int] = set()

@@ -7,7 +7,8 @@ from django.db.models import F
 from memory_app.models import ArchiveRule, Memory
 from memory_app.selectors.memories import memories_in, with_links
 from memory_app.selectors.tidying import access_rule, caught_by, list_rules
-from memory_app.services.saving import Write, lock_scopes, save
+from memory_app.services.saving import lock_scopes, save
+from memory_app.services.writes import Write
 from rollbook_core.audit.trail import Cause, Change, record, require_version
 from rollbook_core.base.errors import Invalid
 from rollbook_core.tenants.actors import Actor

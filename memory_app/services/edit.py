@@ -1,7 +1,7 @@
 """Changing one memory, and bringing back what it was."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -10,7 +10,9 @@ from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.memories import access_memory, history
 from memory_app.services.analysis.states import left_out
 from memory_app.services.fields import FIXED_IN_ITEMS, Fields, clean_fields, fingerprint, replaced_links
-from memory_app.services.saving import Write, fields_of, lock_scopes, repeats_of, save
+from memory_app.services.saving import add_times, lock_scopes, repeats_of, save
+from memory_app.services.succession import activate
+from memory_app.services.writes import Write, fields_of
 from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
 from rollbook_core.base.errors import Conflict, Forbidden, NotFound
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, embed_texts
@@ -48,10 +50,25 @@ def restore_memory(
     with actor.transaction():
         memory = lock_memory(actor, memory_id, if_match, moving_to=fields.get("scope"), forgotten=True)
         write = Write(memory, "memory.restored", cause)
-        memory.status, memory.superseded_by = Memory.Status.ACTIVE, None
+        activate(memory)
         if earlier:
             memory.about = replaced_links(actor, memory.about, earlier.state["entities"])
-        return _apply(actor, write, fields, embeddings)
+        _apply(actor, write, fields, embeddings)
+        if memory.superseded_by:
+            later = memory.superseded_by.public_id
+            detail = f"The memory {later} gives this fact a later value. Forget it first, or store this one anew."
+            raise Conflict(detail, code="later_value", extra={"existing": later}, target=memory.public_id)
+        return memory
+
+
+def confirm_memory(*, actor: Actor, memory_id: str, said_at: datetime, cause: Cause = NO_CAUSE) -> Memory:
+    """Note that what a memory says was said again."""
+    with actor.transaction():
+        memory = lock_memory(actor, memory_id, None)
+        write = Write(memory, "memory.confirmed", cause)
+        add_times(memory, [said_at])
+        save(actor, [write])
+        return memory
 
 
 def lock_memory(
@@ -97,6 +114,8 @@ def _apply(actor: Actor, write: Write, fields: Fields, embeddings: Embeddings) -
     for name, value in fields.items():
         setattr(memory, name, value)
     changed = write.changed()
+    if "observed_at" in changed:
+        memory.observed_before = []
     if "private" in changed and memory.author_id != actor.identity.id:
         raise Forbidden("Only its author decides whether a memory is private.", target=memory.public_id)
     # Whoever sets a field has decided it, even if the value is the one that it had.

@@ -97,6 +97,7 @@ class MemoryEraser(Eraser):
         for version in replaced.exclude(memory__in=self.memories) if self.memories else ():
             version.state["superseded_by"] = None
             version.save(update_fields=["state"])
+        self._drop_rejections()
         ids = list(self.memories)
         for start in range(0, len(ids), BATCH):
             saving.remove(actor, Memory.objects.filter(id__in=ids[start : start + BATCH]), "memory.erased")
@@ -106,6 +107,16 @@ class MemoryEraser(Eraser):
             session_saving.remove(actor, session, "session.erased")
         ArchiveRule.objects.filter(id__in=self.rules).delete()
         record(actor, *(Change("archive_rule.erased", id) for id in self.rules.values()))
+
+    def _drop_rejections(self) -> None:
+        """A memory that stays no longer names an erased one as not outdating it."""
+        erased = set(self.memories.values())
+        for version in MemoryVersion.objects.filter(state__holds_despite__has_any_keys=list(erased)) if erased else ():
+            version.state["holds_despite"] = [id for id in version.state["holds_despite"] if id not in erased]
+            version.save(update_fields=["state"])
+        for memory in Memory.objects.filter(holds_despite__overlap=list(erased)):
+            memory.holds_despite = [id for id in memory.holds_despite if id not in erased]
+            memory.save(update_fields=["holds_despite"])
 
     def _versions(self) -> QuerySet[MemoryVersion]:
         return MemoryVersion.objects.filter(memory__in=self.memories)

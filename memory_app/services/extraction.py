@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal
 
 from django.conf import settings
@@ -15,9 +15,11 @@ from memory_app.language.details import same_language
 from memory_app.language.sentences import LONGEST_SENTENCE, sentence_key, split_sentences, statements, without_context
 from memory_app.models import Memory
 from memory_app.selectors.neighbours import holders_of
+from memory_app.services.edit import confirm_memory
 from memory_app.services.fields import Fields, clean_fields
 from memory_app.services.prompts import filled, prompt
 from memory_app.services.remember import Draft, Remembered, remember_many
+from rollbook_core.audit.models import ReceiptItem
 from rollbook_core.audit.trail import NO_CAUSE, Cause
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
@@ -32,6 +34,7 @@ LONGEST_TEXT = 200_000
 # In bytes, which follow tokens more closely than characters do. A part's facts must fit in one answer.
 PART_BYTES = 6_000
 LEAD_IN_CHARACTERS = 400
+ECHO_WITHIN = timedelta(days=1)
 USER_ROLES = ("user", "human")
 MODEL_FAILED = "model_failed"
 INCOMPLETE = Notice("incomplete_answer", "Part of the model's answer was cut off or invalid, so facts may be missing.")
@@ -79,7 +82,10 @@ def extract_memories(*, actor: Actor, text: str, fields: Fields, store: bool = F
     if store:
         if len(extracted.facts) > limits().batch_items:
             raise Invalid.field("text", f"This holds over {limits().batch_items:,} facts. Send it in pieces.")
-        extracted.stored = [each.memory for each in store_facts(actor=actor, facts=extracted.facts, fields=fields)]
+        # Whoever dates a text vouches that it was said then.
+        firsthand = extracted.facts if "observed_at" in fields else ()
+        stored = store_facts(actor=actor, facts=extracted.facts, fields=fields, firsthand=firsthand)
+        extracted.stored = [each.memory for each in stored]
     return extracted
 
 
@@ -119,13 +125,40 @@ def extract_facts(
     return Extracted(list(distinct.values()), extracted.method, list(dict.fromkeys(extracted.notices)))
 
 
-def store_facts(*, actor: Actor, facts: Sequence[str], fields: Fields, cause: Cause = NO_CAUSE) -> list[Remembered]:
-    """One result for each fact. One that a memory holds already changes nothing: an echo is no confirmation."""
+def store_facts(
+    *, actor: Actor, facts: Sequence[str], fields: Fields, firsthand: Collection[str] = (), cause: Cause = NO_CAUSE
+) -> list[Remembered]:
+    """One result for each fact. One that a memory holds already gives it the new date, unless it is an echo.
+
+    An echo is what Rollbook has lately served to the actor. `firsthand` facts are known to be none.
+    """
     held = _holders(actor, facts, fields)
+    said_at = fields.get("observed_at") or timezone.now()
+    echoed = _served_lately(actor, [memory for fact, memory in held.items() if fact not in firsthand])
+    restated = {f: memory for f, memory in held.items() if memory not in echoed and said_at not in memory.times}
+    for fact, memory in restated.items():
+        if len(statements(memory.content)) == 1:
+            held[fact] = confirm_memory(actor=actor, memory_id=memory.public_id, said_at=said_at, cause=cause)
+        elif said_at > memory.observed_at:
+            # The rest of that memory has not been said again.
+            del held[fact]
     new = [fact for fact in facts if fact not in held]
     drafts = [Draft({**fields, "content": fact}) for fact in new]
     stored = dict(zip(new, remember_many(actor=actor, drafts=drafts, cause=cause), strict=True)) if new else {}
     return [stored.get(fact) or Remembered(held[fact], False) for fact in facts]
+
+
+def _served_lately(actor: Actor, memories: Sequence[Memory]) -> list[Memory]:
+    if not memories:
+        return []
+    items = ReceiptItem.objects.filter(
+        item__in=[memory.public_id for memory in memories],
+        receipt__actor=actor.identity,
+        receipt__at__gte=timezone.now() - ECHO_WITHIN,
+    )
+    with actor.transaction():
+        served = set(items.values_list("item", flat=True).distinct())
+    return [memory for memory in memories if memory.public_id in served]
 
 
 def _holders(actor: Actor, sentences: Sequence[str], fields: Fields) -> dict[str, Memory]:

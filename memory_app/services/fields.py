@@ -39,13 +39,14 @@ class Fields(TypedDict, total=False):
     expires_at: datetime | None
     thread: str
     speaker: str
+    fact: str
     entities: list[str]
 
 
 COLUMNS = tuple(name for name in Fields.__annotations__ if name != "entities")
 """The fields that are stored as they are given. `entities` are stored as ids, in `about`."""
 
-FIXED_IN_ITEMS = ("content", "scope", "private", "expires_at", "thread", "speaker")
+FIXED_IN_ITEMS = ("content", "scope", "private", "expires_at", "thread", "speaker", "fact")
 """What only the store may set on its items."""
 
 
@@ -59,6 +60,9 @@ def clean_fields(given: Fields) -> Fields:
         fields["scope"] = clean_scope(fields["scope"])
     if "categories" in fields:
         fields["categories"] = clean_categories(fields["categories"])
+    if "fact" in fields:
+        fields["fact"] = " ".join(unicodedata.normalize("NFC", fields["fact"].casefold()).split())
+        _check_text("fact", fields["fact"], NAME_CHARACTERS)
     if len(fields.get("entities", ())) > limits().links:
         raise Invalid.field("entities", f"A memory is about at most {limits().links} records.")
     if not 0 <= fields.get("importance", 0) <= 1:
@@ -89,8 +93,11 @@ def _check_text(field: str, text: str, most: int) -> None:
         raise Invalid.field(field, UNSTORABLE_MESSAGE)
 
 
-def fingerprint(memory: Memory) -> UUID | None:
-    """Only equal text counts as a repeat. "Alice owes Bob" and "Bob owes Alice" have almost the same vector."""
+def fingerprint(memory: Memory, *, unnamed: bool = False) -> UUID | None:
+    """Only equal text counts as a repeat. "Alice owes Bob" and "Bob owes Alice" have almost the same vector.
+
+    `unnamed` gives the fingerprint that it would have without its `fact`.
+    """
     if memory.thread or memory.status != Memory.Status.ACTIVE:
         return None
     if memory.is_item:
@@ -98,7 +105,7 @@ def fingerprint(memory: Memory) -> UUID | None:
     words = unicodedata.normalize("NFC", memory.content.casefold()).split()
     text = _SPACE_IN_UNSPACED_SCRIPT.sub("", " ".join(words))
     same = [memory.scope, memory.author_id if memory.private else None, sorted(memory.about), memory.metadata, text]
-    return _hashed(same)
+    return _hashed([*same, memory.fact] if memory.fact and not unnamed else same)
 
 
 def _hashed(same: list[Any]) -> UUID:

@@ -10,7 +10,8 @@ from django.utils import timezone
 from memory_app.models import Memory
 from memory_app.selectors.memories import Criteria, memories_in, with_links
 from memory_app.services.edit import lock_memory
-from memory_app.services.saving import Write, lock_scopes, remove, save
+from memory_app.services.saving import lock_scopes, remove, save
+from memory_app.services.writes import Write
 from rollbook_core.audit.trail import NO_CAUSE, Cause
 from rollbook_core.base.errors import Forbidden, Invalid
 from rollbook_core.base.filters import Comparison

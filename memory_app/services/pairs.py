@@ -10,15 +10,19 @@ from django.utils import timezone
 from memory_app.language.details import content_words, figures, negated, other_subjects
 from memory_app.models import Memory, Pair
 from memory_app.selectors.about import subjects_of
+from memory_app.selectors.memories import access_memory
 from memory_app.selectors.neighbours import find_neighbours
 from memory_app.selectors.tidying import access_pair, list_pairs, uncompared
 from memory_app.services.edit import lock_memory
 from memory_app.services.fields import clean_fields, fingerprint
-from memory_app.services.saving import Write, absorb, lock_scopes, repeats_of, save
+from memory_app.services.saving import absorb, index_record, is_searchable, lock_scopes, repeats_of, save
+from memory_app.services.succession import hand_over
+from memory_app.services.writes import SUPERSEDED, Write
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, record
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.providers.embedders import embedder_for
 from rollbook_core.providers.embedding import EmbedderUnavailable
+from rollbook_core.search.indexing import update_index
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, embed_texts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import enqueue
@@ -31,8 +35,8 @@ REWORDING = 0.9
 
 
 def supersede(actor: Actor, memory: Memory, successor: Memory, cause: Cause) -> None:
-    write = Write(memory, "memory.superseded", replace(cause, derived_from=(successor.public_id,)))
-    memory.status, memory.superseded_by = Memory.Status.SUPERSEDED, successor
+    write = Write(memory, SUPERSEDED, replace(cause, derived_from=(successor.public_id,)))
+    hand_over(memory, successor)
     save(actor, [write])
 
 
@@ -53,8 +57,12 @@ def merge(actor: Actor, kept: Memory, other: Memory, content: str, embeddings: E
         kept.content, kept.metadata = before
         raise Conflict("A third memory in this scope says just that already.", code="duplicate", target=kept.public_id)
     absorb(kept, other)
-    supersede(actor, other, kept, cause)
-    save(actor, [write], embeddings)
+    kept.fact = kept.fact or other.fact
+    replaced = Write(other, SUPERSEDED, replace(cause, derived_from=(kept.public_id,)))
+    hand_over(other, kept)
+    # What it said lives on in `kept`, so it keeps no spell and no place in a fact's line.
+    other.valid_until, other.fact = other.times[0], ""
+    save(actor, [replaced, write], embeddings)
 
 
 def new_pair(one: Memory, other: Memory, likeness: float) -> Pair:
@@ -121,9 +129,55 @@ def settle_pair(*, actor: Actor, pair_id: str, settlement: Settlement, cause: Ca
             supersede(actor, older, newer, cause)
         elif settlement.choice == Choice.KEEP_OLDER:
             supersede(actor, newer, older, cause)
+        elif pair.kind == Pair.Kind.CONFLICT:
+            _uphold(actor, older, newer, cause)
         statuses = {Choice.KEEP_BOTH: Pair.Status.KEPT, Choice.MERGE: Pair.Status.MERGED}
         save_pair(actor, pair, statuses.get(settlement.choice, Pair.Status.SUPERSEDED))
         return access_pair(actor, pair_id)
+
+
+def judge_change(*, actor: Actor, memory_id: str, later_id: str, outdated: bool, cause: Cause = NO_CAUSE) -> Memory:
+    """Confirm that a later memory outdates this one, which supersedes it, or reject that guess for good."""
+    with actor.transaction():
+        memory = lock_memory(actor, memory_id, None)
+        later = access_memory(actor, later_id)
+        if later.id == memory.id:
+            raise Invalid.field("by", "A memory cannot outdate itself.")
+        if outdated and memory.superseded_by == later:
+            return memory
+        for each in (memory, later):
+            if each.status != Memory.Status.ACTIVE or each.is_item:
+                why = "a store item" if each.is_item else f"{each.status} by now"
+                raise Conflict(f"The memory {each.public_id} is {why}.", code="pair_closed", target=each.public_id)
+        first, second = sorted((memory, later), key=lambda each: each.id)
+        listed = Pair.objects.filter(first=first, second=second).first()
+        (supersede if outdated else _uphold)(actor, memory, later, cause)
+        if listed:
+            save_pair(actor, listed, Pair.Status.SUPERSEDED if outdated else Pair.Status.KEPT)
+        return memory
+
+
+def _uphold(actor: Actor, memory: Memory, later: Memory, cause: Cause) -> None:
+    if later.public_id not in memory.holds_despite:
+        write = Write(memory, "memory.upheld", cause)
+        memory.holds_despite = [*memory.holds_despite, later.public_id]
+        save(actor, [write])
+
+
+def date_superseded(*, actor: Actor) -> int:
+    """Give a batch of those superseded before `valid_until` existed their end, and their place in the index."""
+    with actor.transaction():
+        undated = Memory.objects.filter(status=Memory.Status.SUPERSEDED, valid_until=None)
+        scopes = set(undated.values_list("scope", flat=True)[:BATCH])
+        if not scopes:
+            return 0
+        lock_scopes(scopes)
+        memories = list(undated.filter(scope__in=scopes).prefetch_related("superseded_by")[:BATCH])
+        for memory in memories:
+            memory.valid_until = memory.superseded_by.observed_at if memory.superseded_by else memory.updated_at
+        Memory.objects.bulk_update(memories, ["valid_until"])
+        update_index(actor, Memory.KIND, put=[index_record(memory) for memory in memories if is_searchable(memory)])
+        return len(memories)
 
 
 def queue_comparing(*, actor: Actor) -> bool:

@@ -1,9 +1,8 @@
 """The one place that writes memories: the row, its version, its audit event and its index entry together."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
-from typing import Any, cast
+from dataclasses import replace
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -13,8 +12,11 @@ from memory_app.items import content_of, indexed_text
 from memory_app.models import Memory, MemoryVersion, Pair
 from memory_app.privacy import private_to
 from memory_app.selectors.memories import with_links
-from memory_app.services.fields import COLUMNS, Fields, clean_categories, fingerprint, write_links
-from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
+from memory_app.selectors.past import past_partition
+from memory_app.services.fields import COLUMNS, clean_categories, fingerprint, write_links
+from memory_app.services.succession import put_in_line
+from memory_app.services.writes import ITEM, WORKED_OUT, Write, state_of
+from rollbook_core.audit.trail import Change, new_version, record
 from rollbook_core.base.ids import new_id
 from rollbook_core.base.sql import insert_all
 from rollbook_core.search.indexing import Record, update_index
@@ -24,35 +26,11 @@ from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.quotas import Resource, charge
 from rollbook_core.tenants.transactions import lock_names
 
-TIMES = ("observed_at", "expires_at")
+MOST_TIMES = 50
 _ANALYSIS = ["analysis", "left_out", "narrowed", "compared"]
-_ITEM = ["key", "value", "index", "ttl"]
-_KEPT_HERE = ["about", "status", "superseded_by", "fingerprint", "version", "updated_at"]
-_CHANGING = [*COLUMNS, *_ANALYSIS, *_ITEM, *_KEPT_HERE]
+_KEPT_HERE = ["about", "status", "superseded_by", "holds_despite", "fingerprint", "version", "updated_at"]
+_CHANGING = [*COLUMNS, *_ANALYSIS, *ITEM, *WORKED_OUT, *_KEPT_HERE]
 _DECIDE_NEIGHBOURS = {"content", "scope", "entities", "private", "thread", "speaker", "status"}
-
-
-@dataclass
-class Write:
-    """Make one before you change its memory; it notes the state to compare with."""
-
-    memory: Memory
-    action: str
-    cause: Cause = NO_CAUSE
-    before: dict[str, Any] | None = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.before = state_of(self.memory) if self.memory.pk else None
-
-    def growth(self) -> int:
-        """How the number of active memories changes."""
-        was_active = self.before is not None and self.before["status"] == Memory.Status.ACTIVE
-        return (self.memory.status == Memory.Status.ACTIVE) - was_active
-
-    def changed(self) -> list[str]:
-        if self.before is None:
-            return []
-        return [name for name, value in state_of(self.memory).items() if value != self.before[name]]
 
 
 def lock_scopes(scopes: Iterable[str]) -> None:
@@ -60,26 +38,9 @@ def lock_scopes(scopes: Iterable[str]) -> None:
     lock_names(Memory.KIND, scopes)
 
 
-def state_of(memory: Memory) -> dict[str, Any]:
-    """What a version keeps."""
-    state = {name: getattr(memory, name) for name in COLUMNS}
-    times = {name: state[name] and state[name].astimezone(UTC).isoformat() for name in TIMES}
-    if memory.is_item:
-        state |= {name: getattr(memory, name) for name in _ITEM} | {"ttl": memory.ttl and memory.ttl.total_seconds()}
-    successor = memory.superseded_by.public_id if memory.superseded_by else None
-    return state | times | {"entities": list(memory.about), "status": str(memory.status), "superseded_by": successor}
-
-
-def fields_of(version: MemoryVersion) -> Fields:
-    """All but `entities`, which a version keeps as record ids. Those of a store item include its value."""
-    state = {name: version.state[name] for name in (*COLUMNS, *_ITEM) if name in version.state}
-    if state.get("ttl"):
-        state["ttl"] = timedelta(seconds=state["ttl"])
-    return cast(Fields, state | {name: state[name] and datetime.fromisoformat(state[name]) for name in TIMES})
-
-
 def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBEDDINGS) -> None:
     """The caller has checked access and locked the scopes. Each memory appears once."""
+    writes = put_in_line(writes)
     charge(actor, Resource.MEMORIES, sum(write.growth() for write in writes))
     now = timezone.now()
     memories = [write.memory for write in writes]
@@ -93,17 +54,14 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         if not memory.pk:
             memory.public_id, memory.created_at = new_id(Memory.id_prefix), now
     _reopen_comparison(writes)
-    # One that is changed may give up the fingerprint that a new one takes.
-    stored, new = [each for each in memories if each.pk], [each for each in memories if not each.pk]
-    Memory.objects.bulk_create(stored, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
-    insert_all(new)
+    _write_rows(memories)
     if relinked := [w.memory for w in writes if w.memory.about != (w.before["entities"] if w.before else [])]:
         write_links(relinked)
     versions = [
         new_version(
             MemoryVersion,
             actor,
-            write.cause,
+            replace(write.cause, derived_from=(write.taken_from.public_id,)) if write.taken_from else write.cause,
             memory=write.memory,
             version=write.memory.version,
             action=write.action,
@@ -120,7 +78,25 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
     update_index(actor, Memory.KIND, put=put, remove=list(hidden), embeddings=embeddings)
 
 
+def _write_rows(memories: Sequence[Memory]) -> None:
+    # A new successor has no key to link to until it is inserted.
+    waiting = [(each, each.superseded_by) for each in memories if each.superseded_by and not each.superseded_by.pk]
+    for memory, _ in waiting:
+        memory.superseded_by = None
+    # One that is changed may give up the fingerprint that another takes.
+    stored = sorted((each for each in memories if each.pk), key=lambda each: each.fingerprint is not None)
+    new = [each for each in memories if not each.pk]
+    Memory.objects.bulk_create(stored, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
+    insert_all(new)
+    for memory, successor in waiting:
+        memory.superseded_by = successor
+    linked = [memory for memory, _ in waiting]
+    Memory.objects.bulk_create(linked, update_conflicts=True, unique_fields=["id"], update_fields=["superseded_by"])
+
+
 def is_searchable(memory: Memory) -> bool:
+    if memory.status == Memory.Status.SUPERSEDED:
+        return not memory.is_item
     active = memory.status == Memory.Status.ACTIVE
     return active and (memory.value is None or bool(indexed_text(memory.value, memory.index)))
 
@@ -137,9 +113,14 @@ def _reopen_comparison(writes: Sequence[Write]) -> None:
             void.delete()
 
 
+def add_times(memory: Memory, times: Iterable[datetime]) -> None:
+    first, *later = sorted({*memory.times, *times})
+    *memory.observed_before, memory.observed_at = [first, *later[1 - MOST_TIMES :]]
+
+
 def absorb(kept: Memory, repeat: Memory) -> None:
     """Give a memory what its repeat adds: the later times, the higher importance and all the categories."""
-    kept.observed_at = max(kept.observed_at, repeat.observed_at)
+    add_times(kept, repeat.times)
     kept.expires_at = kept.expires_at and repeat.expires_at and max(kept.expires_at, repeat.expires_at)
     kept.importance = max(kept.importance, repeat.importance)
     kept.categories = clean_categories([*kept.categories, *repeat.categories])
@@ -170,7 +151,7 @@ def index_record(memory: Memory) -> Record:
     return Record(
         item=memory.id,
         text=memory.content,
-        partition=memory.scope,
+        partition=memory.scope if memory.status == Memory.Status.ACTIVE else past_partition(memory.scope),
         private_to=private_to(memory),
         thread=memory.thread,
         speaker=memory.speaker,

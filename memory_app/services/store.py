@@ -14,7 +14,8 @@ from memory_app.models import Memory
 from memory_app.selectors.memories import items_below, readable_below, with_links
 from memory_app.services.fields import fingerprint, own_links
 from memory_app.services.recall import Recall, granted_partitions
-from memory_app.services.saving import Write, lock_scopes, repeats_of, save
+from memory_app.services.saving import lock_scopes, repeats_of, save
+from memory_app.services.writes import Write
 from rollbook_core.audit.trail import Served, write_receipt
 from rollbook_core.base.errors import Conflict, Invalid, NotFound
 from rollbook_core.base.filters import Comparison, matching

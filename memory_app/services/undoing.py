@@ -13,9 +13,10 @@ from memory_app.models import Memory, MemoryVersion, Message, MessageVersion, Se
 from memory_app.selectors.memories import with_links
 from memory_app.services.fields import fingerprint
 from memory_app.services.pairs import MERGED
-from memory_app.services.saving import TIMES, Write, lock_scopes, repeats_of, save
+from memory_app.services.saving import lock_scopes, repeats_of, save
 from memory_app.services.sessions.saving import lock_addresses, merged_variables, note_messages, save_version
 from memory_app.services.sessions.summary import drop_stale_summary
+from memory_app.services.writes import ADDED_LATER, SUPERSEDED, TIMES, UNDONE, Write
 from rollbook_core.audit.models import Version
 from rollbook_core.audit.undoing.batches import Item, Origins, Undo, Undoer
 from rollbook_core.base.errors import Conflict
@@ -25,8 +26,6 @@ from rollbook_core.tenants.models import Identity
 # A memory is one statement: whoever changes or repeats it later vouches for all of it.
 
 
-UNDONE = "memory.undone"
-SUPERSEDED = "memory.superseded"
 _MEANING = {"content", "status"}
 
 
@@ -38,18 +37,24 @@ def undo_memories(undo: Undo) -> None:
 
 class MemoryUndoer(Undoer):
     kind, model = Memory.KIND, MemoryVersion
-    life, gone, whole = "status", (Memory.Status.FORGOTTEN.value, None), True
+    life, gone, whole = "status", (Memory.Status.FORGOTTEN.value, None, None), True
     _embeddings = NO_EMBEDDINGS
 
     def paths(self, version: Version, before: Version | None) -> set[str]:
         paths = {"status" if name == "superseded_by" else name for name in version.fields}
+        if before and version.state.get("valid_until") != before.state.get("valid_until"):
+            paths.add("status")
         # A merge or a repeat counts even if it left every field as it was.
         return paths | {"content"} if version.action == MERGED else paths or {"observed_at"}
 
     def value(self, state: dict[str, Any], path: str) -> Any:
+        state = ADDED_LATER | state
+        if path == "observed_at":
+            return [*state["observed_before"], state["observed_at"]]
         if path != "status":
             return state.get(path)
-        return state["status"], state["superseded_by"] if state["status"] == Memory.Status.SUPERSEDED else None
+        superseded = state["status"] == Memory.Status.SUPERSEDED
+        return state["status"], *((state["superseded_by"], state["valid_until"]) if superseded else (None, None))
 
     def routine(self, version: Version) -> bool:
         return version.actor.kind == Identity.Kind.SYSTEM and version.version > 1 and version.action != UNDONE
@@ -88,7 +93,7 @@ class MemoryUndoer(Undoer):
         return origins
 
     def prepare(self, items: Sequence[Item]) -> None:
-        recalled = [item for item in items if _MEANING & item.decision.values.keys() and _ends_active(item)]
+        recalled = [item for item in items if _MEANING & item.decision.values.keys() and _ends_indexed(item)]
         self._embeddings = embed_texts(self.undo.actor, map(_content, recalled)) if recalled else NO_EMBEDDINGS
 
     def lock(self, ids: Sequence[int]) -> None:
@@ -108,7 +113,8 @@ class MemoryUndoer(Undoer):
                 _keep_alive(memories[item.id])
         # One of them may take over another's fingerprint, and the constraint is checked row by row.
         Memory.objects.filter(id__in=memories).update(fingerprint=None)
-        wanted = [same for memory in memories.values() if (same := fingerprint(memory))]
+        # Those that name a fact are put in line as they are saved, which leaves one of them active.
+        wanted = [same for memory in memories.values() if not memory.fact and (same := fingerprint(memory))]
         if len(set(wanted)) < len(wanted) or repeats_of(self.undo.actor, wanted):
             raise Conflict("Another memory in this scope says the same.", code="duplicate")
         save(self.undo.actor, writes, self._embeddings)
@@ -143,9 +149,9 @@ def _content(item: Item) -> str:
     return str(item.decision.values.get("content", item.decision.history[-1].state["content"]))
 
 
-def _ends_active(item: Item) -> bool:
-    status, _ = item.decision.values.get("status", (item.decision.history[-1].state["status"], None))
-    return bool(status == Memory.Status.ACTIVE)
+def _ends_indexed(item: Item) -> bool:
+    status, *_ = item.decision.values.get("status", (item.decision.history[-1].state["status"], None))
+    return status in (Memory.Status.ACTIVE, Memory.Status.SUPERSEDED)
 
 
 def _set(memory: Memory, path: str, value: Any) -> None:
@@ -153,6 +159,9 @@ def _set(memory: Memory, path: str, value: Any) -> None:
     if path == "status":
         memory.status = value[0]
         memory.superseded_by = Memory.objects.filter(public_id=value[1]).first() if value[1] else None
+        memory.valid_until = value[2] and datetime.fromisoformat(value[2])
+    elif path == "observed_at":
+        *memory.observed_before, memory.observed_at = map(datetime.fromisoformat, value)
     elif path == "entities":
         present = set(Entity.objects.filter(public_id__in=value).values_list("public_id", flat=True))
         memory.about = [id for id in value if id in present]

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memory_app.models import MemoryVersion
 from memory_app.selectors.about import references_of
-from memory_app.services.saving import fields_of
+from memory_app.services.writes import fields_of
 from rollbook_core.audit.selectors import Difference
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.forms import CommaList, JsonObject, LongText
@@ -33,6 +33,7 @@ class MemoryForm(forms.Form):
     scope = forms.CharField(strip=False, help_text="A path such as /project/alpha.")
     entities = CommaList(required=False, help_text="The records that it is about, such as customer/acme.")
     categories = CommaList(required=False, help_text="With commas between them.")
+    fact = forms.CharField(required=False, help_text="A name such as plan. A later memory with it replaces this one.")
     importance = forms.FloatField(min_value=0, max_value=1, help_text="From 0 to 1.")
     source = forms.CharField(required=False, strip=False, help_text="Such as a ticket or a URL.")
     observed_at = _time("Observed", help_text="When it was said or true, in UTC. Blank means now.")
@@ -92,6 +93,7 @@ DEEDS = {
     "memory.forgotten": ("trash", "forgot it"),
     "memory.restored": ("restore", "restored it"),
     "memory.undone": ("restore", "undid earlier changes"),
+    "memory.upheld": ("check", "said that a later memory does not outdate it"),
     "memory.updated": ("edit", "edited it"),
 }
 

@@ -122,6 +122,7 @@ EXAMPLES = [
     patch("/memories/{memory}", importance=0.7, **MEMORY),
     get("/memories/{memory}/history"),
     post("/memories/{memory}/restore", version=1),
+    post("/memories/{spare_memory}/outdated", by="{memory}", outdated=False),
     delete("/memories/{spare_memory}"),
     post("/memories/recall", query="tea", scopes=["{scope}"], weights={"recency": 1}, explain=True),
     post("/memories/recall", query="tea", entities=["{entity}"], categories=["{category}"], filter=FILTER),

@@ -67,6 +67,7 @@ def memories(write):
     write("PATCH", path, {"importance": 1})
     write("DELETE", path)
     write("POST", f"{path}/restore", {})
+    write("POST", f"{path}/outdated", {"by": write.team.admin.remember("A later note.")["id"]})
     write("POST", "/memories/extract", {"text": "The office is in Hanoi.", "store": True})
     write("POST", "/memories/batch", {"memories": [{"content": f"Lan {verb} tea"} for verb in ("likes", "hates")]})
     queue_comparing(actor=write.team.system)

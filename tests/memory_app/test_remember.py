@@ -21,6 +21,8 @@ def test_a_bare_memory_gets_its_defaults_and_can_be_recalled_at_once(agent):
         "expires_at": None,
         "thread": None,
         "speaker": None,
+        "fact": None,
+        "valid_until": None,
         "entities": [],
         "status": "active",
         "version": 1,

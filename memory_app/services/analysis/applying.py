@@ -18,7 +18,8 @@ from memory_app.services.analysis.batches import Batch, filing_check, read_categ
 from memory_app.services.analysis.states import PENDING, conclude
 from memory_app.services.fields import fingerprint
 from memory_app.services.pairs import MERGED, REWORDING, merge, new_pair, save_pair, supersede
-from memory_app.services.saving import Write, lock_scopes, repeats_of, save
+from memory_app.services.saving import lock_scopes, repeats_of, save
+from memory_app.services.writes import Write
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Problem
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
@@ -74,7 +75,8 @@ def _fill_in(system: Actor, batch: Batch, finding: Finding, memory: Memory, scop
     if "importance" in memory.left_out and finding.verdict.importance is not None:
         memory.importance = finding.verdict.importance
     twin = None
-    if "scope" in memory.left_out and scope != memory.scope:
+    # A fact's later values will land where this one did.
+    if "scope" in memory.left_out and not memory.fact and scope != memory.scope:
         origin, memory.scope = memory.scope, scope
         same = fingerprint(memory)
         if twin := repeats_of(system, [same]).get(same):
@@ -130,6 +132,8 @@ def _settled(one: Memory, other: Memory) -> bool:
 
 
 def _supersede_fault(older: Memory, newer: Memory) -> str:
+    if older.fact and newer.fact and older.fact != newer.fact:
+        return "they name different facts"
     if older.metadata != newer.metadata:
         return "their metadata differs"
     if newer.expires_at and (older.expires_at is None or older.expires_at > newer.expires_at):
@@ -140,6 +144,8 @@ def _supersede_fault(older: Memory, newer: Memory) -> str:
 def _merge_fault(kept: Memory, gone: Memory, text: str, likeness: float) -> str:
     if not text:
         return "it gave no text"
+    if kept.fact and gone.fact and kept.fact != gone.fact:
+        return "they name different facts"
     if kept.metadata != gone.metadata:
         return "their metadata differs"
     if (kept.expires_at is None) != (gone.expires_at is None):

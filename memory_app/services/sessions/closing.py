@@ -135,13 +135,14 @@ def _store(run: Run, closer: Actor, session: Session, about: list[str], step: _S
     )
     cause = Cause(source=session.source, derived_from=tuple(turn.public_id for turn in step.turns))
     facts, batch = step.facts, limits().batch_items
+    said = extract_facts(actor=closer, source=list(map(_turn, step.turns)), use_model=False).facts
     stored: list[Remembered] = []
     while len(facts) > batch:
         # These commit ahead of the rest. If the step is taken again, it finds them stored.
-        stored += store_facts(actor=closer, facts=facts[:batch], fields=fields, cause=cause)
+        stored += store_facts(actor=closer, facts=facts[:batch], fields=fields, firsthand=said, cause=cause)
         facts = facts[batch:]
     with held_writes():
-        stored += store_facts(actor=closer, facts=facts, fields=fields, cause=cause) if facts else []
+        stored += store_facts(actor=closer, facts=facts, fields=fields, firsthand=said, cause=cause) if facts else []
         promoted = list(dict.fromkeys([*session.promoted, *(each.memory.public_id for each in stored)]))
         with run.transaction():
             unmoved = Session.objects.filter(id=session.id, promoted_through=session.promoted_through)
