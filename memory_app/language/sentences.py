@@ -13,11 +13,28 @@ from rollbook_core.search.words import SPACED, fold, normalise
 LONGEST_SENTENCE = 1_000
 LONGEST_SMALL_TALK = 120
 
-_ABBREVIATION = r"(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|Tp|TP|TS|ThS|vs|approx|e\.g|i\.e|\p{Lu})"
+# Something always follows these.
+_LEADING = (
+    r"(?:Mrs?|Ms|Messrs|Dr|Prof|Rev|Hon|Gen|Capt|Sgt|Lt|Col|St|Mt|Jr|Sr|Tp|TP|Th[Ss]|P?GS|[TB]S|\p{Lu}"
+    r"|(?i:vs|approx|appr|ca|cf|incl|excl|esp|viz|attn|e\.g|i\.e))"
+)
+# These may also end a sentence, as in "I work for Acme Ltd. It pays well."
+_TRAILING = (
+    r"(?i:co|corp|inc|ltd|llc|plc|pte|pty|pvt|bros|cty|tnhh|dept|univ|assn|intl|ave|blvd|rd|hwy|apt|ste|bldg|etc"
+    r"|acct|tel|ext|ref|qty|fig|vol|[ap]\.m)"
+)
+# After any other word of this length, a full stop ends a sentence even if the next begins in lower case.
+_LONG_ABBREVIATION = r"(?i:approx|assoc|equiv|estim|messrs|suppl|transl)"
+_OPENER = (
+    r"(?:I|We|You|He|She|It|They|My|Our|Your|His|Her|Its|Their|The|This|That|These|Those|There|An?|And|But|So|Then|If"
+    r"|When|What|Where|Who|Why|How|Is|Are|Was|Do|Does|Did|Can|Could|Will|Would|Please|Thanks?|Also|In|On|At|For|After"
+    r"|Tôi|Mình|Em|Anh|Chị|Chúng|Họ|Bạn|Xin|Vui|Nhưng)\b"
+)
 _CLOSING = r"[\p{Pe}\p{Pf}\"']*+"
 _SENTENCE_END = regex.compile(
-    rf"(?<!\b{_ABBREVIATION}|\.)\.++{_CLOSING}(?=\s++[^\p{{Ll}}\d]|[\p{{Han}}])"
-    rf"|(?<=\p{{L}}{{5}}|\d)\.(?=\s)"
+    rf"(?<!\b(?:{_LEADING}|{_TRAILING})|\.)\.++{_CLOSING}(?=\s++[^\p{{Ll}}\d\p{{Sc}}#]|[\p{{Han}}])"
+    rf"|(?<=\b{_TRAILING})\.{_CLOSING}(?=\s++{_OPENER}|\s*+\p{{Han}})"
+    rf"|(?<=\p{{L}}{{5}}|\d)(?<!\b{_LONG_ABBREVIATION})\.(?=\s)"
     rf"|(?<![!?])[!?]++{_CLOSING}(?=\s|\p{{Han}})"
     rf"|[\p{{Sentence_Terminal}}--[.!?．]]++{_CLOSING}",
     regex.V1,
@@ -26,6 +43,20 @@ _WRAPPED_LINE = regex.compile(r"(?<=[^\n]{60}[\p{L},])\r?\n(?=\p{Ll}++[ ,.])")
 _LIST_MARK = regex.compile(r"^\s*(?:(?:[-*+>]|#{1,6}|\d{1,2}[.)])\s+|[•·]\s*|\d{1,2}、)")
 _LABEL = regex.compile(r"^\w[\w ]{0,30}[:：]\s*")
 _QUESTION = regex.compile(rf"(?:[?？؟]|[吗嗎][。！]?){_CLOSING}$")
+# A statement with a question at its end: "I am allergic to peanuts, is that ok?"
+_CLAUSE_END = regex.compile(r"[,;:]\s|[，；：]|\s[-–—]\s|—|\s(?:so|but|and|nên|nhưng|vậy)\s")
+_ABOUT_ONESELF = regex.compile(
+    r"(?:\W*(?:also|and|but|well|btw|since|as|because|by the way|vì|mà|因为)\b\W*)?"
+    r"(?:(?:i|we|my|our|tôi|toi|mình|minh|em|tớ|chúng tôi"
+    r"|(?:con|vợ|chồng|mẹ|bố|nhà|đơn|đơn hàng)(?: của)? (?:tôi|mình|em))"
+    r"(?:['’]\w+\s+\w+|\s+\w+\s+\w+)|我\p{Han}{3})",
+    regex.IGNORECASE,
+)
+_ONLY_ASKING = regex.compile(
+    r"\b(?:wonder(?:ing)?|(?:like|want|wanted|need) to (?:ask|know)|questions?|hỏi|có thể|có được)\b"
+    r"|问|問|可以|能不能|想知道",
+    regex.IGNORECASE,
+)
 _REQUEST_TO_REMEMBER = regex.compile(r"\b(?:remember|note) that\b|\bghi nhớ\b|记住|記住", regex.IGNORECASE)
 
 
@@ -59,8 +90,9 @@ def split_sentences(text: str) -> Iterator[str]:
 
 
 def statements(text: str) -> list[str]:
-    """The sentences that say something: no greetings, filler or questions."""
-    return [_without_greeting(each) for each in split_sentences(text) if not (_asks(each) or _is_small_talk(each))]
+    """The sentences that say something: no greetings, filler or bare questions."""
+    said = (_without_greeting(each) for each in split_sentences(text) if not _is_small_talk(each))
+    return [each for each in said if not _only_asks(each)]
 
 
 def sentence_key(sentence: str) -> str:
@@ -68,8 +100,14 @@ def sentence_key(sentence: str) -> str:
     return regex.sub(r"\s+|(?<!\p{Sentence_Terminal})\p{Sentence_Terminal}++$", "", normalise(sentence.strip()))
 
 
-def _asks(sentence: str) -> bool:
-    return bool(_QUESTION.search(sentence)) and not _REQUEST_TO_REMEMBER.search(sentence)
+def _only_asks(sentence: str) -> bool:
+    if not _QUESTION.search(sentence) or _REQUEST_TO_REMEMBER.search(sentence):
+        return False
+    leading = (clause.strip() for clause in _CLAUSE_END.split(sentence)[:-1])
+    return not any(
+        _ABOUT_ONESELF.match(clause) and not _ONLY_ASKING.search(clause) and not _is_small_talk(clause)
+        for clause in leading
+    )
 
 
 def _is_small_talk(sentence: str) -> bool:

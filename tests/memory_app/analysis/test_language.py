@@ -9,6 +9,9 @@ from memory_app.language.sentences import LONGEST_SENTENCE, split_sentences, sta
     [
         ["Dr. Lan paid $3.50 on Jan. 5.", "J. K. Lee wrote to a.b@example.com, e.g. twice.", "It worked!"],
         ['She said "Ship it."', "We shipped v2.1.", "then it broke."],
+        ["It costs approx. 40 dollars at Hoa Binh Co. Ltd. in Hue.", "I work for Acme Inc.", "It pays well."],
+        ["Send approx. USD 90 to Minh Long Corp. Hanoi by 5 p.m. Friday.", "The fee is est. $4, incl. VAT."],
+        ["We are at 12 Elm Ave. Apt. B, tel. +84 903 111 222.", "I said no.", "Lan agreed."],
         ["Tôi sống ở TP. Hồ Chí Minh.", "Đơn hàng 5.501 đã đến."],
         ["मैं दिल्ली में रहता हूँ।", "मुझे चाय पसंद है।"],
         ["Я живу в Киеве.", "Люблю чай."],
@@ -44,6 +47,9 @@ def test_a_text_without_full_stops_is_cut_and_nothing_is_lost():
     "text",
     [
         "Hi there! How are you? Thanks so much for your help. OK, got it. Bye!",
+        "Hold on a second. Wait, give me a minute. Đợi một chút. 请稍等一下。",
+        "I was wondering, is it open? If I pay now, is it cheaper?",
+        "Em muốn hỏi, có giao hàng không? 我想问一下，有货吗？",
         "Hello Lan,\nGood morning, Mr. Nguyen.\nuser: thanks!\n---\n👍",
         "Xin chào anh! Cảm ơn bạn nhiều ạ. Dạ vâng. cam on shop nhe. Chào chị Lan.",
         "你好！好的，谢谢你的帮助。王先生在吗。您好，王先生。再见！",
@@ -64,6 +70,11 @@ def test_small_talk_and_questions_state_nothing(text):
         "Hiking is good.",
         "Anh Tốt thích cháo.",
         "我对花生过敏。",
+        "I am allergic to peanuts, is that ok?",
+        "My son is vegan so what can he eat?",
+        "I'm vegetarian - any options?",
+        "Tôi bị dị ứng đậu phộng, có sao không?",
+        "我对花生过敏，可以吗？",
         "Can you remember that I am allergic to nuts?",
     ],
 )
