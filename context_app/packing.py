@@ -5,13 +5,13 @@ Stored text is marked up so that it can neither end a section nor pass for a lin
 
 import unicodedata
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
 import regex
 
-from context_app.tokens import beginning, count_tokens
+from context_app.tokens import Count, beginning, count_tokens
 from memory_app.language.sentences import CONTEXT_TAG
 from rollbook_core.audit.trail import Served
 
@@ -79,6 +79,8 @@ class Piece:
     whose: str = ""
     """The same words are no repeat when another person said them, or when they are about another record."""
     cut: bool = False
+    count: Count = field(default=count_tokens, compare=False)
+    """`pack` sets it."""
 
     @property
     def text(self) -> str:
@@ -87,7 +89,7 @@ class Piece:
     @cached_property
     def tokens(self) -> int:
         """With its line break."""
-        return count_tokens(self.text) + 1
+        return self.count(self.text) + 1
 
     @cached_property
     def statements(self) -> frozenset[Statement]:
@@ -103,7 +105,11 @@ class Section:
 
     @property
     def tokens(self) -> int:
-        return _tag_tokens(self.tag) + sum(piece.tokens for piece in self.pieces) if self.pieces else 0
+        return self.tag_tokens + sum(piece.tokens for piece in self.pieces) if self.pieces else 0
+
+    @property
+    def tag_tokens(self) -> int:
+        return self.pieces[0].count(f"<{self.tag}>\n</{self.tag}>\n")
 
     @property
     def shown(self) -> Sequence[Piece]:
@@ -120,24 +126,32 @@ class Block:
     sections: Sequence[Section]
     left_out: int
     """How many items were found, and repeat nothing, but had no room."""
+    count: Count = count_tokens
 
     @property
     def text(self) -> str:
         return "\n".join([OPENING, *(section.text for section in self.sections), CLOSING]) if self.sections else ""
 
-    @property
+    @cached_property
     def tokens(self) -> int:
-        return _frame_tokens() + sum(section.tokens for section in self.sections) if self.sections else 0
+        return self.count(self.text)
 
     @property
     def pieces(self) -> list[Piece]:
         return [piece for section in self.sections for piece in section.shown]
 
 
-def pack(found: Iterable[Section], max_tokens: int) -> Block:
+def pack(found: Iterable[Section], max_tokens: int, count: Count = count_tokens) -> Block:
+    offered = [Section(each.tag, [replace(p, count=count) for p in each.pieces]) for each in found if each.pieces]
+    room = max_tokens - count(f"{OPENING}\n{CLOSING}")
+    # With a real tokenizer, a text may cost a little more than its lines do.
+    while (block := _share_out(offered, room, count)).sections and block.tokens > max_tokens:
+        room -= block.tokens - max_tokens
+    return block
+
+
+def _share_out(offered: Sequence[Section], room: int, count: Count) -> Block:
     """Each section first fills its share. What then is left goes to each in turn, so no room is wasted."""
-    offered = [section for section in found if section.pieces]
-    room = max_tokens - _frame_tokens()
     shares = _shares(offered, room)
     filled: list[Section] = []
     for section in offered:
@@ -147,7 +161,7 @@ def pack(found: Iterable[Section], max_tokens: int) -> Block:
         filled[index] = _fill(section, room - others, filled[:index])
     shown, said = _held(filled)
     waiting = {p.served for section in offered for p in section.pieces if not _repeats(p, shown, said)}
-    return Block([section for section in filled if section.pieces], len(waiting))
+    return Block([section for section in filled if section.pieces], len(waiting), count)
 
 
 def _shares(sections: Sequence[Section], room: int) -> dict[Tag, int]:
@@ -165,7 +179,7 @@ def _fill(section: Section, room: int, before: Sequence[Section]) -> Section:
     shown, said = _held(before)
     # A conversation may well say "yes" twice, and must have no gaps. Two records may have the same fields.
     verbatim = section.tag in (Tag.LATEST_TURNS, Tag.ENTITIES)
-    room -= _tag_tokens(section.tag)
+    room -= section.tag_tokens
     still_wanted = sum(piece.tokens for piece in section.pieces)
     taken: list[Piece] = []
     whole_room = room
@@ -190,10 +204,10 @@ def _fill(section: Section, room: int, before: Sequence[Section]) -> Section:
 
 
 def _cut(piece: Piece, room: int) -> Piece | None:
-    for_body = room - count_tokens(piece.label + CUT) - 1
+    for_body = room - piece.count(piece.label + CUT) - 1
     if piece.tokens < LONG_TOKENS or for_body < SHORTEST_CUT:
         return None
-    head = beginning(piece.label + piece.body, room - count_tokens(CUT) - 1)
+    head = beginning(piece.label + piece.body, room - piece.count(CUT) - 1, piece.count)
     body = head[len(piece.label) :]
     return replace(piece, body=body, cut=True) if body else None
 
@@ -205,11 +219,3 @@ def _held(sections: Sequence[Section]) -> tuple[set[Served], set[Statement]]:
 
 def _repeats(piece: Piece, shown: Set[Served], said: Set[Statement]) -> bool:
     return piece.served in shown or (bool(piece.statements) and piece.statements <= said)
-
-
-def _frame_tokens() -> int:
-    return count_tokens(f"{OPENING}\n{CLOSING}")
-
-
-def _tag_tokens(tag: Tag) -> int:
-    return count_tokens(f"<{tag}>\n</{tag}>\n")

@@ -4,27 +4,41 @@ It embeds the query once, and reads in one transaction.
 """
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from context_app.packing import Block, Piece, Section, Tag, as_data, as_name, labelled, pack
+from context_app.tokenizers import check_tokenizer, counter_for
 from entities_app.models import Entity
 from entities_app.selectors.records import resolve_records, survivors
 from entities_app.selectors.showing import prompt_texts
 from knowledge_app.services import search as knowledge
 from knowledge_app.services.search import Passage
-from memory_app.models import Memory, Message, Session
+from memory_app.models import USER, Memory, Message, Session, side_of
 from memory_app.selectors.about import with_entities
-from memory_app.selectors.sessions import SessionPath, session_address, sessions_at, subjects_of, turns_of
+from memory_app.selectors.memories import Criteria
+from memory_app.selectors.sessions import (
+    SessionPath,
+    fit_for,
+    latest,
+    reachable_sessions,
+    session_address,
+    sessions_at,
+    subjects_of,
+    turns_of,
+)
 from memory_app.services import recall as memories
 from memory_app.services.sessions import search as messages
+from memory_app.services.sessions.keeping import own_words
+from memory_app.services.sessions.saving import NewMessage
 from memory_app.services.sessions.summary import DUE_AT_TURNS
-from rollbook_core.audit.trail import Served, write_receipt
+from rollbook_core.audit.trail import Change, Served, record, write_receipt
 from rollbook_core.base.errors import Invalid
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.models import Tenant
 
 
 def entity_section(actor: Actor, entities: Sequence[Entity]) -> Section:
@@ -49,7 +63,7 @@ def turn_section(tag: Tag, turns: Sequence[Message]) -> Section:
 def memory_section(memories: Sequence[Memory], subjects: Sequence[Entity]) -> Section:
     """Load the memories `with_entities`. That one is about the block's only customer goes without saying."""
     of_type = Counter(entity.type_id for entity in subjects)
-    obvious = {entity.reference for entity in subjects if of_type[entity.type_id] == 1}
+    obvious = {entity.reference: entity.name for entity in subjects if of_type[entity.type_id] == 1}
     return Section(Tag.MEMORIES, [_memory(memory, obvious) for memory in memories])
 
 
@@ -64,13 +78,24 @@ def _turn(turn: Message) -> Piece:
     return Piece(served, f"- {as_name(speaker)}: ", as_data(turn.content), turn.name)
 
 
-def _memory(memory: Memory, obvious: Set[str]) -> Piece:
-    others = "" if obvious >= set(memory.entities) else " and ".join(sorted(memory.entities))
-    label = labelled(memory.author.name, others and f"about {others}", _day(memory.observed_at))
-    if memory.speaker and not memory.content.startswith(f"{memory.speaker}:"):
-        label += f"{as_name(memory.speaker)}: "
+def _memory(memory: Memory, obvious: Mapping[str, str]) -> Piece:
+    """`obvious` has the names of the records that the whole block is about."""
+    others = "" if obvious.keys() >= set(memory.entities) else " and ".join(sorted(memory.entities))
+    speaker = "" if memory.speaker == memory.role else memory.speaker
+    label = labelled(_voice(memory, speaker, obvious), others and f"about {others}", _day(memory.observed_at))
+    if speaker and not memory.role and not memory.content.startswith(f"{speaker}:"):
+        label += f"{as_name(speaker)}: "
     served = Served(Memory.KIND, memory.public_id, memory.version)
-    return Piece(served, label, as_data(memory.content), others + memory.speaker)
+    return Piece(served, label, as_data(memory.content), others + speaker)
+
+
+def _voice(memory: Memory, speaker: str, obvious: Mapping[str, str]) -> str:
+    """What was said in a session is its speaker's, whoever's key stored it."""
+    if not memory.role:
+        return memory.author.name
+    if not speaker and memory.role == USER and len(memory.entities) == 1:
+        speaker = obvious.get(memory.entities[0], "")
+    return f"{memory.role} ({speaker})" if speaker else memory.role
 
 
 def _day(moment: datetime) -> str:
@@ -98,6 +123,14 @@ class ContextRequest:
     scopes: Sequence[str] | None = None
     """None stands for all that the actor may read, and an empty list for none. So too for `collections`."""
     collections: Sequence[str] | None = None
+    min_relevance: float | None = None
+    """For all that is searched for. None leaves each kind its own."""
+    tokenizer: str | None = None
+    conversing: bool = False
+    """Keeps others' words out as for a session that keeps its turns, even if the session has just gone."""
+
+    def least_relevance(self, default: float) -> float:
+        return default if self.min_relevance is None else self.min_relevance
 
     def wanted(self, *, one_per: int, least: int, most: int) -> int:
         """How many items of a kind to look for, in step with the budget."""
@@ -112,25 +145,24 @@ class Context:
 
 
 def build_context(*, actor: Actor, request: ContextRequest) -> Context:
-    if not 1 <= request.max_tokens <= MOST_TOKENS:
-        raise Invalid.field("max_tokens", f"Give a number from 1 to {MOST_TOKENS:,}.")
+    _check_budget(request)
     address = _address(actor, request)
     granted = memories.granted_partitions(actor, memories.Recall(request.query, request.scopes))
     granted |= knowledge.granted_partitions(actor, request.collections)
     if address:
         granted |= messages.granted_partitions(actor, address)
     query = prepare_query(actor, request.query, granted)
-    notices: list[Notice] = []
+    count, notices = counter_for(request.tokenizer or actor.tenant.tokenizer)
     with actor.transaction():
         named = list(dict.fromkeys(resolve_records(actor, request.entities).values())) if request.entities else []
         session, subjects = _session_and_subjects(actor, address, named, notices)
         found = [
             entity_section(actor, _readable(actor, subjects, named)),
             *(_conversation(query, request, session, notices) if session else ()),
-            _memories(query, request, subjects, notices),
+            _memories(query, request, session, subjects, notices),
             _knowledge(query, request, notices),
         ]
-        block = pack(found, request.max_tokens)
+        block = pack(found, request.max_tokens, count)
         receipt = write_receipt(
             actor,
             action="context.built",
@@ -139,6 +171,49 @@ def build_context(*, actor: Actor, request: ContextRequest) -> Context:
             session=session.public_id if session else "",
         )
     return Context(block, list(dict.fromkeys(notices)), receipt)
+
+
+def check_request(actor: Actor, request: ContextRequest) -> None:
+    """For a caller that writes first, so that a context which would be refused stores nothing."""
+    _check_budget(request)
+    memories.granted_partitions(actor, memories.Recall(request.query, request.scopes))
+    if request.collections:
+        knowledge.granted_partitions(actor, request.collections)
+
+
+def _check_budget(request: ContextRequest) -> None:
+    if not 1 <= request.max_tokens <= MOST_TOKENS:
+        raise Invalid.field("max_tokens", f"Give a number from 1 to {MOST_TOKENS:,}.")
+    if request.tokenizer is not None:
+        check_tokenizer(request.tokenizer)
+
+
+def turn_query(actor: Actor, session_uid: str, new: Sequence[NewMessage]) -> str:
+    """The user's last words in a session, or else anyone's. Blank if nothing has been said."""
+    if asked := _last_words([each for each in new if side_of(each.role) == USER]):
+        return asked
+    with actor.transaction():
+        session = reachable_sessions(actor).filter(public_id=session_uid).first()
+        said = latest(turns_of(session), DUE_AT_TURNS) if session else []
+    return _last_words([each for each in said if each.side == USER]) or _last_words(
+        [each for each in said if each.side]
+    )
+
+
+def _last_words(said: Sequence[NewMessage | Message]) -> str:
+    return next((words for each in reversed(said) if (words := own_words(each.content)).strip()), "")
+
+
+def set_tokenizer(*, actor: Actor, name: str) -> list[Notice]:
+    """Choose how the tenant's contexts count tokens. A notice tells if the tokenizer cannot be loaded."""
+    actor.require_admin()
+    check_tokenizer(name)
+    _, notices = counter_for(name)
+    with actor.transaction():
+        if Tenant.objects.filter(id=actor.tenant.id).exclude(tokenizer=name).update(tokenizer=name):
+            record(actor, Change("tenant.updated", "", fields=["tokenizer"]))
+    actor.tenant.tokenizer = name
+    return notices
 
 
 def _address(actor: Actor, request: ContextRequest) -> SessionPath | None:
@@ -175,26 +250,41 @@ def _readable(actor: Actor, subjects: list[Entity], named: list[Entity]) -> list
 
 def _conversation(query: Query, request: ContextRequest, session: Session, notices: list[Notice]) -> list[Section]:
     newest_first = turns_of(session, after=session.summarised_through).reverse()
-    latest = newest_first[: request.wanted(one_per=100, least=DUE_AT_TURNS, most=200)]
-    sections = [summary_section(session), turn_section(Tag.LATEST_TURNS, list(latest))]
+    last = newest_first[: request.wanted(one_per=100, least=DUE_AT_TURNS, most=200)]
+    sections = [summary_section(session), turn_section(Tag.LATEST_TURNS, list(last))]
     if session.message_count > FEW_TURNS:
         limit = request.wanted(one_per=400, least=3, most=20)
-        hits, said = messages.find_messages(query, session, limit=limit, min_relevance=EARLIER_TURN_RELEVANCE)
+        least = request.least_relevance(EARLIER_TURN_RELEVANCE)
+        hits, said = messages.find_messages(query, session, limit=limit, min_relevance=least)
         sections.append(turn_section(Tag.EARLIER_TURNS, [hit.message for hit in hits]))
         notices += said
     return sections
 
 
-def _memories(query: Query, request: ContextRequest, subjects: list[Entity], notices: list[Notice]) -> Section:
-    limit = request.wanted(one_per=100, least=10, most=100)
-    hits, said = memories.find_memories(
-        query, memories.Recall(request.query, request.scopes, limit=limit, focus=subjects)
+def _memories(
+    query: Query, request: ContextRequest, session: Session | None, subjects: list[Entity], notices: list[Notice]
+) -> Section:
+    criteria = Criteria()
+    if request.conversing or (session and session.keep == Session.Keep.TURNS):
+        criteria = Criteria(also=fit_for(subjects, session.scope if session else request.session_scope or "", session))
+    recall = memories.Recall(
+        request.query,
+        request.scopes,
+        criteria,
+        focus=subjects,
+        limit=request.wanted(one_per=100, least=10, most=100),
+        min_relevance=request.least_relevance(0),
     )
+    hits, said = memories.find_memories(query, recall)
     notices += said
     return memory_section(with_entities(query.actor, (hit.memory for hit in hits)), subjects)
 
 
 def _knowledge(query: Query, request: ContextRequest, notices: list[Notice]) -> Section:
-    passages, said = knowledge.find_passages(query, limit=request.wanted(one_per=400, least=3, most=20))
+    limit, least = (
+        request.wanted(one_per=400, least=3, most=20),
+        request.least_relevance(knowledge.DEFAULT_MIN_RELEVANCE),
+    )
+    passages, said = knowledge.find_passages(query, limit=limit, min_relevance=least)
     notices += said
     return knowledge_section(passages)

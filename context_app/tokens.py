@@ -7,12 +7,15 @@ could tell apart.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib.resources import files
 from string import ascii_letters
 
 import regex
 from tokenizers.models import BPE
+
+Count = Callable[[str], int]
 
 SPACE = "_"
 # No merge reaches across the end of a match, which can only raise the count. The bound keeps the cache small.
@@ -40,20 +43,20 @@ def count_tokens(text: str) -> int:
     return len(text.encode()) - sum(map(_saved, _WORD.findall(text)))
 
 
-def beginning(text: str, tokens: int) -> str:
+def beginning(text: str, tokens: int, count: Count = count_tokens) -> str:
     """As much of a text as fits. It ends after a word if one ends nearby, and never inside an emoji or a syllable."""
-    if count_tokens(text) <= tokens:
+    if count(text) <= tokens:
         return text
     fits, too_long = 0, min(len(text), (tokens + 1) * LONGEST_TOKEN)
     while too_long - fits > 1:
         middle = (fits + too_long) // 2
-        fits, too_long = (middle, too_long) if count_tokens(text[:middle]) <= tokens else (fits, middle)
+        fits, too_long = (middle, too_long) if count(text[:middle]) <= tokens else (fits, middle)
     while fits > 0:
         # The last character of the slice is the first that does not fit, so it and what it belongs to are left out.
         head = text[: fits + 1]
         word = _LAST_WORD.search(head, max(0, fits - 30))
         head = head[: word.start()] if word else head[: -len(_CHARACTER.findall(head)[-1])]
-        if count_tokens(head) <= tokens:
+        if count(head) <= tokens:
             return head
         fits = len(head) - 1
     return ""

@@ -5,11 +5,13 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
-from context_app.services import MOST_TOKENS, ContextRequest, build_context
-from rollbook_core.pages.access import PageRequest, page
+from context_app.services import MOST_TOKENS, ContextRequest, build_context, set_tokenizer
+from context_app.tokenizers import tokenizer_names
+from rollbook_core.base.errors import Invalid
+from rollbook_core.pages.access import POST, PageRequest, page
 from rollbook_core.pages.forms import CommaList, form_errors
 from rollbook_core.pages.playground import as_curl, asker, playable_agents
-from rollbook_core.pages.responses import show
+from rollbook_core.pages.responses import go_to, show
 from rollbook_core.tenants.models import Role
 from rollbook_core.tenants.scopes import SHARED
 
@@ -22,6 +24,19 @@ class ContextForm(forms.Form):
         min_value=1,
         max_value=MOST_TOKENS,
         widget=forms.NumberInput({"placeholder": ContextRequest.max_tokens}),
+    )
+    tokenizer = forms.ChoiceField(
+        required=False,
+        choices=lambda: [("", "The tenant's"), *((name, name) for name in tokenizer_names())],
+        help_text="The safe count is never too low, but leaves much of the budget unused in Vietnamese or Chinese.",
+    )
+    min_relevance = forms.FloatField(
+        label="Least relevance",
+        required=False,
+        min_value=0,
+        max_value=1,
+        widget=forms.NumberInput({"step": "any"}),
+        help_text="From 0 to 1, for memories, earlier turns and knowledge.",
     )
     entities = CommaList(required=False, help_text="Such as customer/acme. A session brings its own.")
     session = forms.CharField(required=False, strip=False)
@@ -36,7 +51,7 @@ def playground(request: PageRequest) -> HttpResponse:
     form = ContextForm(request.GET if asked else None, initial=request.GET.dict())
     context: dict[str, Any] = {"form": form, "agents": playable_agents(request)}
     if form.is_valid():
-        given = {name: value for name, value in form.cleaned_data.items() if value}
+        given = {name: value for name, value in form.cleaned_data.items() if value or value == 0}
         if "session" in given:
             # A viewer has no home scope, and the agent that runs the curl has another.
             given.setdefault("session_scope", SHARED)
@@ -48,3 +63,13 @@ def playground(request: PageRequest) -> HttpResponse:
                 "curl": as_curl("context", given),
             }
     return show(request, "context/playground.html", context)
+
+
+@page(Role.ADMIN, "tenant.updated", methods=POST)
+def choose_tokenizer(request: PageRequest) -> HttpResponse:
+    name = request.POST.get("tokenizer", "")
+    if not name:
+        raise Invalid("Choose a tokenizer from the list first.")
+    notices = set_tokenizer(actor=request.actor, name=name)
+    toast = notices[0].detail if notices else f"Contexts now count tokens with {name}."
+    return go_to(request, "playground-context", toast=toast)

@@ -1310,6 +1310,81 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/context/settings:
+    get:
+      operationId: getContextSettings
+      description: Read the tenant's tokenizer, and list the choices.
+      summary: Read the tenant's tokenizer, and list the choices
+      tags:
+      - context
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ContextSettingsOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    put:
+      operationId: putContextSettings
+      description: Choose the tenant's tokenizer.
+      summary: Choose the tenant's tokenizer
+      tags:
+      - context
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ContextSettingsInputRequest'
+        required: true
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ContextSettingsOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/documents/{id}:
     get:
       operationId: getDocumentDetail
@@ -4468,7 +4543,7 @@ paths:
         schema:
           type: string
           minLength: 1
-        description: A session's `ses_…` id.
+        description: A session's id, or its `ses_…` uid.
       - in: query
         name: since
         schema:
@@ -4708,7 +4783,8 @@ paths:
           $ref: '#/components/responses/Problem503'
     patch:
       operationId: patchSessionDetail
-      description: Setting variables creates a session that does not exist.
+      description: Setting variables, or what is kept, creates a session that does
+        not exist.
       summary: Set a session's variables, and renew its life
       parameters:
       - in: header
@@ -4855,6 +4931,11 @@ paths:
         description: The session's scope. The default is your home scope.
       tags:
       - sessions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/KeepInputRequest'
       security:
       - ApiKey: []
       responses:
@@ -5412,6 +5493,60 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/turns:
+    post:
+      operationId: postTurnList
+      description: What either side says is remembered at once, and comes back in
+        that record's later conversations.
+      summary: Add a turn to a conversation, and get the context for the reply
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      tags:
+      - turns
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TurnInputRequest'
+        required: true
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TurnOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/undo:
     post:
       operationId: postUndoView
@@ -5677,6 +5812,15 @@ components:
     AppendInputRequest:
       type: object
       properties:
+        keep:
+          enum:
+          - nothing
+          - statements
+          - turns
+          type: string
+          x-spec-enum-id: 5191ab381f1e2229
+          description: What becomes memories when it is closed. A new session keeps
+            the user's `statements`.
         entities:
           type: array
           items:
@@ -5684,12 +5828,16 @@ components:
             minLength: 1
           description: The records that it is about, such as `customer/acme`.
           maxItems: 1000
+        keep_on_expiry:
+          type: boolean
+          description: Whether expiry keeps the same. Turns are then kept as they
+            come.
         ttl_seconds:
           type: integer
           maximum: 31536000
           minimum: 1
-          description: How long it lives after each write, from now on. A new session
-            has 24 hours.
+          description: How long the session lives after each write, from now on. A
+            new one has 24 hours.
         messages:
           type: array
           items:
@@ -5730,6 +5878,15 @@ components:
           type: string
           format: date-time
           nullable: true
+        keep:
+          enum:
+          - nothing
+          - statements
+          - turns
+          type: string
+          x-spec-enum-id: 5191ab381f1e2229
+        keep_on_expiry:
+          type: boolean
         promotion:
           enum:
           - none
@@ -5765,6 +5922,8 @@ components:
       - entities
       - expires_at
       - id
+      - keep
+      - keep_on_expiry
       - message_count
       - promotion
       - results
@@ -6035,15 +6194,40 @@ components:
     ContextInputRequest:
       type: object
       properties:
-        query:
-          type: string
-          minLength: 1
-          description: What the agent is about to answer.
         max_tokens:
           type: integer
           maximum: 1000000
           minimum: 1
           default: 2000
+        tokenizer:
+          type: string
+          minLength: 1
+          description: One of `GET /context/settings`. The default is the tenant's.
+        min_relevance:
+          type: number
+          format: double
+          maximum: 1
+          minimum: 0
+          description: For memories, earlier turns and knowledge. By default it is
+            0 for memories, and 0.35 for the rest.
+        scopes:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: For memories. The default is all that you may read.
+          maxItems: 1000
+        collections:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: For knowledge. The default is all that you may read.
+          maxItems: 1000
+        query:
+          type: string
+          minLength: 1
+          description: What the agent is about to answer.
         session:
           type: string
           minLength: 1
@@ -6058,20 +6242,6 @@ components:
             type: string
             minLength: 1
           description: The records that it is about, such as `customer/acme`.
-          maxItems: 1000
-        scopes:
-          type: array
-          items:
-            type: string
-            minLength: 1
-          description: For memories. The default is all that you may read.
-          maxItems: 1000
-        collections:
-          type: array
-          items:
-            type: string
-            minLength: 1
-          description: For knowledge. The default is all that you may read.
           maxItems: 1000
       required:
       - query
@@ -6101,7 +6271,7 @@ components:
           type: string
         tokens:
           type: integer
-          description: A count that real tokenizers stay under.
+          description: By the tokenizer chosen. Real ones stay under the default count.
         items:
           type: array
           items:
@@ -6123,6 +6293,34 @@ components:
       - receipt
       - text
       - tokens
+    ContextSettingsInputRequest:
+      type: object
+      properties:
+        tokenizer:
+          type: string
+          minLength: 1
+          description: Counts the tokens of every context whose request names none.
+      required:
+      - tokenizer
+      additionalProperties: false
+    ContextSettingsOutput:
+      type: object
+      properties:
+        tokenizer:
+          type: string
+        tokenizers:
+          type: array
+          items:
+            type: string
+          description: The names that this server knows.
+        notices:
+          type: array
+          items:
+            $ref: '#/components/schemas/NoticeOutput'
+      required:
+      - notices
+      - tokenizer
+      - tokenizers
     DifferenceOutput:
       type: object
       properties:
@@ -7441,6 +7639,19 @@ components:
       - progress
       - result
       - status
+    KeepInputRequest:
+      type: object
+      properties:
+        keep:
+          enum:
+          - nothing
+          - statements
+          - turns
+          type: string
+          x-spec-enum-id: 5191ab381f1e2229
+          description: What becomes memories when it is closed. A new session keeps
+            the user's `statements`.
+      additionalProperties: false
     KeyOutput:
       type: object
       properties:
@@ -7860,6 +8071,10 @@ components:
         author:
           type: string
           description: The agent or member that wrote it down.
+        observed_at:
+          type: string
+          format: date-time
+          description: When it was said.
         created_at:
           type: string
           format: date-time
@@ -7881,6 +8096,7 @@ components:
       - id
       - item
       - metadata
+      - observed_at
       - position
       - relevance
       - role
@@ -7892,23 +8108,57 @@ components:
         role:
           type: string
           minLength: 1
-          description: Such as `user`, `assistant`, `system` or `tool`.
+          description: Such as `user`, `assistant` or `tool`. Only one with a `type`
+            goes without.
         content:
-          type: string
+          oneOf:
+          - type: string
+          - type: array
+            items:
+              oneOf:
+              - type: string
+              - type: object
+                additionalProperties: {}
           nullable: true
-          description: Only a message with an `item` may go without.
+          description: A string, or a list of content parts.
         name:
           type: string
           nullable: true
           description: Who spoke.
+        observed_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When it was said. The default is now.
         metadata:
           type: object
           additionalProperties: {}
         item:
           nullable: true
           description: Opaque JSON, kept for a framework.
-      required:
-      - role
+        type:
+          type: string
+          nullable: true
+          description: Marks an item or a whole answer of a provider's API, which
+            may have any fields.
+        tool_calls:
+          nullable: true
+        tool_call_id:
+          nullable: true
+        function_call:
+          nullable: true
+        refusal:
+          nullable: true
+        annotations:
+          nullable: true
+        audio:
+          nullable: true
+        reasoning:
+          nullable: true
+        reasoning_content:
+          nullable: true
+        cache_control:
+          nullable: true
       additionalProperties: false
     MessageOutput:
       type: object
@@ -7933,6 +8183,10 @@ components:
         author:
           type: string
           description: The agent or member that wrote it down.
+        observed_at:
+          type: string
+          format: date-time
+          description: When it was said.
         created_at:
           type: string
           format: date-time
@@ -7945,6 +8199,7 @@ components:
       - id
       - item
       - metadata
+      - observed_at
       - position
       - role
       - version
@@ -9306,6 +9561,15 @@ components:
           type: string
           format: date-time
           nullable: true
+        keep:
+          enum:
+          - nothing
+          - statements
+          - turns
+          type: string
+          x-spec-enum-id: 5191ab381f1e2229
+        keep_on_expiry:
+          type: boolean
         promotion:
           enum:
           - none
@@ -9339,6 +9603,8 @@ components:
       - entities
       - expires_at
       - id
+      - keep
+      - keep_on_expiry
       - message_count
       - promotion
       - scope
@@ -9351,6 +9617,15 @@ components:
     SessionInputRequest:
       type: object
       properties:
+        keep:
+          enum:
+          - nothing
+          - statements
+          - turns
+          type: string
+          x-spec-enum-id: 5191ab381f1e2229
+          description: What becomes memories when it is closed. A new session keeps
+            the user's `statements`.
         entities:
           type: array
           items:
@@ -9358,12 +9633,16 @@ components:
             minLength: 1
           description: The records that it is about, such as `customer/acme`.
           maxItems: 1000
+        keep_on_expiry:
+          type: boolean
+          description: Whether expiry keeps the same. Turns are then kept as they
+            come.
         ttl_seconds:
           type: integer
           maximum: 31536000
           minimum: 1
-          description: How long it lives after each write, from now on. A new session
-            has 24 hours.
+          description: How long the session lives after each write, from now on. A
+            new one has 24 hours.
         variables:
           type: object
           additionalProperties: {}
@@ -9400,6 +9679,15 @@ components:
           type: string
           format: date-time
           nullable: true
+        keep:
+          enum:
+          - nothing
+          - statements
+          - turns
+          type: string
+          x-spec-enum-id: 5191ab381f1e2229
+        keep_on_expiry:
+          type: boolean
         promotion:
           enum:
           - none
@@ -9430,6 +9718,8 @@ components:
       - entities
       - expires_at
       - id
+      - keep
+      - keep_on_expiry
       - message_count
       - promotion
       - scope
@@ -9490,6 +9780,15 @@ components:
           nullable: true
         closed:
           type: boolean
+        keep:
+          enum:
+          - nothing
+          - statements
+          - turns
+          type: string
+          x-spec-enum-id: 5191ab381f1e2229
+        keep_on_expiry:
+          type: boolean
       required:
       - action
       - actor
@@ -9497,6 +9796,8 @@ components:
       - changed
       - closed
       - derived_from
+      - keep
+      - keep_on_expiry
       - proposer
       - request_id
       - variables
@@ -9662,6 +9963,92 @@ components:
       - dimensions
       - milliseconds
       - ok
+    TurnInputRequest:
+      type: object
+      properties:
+        max_tokens:
+          type: integer
+          maximum: 1000000
+          minimum: 1
+          default: 2000
+          nullable: true
+        tokenizer:
+          type: string
+          minLength: 1
+          description: One of `GET /context/settings`. The default is the tenant's.
+          nullable: true
+        min_relevance:
+          type: number
+          format: double
+          maximum: 1
+          minimum: 0
+          description: For memories, earlier turns and knowledge. By default it is
+            0 for memories, and 0.35 for the rest.
+          nullable: true
+        scopes:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: For memories. The default is all that you may read.
+          maxItems: 1000
+          nullable: true
+        collections:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: For knowledge. The default is all that you may read.
+          maxItems: 1000
+          nullable: true
+        session:
+          type: string
+          minLength: 1
+          description: Your id for the conversation.
+        about:
+          type: string
+          minLength: 1
+          description: The record that it is with, such as `customer/mai`. A missing
+            one is made.
+        messages:
+          type: array
+          items:
+            $ref: '#/components/schemas/MessageInputRequest'
+          description: What was said since the last call.
+          maxItems: 1000
+          minItems: 1
+        scope:
+          type: string
+          minLength: 1
+          description: The default is `about`, below your home scope.
+          nullable: true
+        query:
+          type: string
+          minLength: 1
+          description: The default is the last user message.
+          nullable: true
+        ttl_seconds:
+          type: integer
+          maximum: 31536000
+          minimum: 1
+          description: How long the session lives after each write, from now on. A
+            new one has 24 hours.
+          nullable: true
+      required:
+      - about
+      - messages
+      - session
+      additionalProperties: false
+    TurnOutput:
+      type: object
+      properties:
+        session:
+          $ref: '#/components/schemas/SessionOutput'
+        context:
+          $ref: '#/components/schemas/ContextOutput'
+      required:
+      - context
+      - session
     TypeGrantData:
       type: object
       properties:

@@ -56,7 +56,7 @@ class VerdictOutput(Output):
 class ReceiptQuery(PageQuery):
     item = Text(required=False, help_text="Only the reads that served the item with this id, or a document's chunks.")
     actor = Label(required=False)
-    session = Text(required=False, help_text="A session's `ses_…` id.")
+    session = Text(required=False, help_text="A session's id, or its `ses_…` uid.")
     since = Time(required=False)
     until = Time(required=False)
 

@@ -20,6 +20,7 @@ from memory_app.models import (
 )
 from memory_app.privacy import clearance_of
 from memory_app.selectors.about import references_of
+from memory_app.selectors.conversations import uids_called
 from memory_app.selectors.memories import memories_in
 from memory_app.selectors.sessions import reachable_sessions
 from memory_app.selectors.tidying import list_rules
@@ -105,7 +106,7 @@ MEMORIES = DataKind(
             Memory,
             """public_id scope content categories importance metadata source private observed_at expires_at thread
             speaker about author status superseded_by analysis analysis_error left_out narrowed compared key value index
-            ttl version created_at updated_at fact valid_until observed_before holds_despite""",
+            ttl version created_at updated_at fact valid_until observed_before holds_despite role""",
             {"fingerprint": REBUILT},
             save=_save_memories,
         ),
@@ -164,8 +165,8 @@ def _while_alive(session: Session, shown: AsServed) -> AsServed:
 
 
 def _resume_promotions(actor: Actor) -> None:
-    for session in Session.objects.filter(promotion=Session.Promotion.PENDING).select_related("closed_by"):
-        closer = replace(actor, identity=session.closed_by or actor.identity)
+    for session in Session.objects.filter(promotion=Session.Promotion.PENDING).select_related("closed_by", "author"):
+        closer = replace(actor, identity=session.closed_by or session.author)
         key = f"{session.public_id}:{closer.identity.id}"
         enqueue(actor=closer, kind=PROMOTE, payload={"session": session.public_id}, key=key)
 
@@ -175,6 +176,7 @@ SESSIONS = DataKind(
     model=Session,
     visible=reachable_sessions,
     naming=Naming("name", "session"),
+    called=uids_called,
     users_text=_sessions_users_text,
     as_served=_summaries_served,
     tables=[
@@ -183,7 +185,7 @@ SESSIONS = DataKind(
             Session,
             """public_id scope name author variables message_count last_position summary summarised_through closed_at
             closed_by promotion promoted_through promoted retired ttl_seconds expires_at version created_at
-            updated_at""",
+            updated_at keep keep_on_expiry kept_through""",
         ),
         Table("session_entities", SessionLink, "session entity"),
         Table("session_versions", SessionVersion, f"session {VERSION}"),
@@ -223,7 +225,7 @@ MESSAGES = DataKind(
         Table(
             "messages",
             Message,
-            "public_id session position role content name metadata item author removed version created_at",
+            "public_id session position role content name metadata item author removed version observed_at created_at",
         ),
         Table("message_versions", MessageVersion, f"message {VERSION}"),
     ],

@@ -11,6 +11,10 @@ from rollbook_core.audit.models import Version
 from rollbook_core.tenants.models import Identity, PublicModel, TenantModel
 
 DEFAULT_IMPORTANCE = 0.5
+USER = "user"
+USER_ROLES = (USER, "human", "customer", "client")
+UNSPOKEN_ROLES = ("system", "developer", "tool", "function", "ipython")
+"""Instructions and tool traffic, which are never remembered."""
 
 
 class Memory(PublicModel):
@@ -43,6 +47,8 @@ class Memory(PublicModel):
     expires_at = models.DateTimeField(null=True)
     thread = models.TextField(blank=True)
     speaker = models.TextField(blank=True)
+    role = models.TextField(blank=True, db_default="", default="")
+    """If these are someone's own words from a session: `USER` for the user's, or else their message's role."""
     about = ArrayField(models.TextField(), default=list)
     """The ids of the records that it is about. Each is also a `MemoryLink`, by which it is found."""
     author = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
@@ -109,6 +115,11 @@ class Memory(PublicModel):
     def times(self) -> list[datetime]:
         """Each time that it was said, in order."""
         return [*(at for at in self.observed_before if at < self.observed_at), self.observed_at]
+
+    @property
+    def is_turn(self) -> bool:
+        """Whether it is a whole message of a session, whose id is then its `thread`."""
+        return bool(self.role and self.thread)
 
     @property
     def is_item(self) -> bool:
@@ -207,7 +218,13 @@ class Session(PublicModel):
         DONE = "done"
         FAILED = "failed"
 
+    class Keep(models.TextChoices):
+        NOTHING = "nothing"
+        STATEMENTS = "statements"
+        TURNS = "turns"
+
     id_prefix = "ses"
+    SOURCE = "session:"
 
     scope = models.TextField(db_collation="C")
     name = models.TextField(db_collation="C")
@@ -224,6 +241,10 @@ class Session(PublicModel):
     summarised_through = models.PositiveIntegerField(default=0)
     closed_at = models.DateTimeField(null=True)
     closed_by = models.ForeignKey(Identity, models.PROTECT, null=True, related_name="+", db_index=False)
+    keep = models.TextField(choices=Keep, db_default=Keep.STATEMENTS, default=Keep.STATEMENTS)
+    keep_on_expiry = models.BooleanField(db_default=False, default=False)
+    kept_through = models.PositiveIntegerField(db_default=0, default=0)
+    """The position up to which its turns have become memories. `promoted_through` is the same for facts."""
     promotion = models.TextField(choices=Promotion, default=Promotion.NONE)
     promoted_through = models.PositiveIntegerField(default=0)
     promoted = ArrayField(models.TextField(), default=list)
@@ -256,9 +277,14 @@ class Session(PublicModel):
         return self.expires_at <= timezone.now()
 
     @property
+    def keeps_at_once(self) -> bool:
+        """Turns that are kept however the session ends need not wait for its end."""
+        return self.keep == self.Keep.TURNS and self.keep_on_expiry
+
+    @property
     def source(self) -> str:
         """What the memories promoted from it give as their `source`."""
-        return f"session:{self.scope.rstrip('/')}/{self.name}"
+        return f"{self.SOURCE}{self.scope.rstrip('/')}/{self.name}"
 
 
 class SessionLink(TenantModel):
@@ -293,10 +319,26 @@ class Message(PublicModel):
     author = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
     removed = models.BooleanField(default=False)
     version = models.PositiveIntegerField(default=1)
+    observed_at = models.DateTimeField(null=True)
+    """When it was said, if that was not when it was written down."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta(PublicModel.Meta):
         constraints = [models.UniqueConstraint(fields=["session", "position"], name="message_position_unique")]
+
+    @property
+    def said_at(self) -> datetime:
+        return self.observed_at or self.created_at
+
+    @property
+    def side(self) -> str:
+        return side_of(self.role)
+
+
+def side_of(role: str) -> str:
+    """`USER` for any of the user's roles, a blank for what nobody said, and otherwise the role in lower case."""
+    role = role.strip().lower()
+    return USER if role in USER_ROLES else "" if role in UNSPOKEN_ROLES else role
 
 
 class MessageVersion(Version):

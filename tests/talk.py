@@ -30,3 +30,10 @@ def sweep(team):
 def customers(agent, *keys):
     for key in keys:
         agent.post("/entities", {"type": "customer", "key": key, "name": key.title()})
+
+
+def turn(agent, *contents, session="chat", about="customer/mai", expect=200, headers=None, **body):
+    messages = [each if isinstance(each, dict) else {"role": "user", "content": each} for each in contents]
+    return agent.post(
+        "/turns", {"session": session, "about": about, "messages": messages, **body}, expect, headers=headers
+    )

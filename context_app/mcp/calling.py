@@ -51,7 +51,7 @@ def call_tool(request: HttpRequest, actor: Actor, tool: Tool, given: dict[str, A
     if response.status_code >= 400:
         return _refusal(tool, answer)
     results = {"results": [_brief(each) for each in answer["results"]]} if "results" in answer else {}
-    return Outcome(_brief(answer, keep=tool.keeps) | results, answer.get("text", ""))
+    return Outcome(_brief(answer, keep=tool.keeps) | results, answer.get("context", answer).get("text", ""))
 
 
 def _url_part(name: str, value: Any) -> str:

@@ -1,6 +1,7 @@
-"""One record's changes and the memories about it, in one list. It spans two apps, so neither can hold it."""
+"""One record's changes, conversations and memories, in one list. It spans two apps, so neither can hold it."""
 
 import heapq
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -13,6 +14,7 @@ from entities_app.models import Entity
 from entities_app.selectors.history import ShownVersion, history, show_versions
 from entities_app.selectors.records import access_entity, loaded, readable_records
 from memory_app.models import Memory
+from memory_app.selectors.conversations import TURNS, Conversation, conversations_with, openings
 from memory_app.selectors.memories import list_memories
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import PageRequest, page
@@ -21,7 +23,8 @@ from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Role
 
 AT_ONCE = 30
-KINDS = {"all": "All", "changes": "Changes", "memories": "Memories"}
+KINDS = {"all": "All", "changes": "Changes", "memories": "Memories", "conversations": "Conversations"}
+OPENING_TURNS = 4
 DEEDS = {
     "entity.created": ("plus", "created this record"),
     "entity.transferred": ("transfer", "handed it over"),
@@ -38,11 +41,13 @@ _SALT = "timeline"
 
 @dataclass(frozen=True)
 class Position:
-    """The last version and the last memory that have been shown."""
+    """The last version, memory and conversation that have been shown."""
 
     version: int | None = None
     observed_at: str | None = None
     memory: int | None = None
+    began_at: str | None = None
+    conversation: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Entry:
     memory: Memory | None = None
     other: Entity | None = None
     """The record that a merge took in."""
+    conversation: Conversation | None = None
+    opening: Sequence[tuple[str, str]] = ()
 
 
 @page(Role.VIEWER, "entity.read")
@@ -62,11 +69,11 @@ def timeline(request: PageRequest, type: str, key: str) -> HttpResponse:
     if kind not in KINDS:
         raise Invalid.field("kind", f"Choose one of: {', '.join(KINDS)}.")
     entity, position = access_entity(actor, f"{type}/{key}", follow=False), _position(cursor)
-    changes = [] if kind == "memories" else _changes(actor, entity, position)
-    # The memories about a merged record show on its survivor.
-    memories = [] if kind == "changes" or entity.survivor_id else _memories(actor, entity, position)
-    entries = list(islice(heapq.merge(changes, memories, key=lambda entry: entry.at, reverse=True), AT_ONCE))
-    more = len(changes) + len(memories) > AT_ONCE
+    # The memories and conversations of a merged record show on its survivor.
+    sources = {"changes": _changes} | ({} if entity.survivor_id else {"memories": _memories, "conversations": _talks})
+    found = [source(actor, entity, position) for name, source in sources.items() if kind in (name, "all")]
+    entries = list(islice(heapq.merge(*found, key=lambda entry: entry.at, reverse=True), AT_ONCE))
+    more = sum(map(len, found)) > AT_ONCE
     context = {"entity": entity, "entries": entries, "kind": kind, "kinds": KINDS}
     context["cursor"] = _cursor(position, entries) if more else None
     return show(request, "entities/timeline.html#entries" if cursor else "entities/timeline.html", context)
@@ -97,11 +104,21 @@ def _deed(change: ShownVersion) -> tuple[str, str]:
 
 
 def _memories(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
-    memories = list_memories(actor, entity=entity.reference).order_by("-observed_at", "-id")
+    memories = list_memories(actor, entity=entity.reference).exclude(TURNS).order_by("-observed_at", "-id")
     if after.observed_at is not None:
         same_moment = Q(observed_at=after.observed_at, id__lt=after.memory)
         memories = memories.filter(Q(observed_at__lt=after.observed_at) | same_moment)
     return [Entry(each.observed_at, "memory", "remembered", memory=each) for each in memories[: AT_ONCE + 1]]
+
+
+def _talks(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
+    talks = conversations_with(actor, entity)
+    if after.began_at is not None:
+        last = datetime.fromisoformat(after.began_at), after.conversation
+        talks = [each for each in talks if (each.began_at, each.uid) < last]
+    talks = talks[: AT_ONCE + 1]
+    said = openings(actor, talks, OPENING_TURNS)
+    return [Entry(each.began_at, "chat", "Conversation", conversation=each, opening=said[each.uid]) for each in talks]
 
 
 def _position(cursor: str | None) -> Position:
@@ -118,4 +135,6 @@ def _cursor(start: Position, entries: list[Entry]) -> str:
             reached["version"] = entry.change.version.version
         if entry.memory:
             reached |= {"observed_at": entry.at.isoformat(), "memory": entry.memory.id}
+        if entry.conversation:
+            reached |= {"began_at": entry.at.isoformat(), "conversation": entry.conversation.uid}
     return signing.Signer(salt=_SALT).sign_object(reached)

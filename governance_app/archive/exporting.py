@@ -42,6 +42,7 @@ def export_tenant(*, actor: Actor, file: IO[bytes]) -> Manifest:
             verdict = verify(actor=actor)
             manifest = Manifest(
                 tenant=actor.tenant.name,
+                tokenizer=actor.tenant.tokenizer,
                 created_at=actor.tenant.created_at,
                 exported_at=timezone.now(),
                 chain=Chain(ok=verdict.ok, head=verdict.head, unsealed=verdict.unsealed),

@@ -12,9 +12,9 @@ from rollbook_core.base.limits import MB
 from rollbook_core.base.zips import MANIFEST, ListedZip, Sha256
 from rollbook_core.kinds import all_tables
 from rollbook_core.kinds.tables import Table
+from rollbook_core.tenants.models import SAFE_COUNT
 
 # The file that says what an export is, and what it should hold.
-
 
 FORMAT_VERSION = 1
 
@@ -36,6 +36,7 @@ class Manifest(BaseModel):
     format: Literal["rollbook-export"] = "rollbook-export"
     version: int = FORMAT_VERSION
     tenant: str
+    tokenizer: Annotated[str, Field(pattern="^[!-~]{1,200}$")] = SAFE_COUNT
     created_at: datetime
     exported_at: datetime
     chain: Chain

@@ -1,5 +1,6 @@
 """What a read served, as it was then. A receipt holds only ids, so this comes from the items' versions."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,9 +14,15 @@ from rollbook_core.kinds import all_kinds, kind_named, kind_of
 from rollbook_core.tenants.actors import Actor
 
 
-def receipts(reader: Actor, *, item: str | None = None, **filters: Any) -> QuerySet[Receipt]:
-    """The id of a document stands for all its chunks."""
+def receipts(
+    reader: Actor, *, item: str | None = None, session: str | None = None, **filters: Any
+) -> QuerySet[Receipt]:
+    """The id of a document stands for all its chunks. A session goes by its uid, or by the id that its caller gave."""
     found = selectors.receipts(reader, **filters)
+    if session is not None:
+        sessions = kind_named("session")
+        uids = sessions.called(reader, unicodedata.normalize("NFC", session)) if sessions and sessions.called else ()
+        found = found.filter(session__in=[session, *uids])
     return found if item is None else found.filter(id__in=servings(item).values("receipt"))
 
 

@@ -8,6 +8,8 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from entities_app.models import Entity
+from memory_app.api.messages import MessageInput
 from memory_app.models import LONGEST_TTL_SECONDS, Session, SessionVersion
 from memory_app.selectors.sessions import (
     LATEST_FIRST,
@@ -22,7 +24,6 @@ from memory_app.selectors.sessions import (
     turns_of,
 )
 from memory_app.services.sessions.closing import close_session
-from memory_app.services.sessions.saving import NewMessage
 from memory_app.services.sessions.search import DEFAULT_LIMIT, recall_messages
 from memory_app.services.sessions.writing import append_messages, delete_session, remove_last_message, update_session
 from rollbook_core.api.endpoints import Call, endpoint, versioned
@@ -52,14 +53,24 @@ class SessionQuery(Input):
     scope = Scope(required=False, help_text="The session's scope. The default is your home scope.")
 
 
-class WriteInput(Input):
-    entities = Items(child=Label(), required=False, help_text="The records that it is about, such as `customer/acme`.")
-    ttl_seconds = Integer(
+class Lifetime(Integer):
+    def __init__(self) -> None:
+        purpose = "How long the session lives after each write, from now on. A new one has 24 hours."
+        super().__init__(required=False, min_value=1, max_value=LONGEST_TTL_SECONDS, help_text=purpose)
+
+
+class KeepInput(Input):
+    keep = serializers.ChoiceField(
+        Session.Keep.choices,
         required=False,
-        min_value=1,
-        max_value=LONGEST_TTL_SECONDS,
-        help_text="How long it lives after each write, from now on. A new session has 24 hours.",
+        help_text="What becomes memories when it is closed. A new session keeps the user's `statements`.",
     )
+
+
+class WriteInput(KeepInput):
+    entities = Items(child=Label(), required=False, help_text="The records that it is about, such as `customer/acme`.")
+    keep_on_expiry = Flag(required=False, help_text="Whether expiry keeps the same. Turns are then kept as they come.")
+    ttl_seconds = Lifetime()
 
 
 class SessionOutput(Output):
@@ -73,6 +84,8 @@ class SessionOutput(Output):
     message_count = serializers.IntegerField()
     closed = Flag()
     closed_at = Time(allow_null=True)
+    keep = serializers.ChoiceField(Session.Keep.choices)
+    keep_on_expiry = Flag()
     promotion = serializers.ChoiceField(Session.Promotion.choices)
     ttl_seconds = serializers.IntegerField()
     expires_at = Time()
@@ -86,20 +99,15 @@ def address_of(call: Call, name: str) -> SessionPath:
 
 
 def session_facts(actor: Actor, sessions: Sequence[Session]) -> list[dict[str, Any]]:
-    """What `SessionOutput` reads. Call inside a transaction."""
-    names = {id: [each.reference for each in found] for id, found in linked_entities(actor, sessions).items()}
-    return [
-        {**vars(session), "author": session.author, "closed": session.closed, "entities": names[session.id]}
-        for session in sessions
-    ]
+    """Call inside a transaction."""
+    linked = linked_entities(actor, sessions)
+    return [session_fact(session, linked[session.id]) for session in sessions]
 
 
-class MessageInput(Input):
-    role = Text(help_text="Such as `user`, `assistant`, `system` or `tool`.")
-    content = OptionalText(help_text="Only a message with an `item` may go without.")
-    name = OptionalText(help_text="Who spoke.")
-    metadata = JsonObject(required=False)
-    item = serializers.JSONField(required=False, allow_null=True, help_text="Opaque JSON, kept for a framework.")
+def session_fact(session: Session, entities: Sequence[Entity]) -> dict[str, Any]:
+    """What `SessionOutput` reads."""
+    references = [entity.reference for entity in entities]
+    return {**vars(session), "author": session.author, "closed": session.closed, "entities": references}
 
 
 class AppendInput(WriteInput):
@@ -119,6 +127,7 @@ class MessageOutput(Output):
     metadata = JsonObject()
     item = serializers.JSONField(allow_null=True)
     author = Text(source="author.name", help_text="The agent or member that wrote it down.")
+    observed_at = Time(source="said_at", help_text="When it was said.")
     created_at = Time()
     version = serializers.IntegerField()
 
@@ -157,8 +166,7 @@ class MessageList(APIView):
     @endpoint("message.created", query=SessionQuery, body=AppendInput, answers={201: AppendOutput})
     def post(self, call: Call, id: str) -> Response:
         """Add messages to a session. The first write creates it."""
-        messages = [NewMessage(**message) for message in call.body.pop("messages")]
-        appended = append_messages(actor=call.actor, address=address_of(call, id), messages=messages, **call.body)
+        appended = append_messages(actor=call.actor, address=address_of(call, id), **call.body)
         with call.actor.transaction():
             facts = session_facts(call.actor, [appended.session])[0]
         return versioned(AppendOutput({**facts, "results": appended.messages}).data, 201)
@@ -186,6 +194,7 @@ class MessageRecall(APIView):
             {
                 **vars(hit.message),
                 "author": hit.message.author,
+                "said_at": hit.message.said_at,
                 "score": hit.ranked.score,
                 "relevance": hit.ranked.relevance,
             }
@@ -222,6 +231,8 @@ class SessionVersionOutput(VersionOutput):
     variables = JsonObject()
     summary = OptionalText()
     closed = Flag()
+    keep = serializers.ChoiceField(Session.Keep.choices)
+    keep_on_expiry = Flag()
 
 
 class SessionList(APIView):
@@ -244,7 +255,7 @@ class SessionDetail(APIView):
     def patch(self, call: Call, id: str) -> Response:
         """Set a session's variables, and renew its life.
 
-        Setting variables creates a session that does not exist.
+        Setting variables, or what is kept, creates a session that does not exist.
         """
         session = update_session(actor=call.actor, address=address_of(call, id), if_match=call.if_match, **call.body)
         with call.actor.transaction():
@@ -271,12 +282,13 @@ class SessionHistory(APIView):
 
 
 def _flattened(versions: list[SessionVersion]) -> list[dict[str, Any]]:
-    return [{**version.state, **version_facts(version)} for version in versions]
+    before_the_choice = {"keep": Session.Keep.STATEMENTS, "keep_on_expiry": False}
+    return [{**before_the_choice, **version.state, **version_facts(version)} for version in versions]
 
 
 class SessionClose(APIView):
-    @endpoint("session.closed", query=SessionQuery, answers={202: JobOutput}, if_match=True)
+    @endpoint("session.closed", query=SessionQuery, body=KeepInput, answers={202: JobOutput}, if_match=True)
     def post(self, call: Call, id: str) -> Response:
         """Close a session. A job turns what is worth keeping into memories, once."""
-        job = close_session(actor=call.actor, address=address_of(call, id), if_match=call.if_match)
+        job = close_session(actor=call.actor, address=address_of(call, id), if_match=call.if_match, **call.body)
         return Response(JobOutput(job).data, status=202)

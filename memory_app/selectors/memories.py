@@ -37,9 +37,11 @@ class Criteria:
     filter: Sequence[Comparison] = ()
     since: datetime | None = None
     until: datetime | None = None
+    also: Q = field(default_factory=Q)
+    """A condition of Rollbook's own, beside what a caller asks for."""
 
     def condition(self) -> Q:
-        found = matching("metadata", self.filter)
+        found = matching("metadata", self.filter) & self.also
         if self.categories:
             found &= Q(categories__overlap=list(self.categories))
         if self.since:

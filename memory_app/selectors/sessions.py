@@ -4,12 +4,13 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from entities_app.models import Entity
 from entities_app.selectors.records import families, survivors
-from memory_app.models import Message, Session, SessionLink
+from memory_app.models import USER, Message, Session, SessionLink, side_of
+from memory_app.selectors.about import about_any
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.text import clean_name
 from rollbook_core.tenants.actors import Actor
@@ -103,6 +104,30 @@ def messages_of(session: Session) -> QuerySet[Message]:
 def turns_of(session: Session, *, after: int = 0) -> QuerySet[Message]:
     """The messages that say something, without the items that only a framework reads."""
     return messages_of(session).filter(position__gt=after).exclude(content="").defer("item")
+
+
+def lacks_user(session: Session) -> bool:
+    """Whether it has turns, and none of them is the user's."""
+    roles = set(turns_of(session).order_by().values_list("role", flat=True).distinct())
+    return bool(roles) and USER not in map(side_of, roles)
+
+
+def kept_from(session: Session) -> Q:
+    """The memories that came from it: its turns, and its statements or facts."""
+    return Q(scope=session.scope, thread=session.public_id) | Q(public_id__in=session.promoted)
+
+
+def fit_for(subjects: Sequence[Entity], scope: str, session: Session | None) -> Q:
+    """The memories that a conversation's context may hold beside its own turns.
+
+    Whatever anyone said must be about its subjects. So must all in the scopes that other records have beside its own.
+    """
+    foreign = Q(source__startswith=Session.SOURCE) | ~Q(speaker="")
+    if any(scope.endswith(f"/{entity.reference}") for entity in subjects):
+        beside = scope.rpartition("/")[0]
+        foreign |= within("scope", [beside]) & ~Q(scope=beside) & ~within("scope", [scope])
+    shown = Q(thread=session.public_id) if session else Q()
+    return ~shown & (~foreign | about_any(subjects) if subjects else Q())
 
 
 def latest(messages: QuerySet[Message], count: int) -> list[Message]:

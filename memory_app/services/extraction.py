@@ -13,7 +13,7 @@ from pydantic import BaseModel, StringConstraints
 from entities_app.selectors.records import resolve_records
 from memory_app.language.details import same_language
 from memory_app.language.sentences import LONGEST_SENTENCE, sentence_key, split_sentences, statements, without_context
-from memory_app.models import Memory
+from memory_app.models import USER, Memory, side_of
 from memory_app.selectors.neighbours import holders_of
 from memory_app.services.edit import confirm_memory
 from memory_app.services.fields import Fields, clean_fields
@@ -35,7 +35,6 @@ LONGEST_TEXT = 200_000
 PART_BYTES = 6_000
 LEAD_IN_CHARACTERS = 400
 ECHO_WITHIN = timedelta(days=1)
-USER_ROLES = ("user", "human")
 MODEL_FAILED = "model_failed"
 INCOMPLETE = Notice("incomplete_answer", "Part of the model's answer was cut off or invalid, so facts may be missing.")
 
@@ -109,7 +108,7 @@ def extract_facts(
     before = ""
     for part in _parts(turns, observed_at or timezone.now()):
         said = [(turn, sentence) for turn in part for sentence in statements(turn.content)]
-        facts = [sentence for turn, sentence in said if turn.role.lower() in ("", *USER_ROLES)]
+        facts = [sentence for turn, sentence in said if not turn.role or side_of(turn.role) == USER]
         repeated = [sentence for _, sentence in said if sentence in known]
         if asking and len(repeated) < len(said):
             try:
@@ -126,7 +125,13 @@ def extract_facts(
 
 
 def store_facts(
-    *, actor: Actor, facts: Sequence[str], fields: Fields, firsthand: Collection[str] = (), cause: Cause = NO_CAUSE
+    *,
+    actor: Actor,
+    facts: Sequence[str],
+    fields: Fields,
+    firsthand: Collection[str] = (),
+    role: str = "",
+    cause: Cause = NO_CAUSE,
 ) -> list[Remembered]:
     """One result for each fact. One that a memory holds already gives it the new date, unless it is an echo.
 
@@ -137,13 +142,13 @@ def store_facts(
     echoed = _served_lately(actor, [memory for fact, memory in held.items() if fact not in firsthand])
     restated = {f: memory for f, memory in held.items() if memory not in echoed and said_at not in memory.times}
     for fact, memory in restated.items():
-        if len(statements(memory.content)) == 1:
+        if len(statements(memory.content)) == 1 and not memory.is_turn:
             held[fact] = confirm_memory(actor=actor, memory_id=memory.public_id, said_at=said_at, cause=cause)
-        elif said_at > memory.observed_at:
-            # The rest of that memory has not been said again.
+        elif said_at > memory.observed_at and not (memory.is_turn and memory.source == fields.get("source")):
+            # The rest of that memory has not been said again, and a turn keeps its date.
             del held[fact]
     new = [fact for fact in facts if fact not in held]
-    drafts = [Draft({**fields, "content": fact}) for fact in new]
+    drafts = [Draft({**fields, "content": fact}, role=role) for fact in new]
     stored = dict(zip(new, remember_many(actor=actor, drafts=drafts, cause=cause), strict=True)) if new else {}
     return [stored.get(fact) or Remembered(held[fact], False) for fact in facts]
 

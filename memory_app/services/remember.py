@@ -15,7 +15,7 @@ from rollbook_core.audit.trail import NO_CAUSE, Cause
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.limits import limits
 from rollbook_core.providers.chat import has_chat_model
-from rollbook_core.search.vectors import embed_texts
+from rollbook_core.search.vectors import Embeddings, embed_texts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import clean_scope
 
@@ -29,6 +29,10 @@ class Draft:
     """Where it lands if `fields` name no scope. The default is the actor's home scope."""
     supersedes: Sequence[str] = ()
     """The ids of the memories that it replaces."""
+    role: str = ""
+    """See `Memory.role`."""
+    derived_from: tuple[str, ...] = ()
+    """Where the drafts of one batch come from different items."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,13 @@ class Remembered:
 
 def remember(*, actor: Actor, draft: Draft, cause: Cause = NO_CAUSE) -> Remembered:
     """Store a memory. It can be recalled as soon as this returns."""
-    return _store(actor, [_unsaved(actor, draft, own_links(actor))], {"supersedes": draft.supersedes}, cause)[0]
+    return _store(actor, [_unsaved(actor, draft, own_links(actor))], {"supersedes": draft.supersedes}, [cause])[0]
 
 
-def remember_many(*, actor: Actor, drafts: Sequence[Draft], cause: Cause = NO_CAUSE) -> list[Remembered]:
-    """Store all of them, in order, or none."""
+def remember_many(
+    *, actor: Actor, drafts: Sequence[Draft], cause: Cause = NO_CAUSE, embeddings: Embeddings | None = None
+) -> list[Remembered]:
+    """Store all of them, in order, or none. Given `embeddings`, it calls no embedder and may run in a transaction."""
     if not 0 < len(drafts) <= limits().batch_items:
         raise Invalid.field("memories", f"A batch has 1 to {limits().batch_items:,} memories.")
     memories, own = [], own_links(actor)
@@ -55,7 +61,8 @@ def remember_many(*, actor: Actor, drafts: Sequence[Draft], cause: Cause = NO_CA
             field, messages = next(iter(problem.errors.items()))
             raise Invalid.field(f"memories.{position}.{field}", messages[0]) from None
     replaced = {f"memories.{position}.supersedes": draft.supersedes for position, draft in enumerate(drafts)}
-    return _store(actor, memories, replaced, cause)
+    causes = [replace(cause, derived_from=draft.derived_from or cause.derived_from) for draft in drafts]
+    return _store(actor, memories, replaced, causes, embeddings)
 
 
 def _unsaved(actor: Actor, draft: Draft, own: Sequence[str]) -> Memory:
@@ -66,7 +73,7 @@ def _unsaved(actor: Actor, draft: Draft, own: Sequence[str]) -> Memory:
     fields["scope"] = actor.scope_or_home(fields.get("scope") or root)
     actor.grants.require_write(fields["scope"])
     entities = fields.pop("entities", None)
-    memory = Memory(tenant=actor.tenant, author=actor.identity, **fields)
+    memory = Memory(tenant=actor.tenant, author=actor.identity, role=draft.role, **fields)
     memory.entities = entities or []
     if entities is None:
         memory.about = list(own)
@@ -75,19 +82,25 @@ def _unsaved(actor: Actor, draft: Draft, own: Sequence[str]) -> Memory:
 
 
 def _store(
-    actor: Actor, memories: Sequence[Memory], supersedes: Mapping[str, Sequence[str]], cause: Cause
+    actor: Actor,
+    memories: Sequence[Memory],
+    supersedes: Mapping[str, Sequence[str]],
+    causes: Sequence[Cause],
+    embeddings: Embeddings | None = None,
 ) -> list[Remembered]:
     """`supersedes` has an entry for each memory, under the name of the field that an error should blame."""
-    embeddings = embed_texts(actor, [memory.content for memory in memories])
+    if embeddings is None:
+        embeddings = embed_texts(actor, [memory.content for memory in memories])
     with actor.transaction():
         for memory, about in zip(memories, new_links(actor, [m.entities for m in memories]), strict=True):
             memory.about = about or memory.about
-        if has_chat_model(actor):
-            for memory in memories:
+        # The model reads a session's turns together, when it extracts their facts.
+        if (analysed := [memory for memory in memories if not memory.is_turn]) and has_chat_model(actor):
+            for memory in analysed:
                 memory.analysis = PENDING
         replaced = _lock(actor, memories, supersedes)
-        results, writes = _match_repeats(actor, memories, cause)
-        for (field, ids), result in zip(supersedes.items(), results, strict=True):
+        results, writes = _match_repeats(actor, memories, causes)
+        for (field, ids), result, cause in zip(supersedes.items(), results, causes, strict=True):
             for id in ids:
                 _supersede(writes, replaced[id], result.memory, field, cause)
         save(actor, list(writes.values()), embeddings)
@@ -118,7 +131,7 @@ def _lock(actor: Actor, memories: Sequence[Memory], supersedes: Mapping[str, Seq
 
 
 def _match_repeats(
-    actor: Actor, memories: Sequence[Memory], cause: Cause
+    actor: Actor, memories: Sequence[Memory], causes: Sequence[Cause]
 ) -> tuple[list[Remembered], dict[Hashable, Write]]:
     """The memory that holds each of these, and the writes by `_key`."""
     fingerprints = [fingerprint(memory) for memory in memories]
@@ -127,7 +140,7 @@ def _match_repeats(
     results = []
     writes: dict[Hashable, Write] = {}
     latest: dict[Hashable, Memory] = {}
-    for memory, same, plain in zip(memories, fingerprints, unnamed, strict=True):
+    for memory, same, plain, cause in zip(memories, fingerprints, unnamed, causes, strict=True):
         kept = known.get(same) or known.pop(plain, memory)
         line = memory.scope, memory.fact, private_to(memory), frozenset(memory.about)
         if memory.fact and latest.get(line, kept) is not kept:

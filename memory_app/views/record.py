@@ -12,6 +12,7 @@ from django.http import HttpResponse, QueryDict
 
 from memory_app.models import DEFAULT_IMPORTANCE, Memory, MemoryVersion
 from memory_app.selectors.about import with_entities
+from memory_app.selectors.conversations import origin_of
 from memory_app.selectors.memories import access_memory, history
 from memory_app.services.edit import restore_memory, update_memory
 from memory_app.services.fields import FIXED_IN_ITEMS, Fields
@@ -143,6 +144,7 @@ def memory_detail(request: PageRequest, id: str) -> HttpResponse:
     ]
     context = {
         "memory": memory,
+        "origin": origin_of(request.actor, memory),
         "facts": facts,
         "value": json.dumps(memory.value, ensure_ascii=False, indent=2) if memory.is_item else "",
         "table": table,

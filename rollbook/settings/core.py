@@ -79,3 +79,5 @@ FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "knowledge_app.files.CappedUploadHandler",
 ]
+
+TOKENIZERS = env.dict("ROLLBOOK_TOKENIZERS", default={})

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any, cast
 
 from django.db.models import QuerySet
@@ -69,6 +69,7 @@ def endpoint(
     if_match: bool = False,
     replay: bool = True,
     transaction: bool = True,
+    then: Callable[[Call, dict[str, Any]], dict[str, Any]] | None = None,
 ) -> Callable[[Handler], Handler]:
     """Declare a route. The handler takes a `Call` and the URL's parts, and its docstring goes into the schema.
 
@@ -77,6 +78,7 @@ def endpoint(
     A POST honours `Idempotency-Key`; one that only reads, or answers with a secret, sets `replay=False`.
     A GET runs in one tenant transaction, unless it sets `transaction=False`. Other handlers call services, which open
     their own.
+    `then` completes a POST's answer after its write has committed. It also gets replays, which may be complete.
     """
 
     def decorate(handler: Handler) -> Handler:
@@ -95,7 +97,9 @@ def endpoint(
             call.body = {} if request.method in ("GET", "HEAD") else _validated(body or Input, request.data)
             call.if_match = _expected_version(request) if if_match else None
             if replays:
-                return answer_once(request, caller, lambda: cast(Response, handler(view, call, **parts)))
+                return answer_once(
+                    request, caller, lambda: cast(Response, handler(view, call, **parts)), then and partial(then, call)
+                )
             if wraps_transaction:
                 with call.actor.transaction():
                     return handler(view, call, **parts)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError
@@ -25,27 +26,50 @@ LIFETIME = timedelta(hours=24)
 KEY_CHARACTERS = 255
 
 
-def answer_once(request: Request, caller: Caller, answer: Callable[[], Response]) -> Response:
-    """Answer, or replay the first answer. Refusals are not stored, so a corrected request may reuse its key."""
+def answer_once(
+    request: Request,
+    caller: Caller,
+    answer: Callable[[], Response],
+    complete: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
+) -> Response:
+    """Answer, or replay the first answer. Refusals are not stored, so a corrected request may reuse its key.
+
+    `complete` adds what must be read after the commit. It gives a complete answer back as it is.
+    """
+    reply = _reply_to(request, caller)
+    response = _first_answer(reply, answer) if reply else answer()
+    if complete and (whole := complete(response.data)) is not response.data:
+        response.data = whole
+        if reply:
+            with tenant_transaction(reply.tenant.id):
+                stored = Reply.objects.filter(api_key=reply.api_key, key_digest=reply.key_digest)
+                stored.exclude(status=Erased.status).update(body=_spelt(whole))
+    return response
+
+
+def _reply_to(request: Request, caller: Caller) -> Reply | None:
     key = request.headers.get("Idempotency-Key")
     if key is None:
-        return answer()
+        return None
     if not 0 < len(key) <= KEY_CHARACTERS:
         raise Invalid(f"An Idempotency-Key has 1 to {KEY_CHARACTERS} characters.")
     api_key = caller.api_key
     if caller.actor.narrowed_key:
         # Keys that stem from one key must not be served each other's answers.
         key = f"{caller.actor.narrowed_key}\n{key}"
-    reply = Reply(
+    return Reply(
         tenant=api_key.tenant, api_key=api_key, key_digest=digest(key), request_digest=_request_digest(request)
     )
+
+
+def _first_answer(reply: Reply, answer: Callable[[], Response]) -> Response:
     if replayed := _replay(reply):
         return replayed
     try:
         with held_writes():
             response = answer()
             reply.status, reply.etag = response.status_code, response.get("ETag", "")
-            reply.body = json.dumps(response.data, cls=JSONEncoder, ensure_ascii=False)
+            reply.body = _spelt(response.data)
             with tenant_transaction(reply.tenant.id):
                 reply.save()
     except (IntegrityError, Problem):
@@ -54,6 +78,10 @@ def answer_once(request: Request, caller: Caller, answer: Callable[[], Response]
             return replayed
         raise
     return response
+
+
+def _spelt(data: Any) -> str:
+    return json.dumps(data, cls=JSONEncoder, ensure_ascii=False)
 
 
 def _request_digest(request: Request) -> str:

@@ -51,12 +51,11 @@ def receipts(
     reader: Actor,
     *,
     actor: str | None = None,
-    session: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
 ) -> QuerySet[Receipt]:
     reader.require_admin()
-    found = Receipt.objects.filter(**_given(actor__name=actor, session=session, at__gte=since, at__lte=until))
+    found = Receipt.objects.filter(**_given(actor__name=actor, at__gte=since, at__lte=until))
     return found.select_related("actor").prefetch_related("items")
 
 

@@ -53,6 +53,8 @@ class DataKind:
     visible: Callable[[Actor], QuerySet[Any]] | None = None
     """The items that an actor may see. The trail names no others."""
     naming: Naming | None = None
+    called: Callable[[Actor, str], Iterable[str]] | None = None
+    """The ids of the items that callers know by this name."""
     quota: tuple[Resource, Callable[[], int]] | None = None
     """What it counts against, and how much of that the open tenant uses."""
     total: Total | None = None

@@ -7,6 +7,8 @@ from django.utils import timezone
 from rollbook_core.base.ids import new_id
 from rollbook_core.tenants.transactions import current_tenant_id
 
+SAFE_COUNT = "safe"
+
 
 class LivingTenants(models.Manager["Tenant"]):
     def get_queryset(self) -> models.QuerySet["Tenant"]:
@@ -18,6 +20,8 @@ class Tenant(models.Model):
     name = models.TextField(unique=True)
     quotas = models.JSONField(default=dict)
     """What the operator set in place of the server's defaults, by resource. Null stands for no limit."""
+    tokenizer = models.TextField(db_default=SAFE_COUNT, default=SAFE_COUNT)
+    """How a context counts tokens, unless its request says."""
     created_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True)
     """Set while its rows and files are being removed. Only the job that removes them still sees it."""

@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
 
 from context_app.tokens import count_tokens
 from tests.scripted import failure
@@ -216,6 +218,8 @@ def test_only_what_the_agent_may_read_and_asked_for_is_served(team, agent):
         {"session": "a/b"},
         {"session_scope": "/shared"},
         {"entities": ["acme"]},
+        {"min_relevance": 2},
+        {"tokenizer": "someone/else"},
     ],
 )
 def test_bad_input_is_refused_by_field(agent, body):
@@ -235,3 +239,38 @@ def test_the_query_is_embedded_once_and_keywords_serve_while_the_embedder_is_dow
     answer = context(agent, "refunds request", session="chat")
     assert codes(answer) == ["keywords_only"]
     assert {item["kind"] for item in answer["items"]} == {"message", "memory", "chunk"}
+
+
+def test_min_relevance_leaves_out_weak_matches(agent):
+    agent.remember("A refund takes five days.")
+    agent.remember("Arctic terns migrate far.")
+
+    assert len(context(agent)["items"]) == 2
+    assert re.findall(r"\] (.*)", context(agent, min_relevance=0.35)["text"]) == ["A refund takes five days."]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", ["Khách hàng muốn được hoàn tiền cho đơn số", "客户要求退款，因为订单迟到了，编号"])
+def test_a_named_tokenizer_fills_the_budget_and_keeps_to_it(team, agent, words):
+    agent.post("/memories/batch", {"memories": [{"content": f"{words} {n}."} for n in range(10)]})
+    real = Tokenizer.from_file(hf_hub_download("FacebookAI/xlm-roberta-base", "tokenizer.json"))
+
+    safe, named = (context(agent, words, max_tokens=250, **more) for more in ({}, {"tokenizer": "xlm-roberta"}))
+    agent.put("/context/settings", {"tokenizer": "xlm-roberta"}, 403)
+    team.admin.put("/context/settings", {"tokenizer": "xlm-roberta"})
+
+    assert 200 < len(real.encode(named["text"], add_special_tokens=False)) == named["tokens"] <= 250
+    assert len(named["items"]) >= 2 * len(safe["items"])
+    assert context(agent, words, max_tokens=250)["text"] == named["text"]
+    assert context(agent, words, max_tokens=250, tokenizer="safe")["text"] == safe["text"]
+
+
+def test_a_tokenizer_that_cannot_be_loaded_gives_way_to_the_safe_count(agent, settings, tmp_path):
+    (broken := tmp_path / "tokenizer.json").write_text("{}")
+    settings.TOKENIZERS = {"ours": str(broken)}
+    agent.remember("Refunds go to the card.")
+
+    answer = context(agent, tokenizer="ours")
+
+    assert (codes(answer), answer["tokens"]) == (["tokenizer_unavailable"], count_tokens(answer["text"]))
+    assert "ours" in agent.get("/context/settings")["tokenizers"]

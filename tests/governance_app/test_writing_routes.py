@@ -87,6 +87,8 @@ def sessions(write):
     write("DELETE", "/sessions/chat/messages/last")
     write("POST", "/sessions/chat/close")
     write("DELETE", "/sessions/chat")
+    write("POST", "/turns", {"session": "a", "about": "customer/mai", "messages": [{"role": "user", "content": "Hi"}]})
+    write("PUT", "/context/settings", {"tokenizer": "gpt2"})
 
 
 def entities(write, agent):

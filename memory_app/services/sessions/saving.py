@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
@@ -13,6 +13,7 @@ from memory_app.selectors.sessions import SessionPath, access_session
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.limits import limits
+from rollbook_core.base.sql import insert_all
 from rollbook_core.base.text import UNSTORABLE_MESSAGE, clean_name, json_bytes, storable
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
@@ -20,6 +21,7 @@ from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import lock_names, note_write
 
 UNINDEX_BATCH = 1_000
+_PROGRESS = ("message_count", "last_position", "kept_through", "promotion")
 
 
 def lock_addresses(addresses: Iterable[SessionPath | Session]) -> None:
@@ -54,7 +56,7 @@ def renew(session: Session, ttl_seconds: int | None = None) -> None:
     session.ttl_seconds = ttl_seconds or session.ttl_seconds
     session.updated_at = timezone.now()
     session.expires_at = session.updated_at + timedelta(seconds=session.ttl_seconds)
-    session.save(update_fields=["ttl_seconds", "updated_at", "expires_at", "message_count", "last_position"])
+    session.save(update_fields=["ttl_seconds", "updated_at", "expires_at", *_PROGRESS])
     note_write()
 
 
@@ -72,6 +74,8 @@ def save_version(actor: Actor, session: Session, action: str, cause: Cause = NO_
         "summary": session.summary,
         "summarised_through": session.summarised_through,
         "closed": session.closed,
+        "keep": str(session.keep),
+        "keep_on_expiry": session.keep_on_expiry,
     }
     facts = {"session": session, "version": session.version, "action": action, "state": state, "fields": changed}
     new_version(SessionVersion, actor, cause, **facts).save()
@@ -89,7 +93,7 @@ def note_messages(
     actor: Actor, messages: Sequence[Message], action: str, cause: Cause, embeddings: Embeddings = NO_EMBEDDINGS
 ) -> None:
     """Write the versions, events and index entries of messages that were just added or removed."""
-    MessageVersion.objects.bulk_create(
+    versions = [
         new_version(
             MessageVersion,
             actor,
@@ -101,7 +105,8 @@ def note_messages(
             fields=["removed"] if message.version > 1 else [],
         )
         for message in messages
-    )
+    ]
+    insert_all(versions)
     record(actor, *(Change(action, message.public_id, message.version) for message in messages))
     update_index(
         actor,
@@ -134,7 +139,7 @@ def index_record(message: Message) -> Record:
         partition=uid,
         thread=uid,
         speaker=message.name,
-        observed_at=message.created_at,
+        observed_at=message.said_at,
     )
 
 
@@ -149,6 +154,7 @@ class NewMessage:
     metadata: dict[str, Any] = field(default_factory=dict)
     item: Any = None
     """Opaque JSON, kept for a framework."""
+    observed_at: datetime | None = None
 
 
 def clean_messages(messages: Sequence[NewMessage]) -> list[NewMessage]:

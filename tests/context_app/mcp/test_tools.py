@@ -93,3 +93,11 @@ def test_no_tool_shows_a_narrowed_key_another_customer(call, owner):
     assert "Zanzibar" not in str(answers)
     assert call(key, "forget", ids=[secret["id"]]) == {"forgotten": 0}
     assert call(key, "remember", content="Acme buys tea")["entities"] == ["customer/acme"]
+
+
+def test_a_turn_of_one_conversation_comes_back_in_the_next(call, agent):
+    for session, words in (("a", "I am allergic to peanuts."), ("b", "What can I eat?")):
+        answer = call(
+            agent, "add_turn", session=session, about="customer/mai", messages=[{"role": "user", "content": words}]
+        )
+    assert "peanuts" in answer["context"]["text"]

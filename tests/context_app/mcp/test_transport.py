@@ -26,12 +26,13 @@ def test_clients_of_both_protocol_eras_list_and_call_the_tools(connect, agent, m
 
     tools, result = asyncio.run(run())
     assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == {
+        "add_turn",
         "remember",
         "update_entity",
         "propose_change",
         "forget",
     }
-    assert len(tools) == 9
+    assert len(tools) == 10
     assert "小王喜欢喝茶" in result.content[0].text
 
 

@@ -10,6 +10,7 @@ ROWS = [
     get("viewer", "scopes"),
     get("viewer", "playground?query=tea"),
     get("viewer", "playground/context?query=tea"),
+    post("admin", "playground/context/tokenizer", tokenizer="gpt2"),
     get("admin", "playground?query=tea&agent=admin"),
     get("admin", "playground/context?query=tea&agent=admin"),
     *form("editor", "memories/new", **MEMORY),

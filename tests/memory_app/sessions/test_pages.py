@@ -1,9 +1,12 @@
 import re
+from html import unescape
 
+import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from tests.browser import PHONE, assert_accessible
-from tests.talk import customers, expire, say
+from tests.talk import customers, expire, say, sweep, turn
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -66,3 +69,64 @@ def test_an_editor_searches_closes_and_deletes_a_session(team, agent, browse):
     page.get_by_role("button", name="Delete session").click()
     expect(page.get_by_text("No live sessions")).to_be_visible()
     assert [memory["author"] for memory in agent.all("/memories")] == [f"editor@{team.name}.example"]
+
+
+def links(html, words):
+    return [unescape(url) for url in re.findall(rf'href="([^"]*)"[^>]*>{words}', html)]
+
+
+def test_a_session_says_what_it_keeps_and_pages_through_its_memories(team, agent):
+    uid = turn(agent, *(f"Lamp {n}." for n in range(55)))["session"]["uid"]
+    viewer = team.signed_in("viewer")
+
+    page = viewer.get(f"/t/{team.name}/sessions/{uid}").text
+    rest = viewer.get(links(page, "More memories")[0]).text
+
+    assert "Every turn, as it comes" in page
+    assert [len(links(each, r"Lamp \d+")) for each in (page, rest)] == [50, 5]
+    assert "only if closed" in viewer.get(f"/t/{team.name}/sessions/{say(agent, 'Hi')['uid']}").text
+
+
+@pytest.mark.parametrize("ended", [False, True])
+def test_a_memory_leads_to_its_turn_and_a_record_to_its_conversations(team, agent, ended):
+    turn(agent, SCRIPT, *(f"Lamp {n}." for n in range(70)))
+    say(agent, "Still talking.", session="plain", entities=["customer/mai"])
+    first = agent.all("/memories")[-1]
+    if ended:
+        expire(team)
+        sweep(team)
+    viewer = team.signed_in("viewer")
+
+    [link] = links(viewer.get(f"/t/{team.name}/memories/{first['id']}").text, "said in")
+    timeline = viewer.get(reverse("entity-timeline", args=[team.name, "customer", "mai"])).text
+
+    assert re.search(rf'<li id="{link.partition("#")[2]}"(?:(?!</li>).)*&lt;script', viewer.get(link).text, re.DOTALL)
+    assert (timeline.count(">open<"), timeline.count(">ended<")) == ((1, 1) if ended else (2, 0))
+    assert ("Still talking." in timeline, "Lamp 2." in timeline, "Lamp 3." in timeline) == (True, True, False)
+    assert SCRIPT not in timeline
+    assert "Lamp 69." in viewer.get(links(timeline, "chat<")[0]).text
+
+
+def test_receipts_are_found_by_the_id_that_people_see_also_after_the_session(team, agent):
+    receipt = turn(agent, "Hi", session="vé-1")["context"]["receipt"]
+    turn(agent, "Hi", session="other")
+
+    for _ in range(2):
+        assert [each["id"] for each in team.admin.all("/receipts", session="vé-1")] == [receipt]
+        assert receipt in team.signed_in("admin").get(f"/t/{team.name}/receipts", {"session": "vé-1"}).text
+        expire(team, "vé-1")
+        sweep(team)
+
+
+def test_the_history_calls_an_undo_an_undo(team, agent):
+    uid = say(agent, "Hi", scope="/shared")["uid"]
+    team.agent("rogue").patch("/sessions/chat", {"variables": {"a": 1}}, query={"scope": "/shared"})
+    team.admin.post("/undo", {"agent": "rogue"})
+    team.run_jobs()
+
+    page = team.signed_in("viewer").get(f"/t/{team.name}/sessions/{uid}").text
+    assert re.findall(r"<span>((?:undid|set|started|removed) [a-z ]+)</span>", page) == [
+        "undid earlier changes",
+        "set variables",
+        "started it",
+    ]
