@@ -1,5 +1,5 @@
 ARG BASE=python:3.11-slim-bookworm
-ARG EMBEDDER=Xenova/all-MiniLM-L6-v2
+ARG EMBEDDER=ibm-granite/granite-embedding-97m-multilingual-r2
 
 FROM $BASE AS build
 ARG EMBEDDER
@@ -8,8 +8,11 @@ RUN python -m venv /opt/rollbook
 COPY . .
 RUN /opt/rollbook/bin/pip install --no-cache-dir --constraint constraints.txt .
 # The home stays in this stage, and with it the secrets that loading the settings makes.
-RUN ROLLBOOK_HOME=/tmp/home ROLLBOOK_CACHE=/var/cache/rollbook ROLLBOOK_EMBEDDER=$EMBEDDER \
-    /opt/rollbook/bin/rollbook download
+# Tenants from before the multilingual default keep the English model until they switch.
+RUN for model in Xenova/all-MiniLM-L6-v2 $EMBEDDER; do \
+        ROLLBOOK_HOME=/tmp/home ROLLBOOK_CACHE=/var/cache/rollbook ROLLBOOK_EMBEDDER=$model \
+        /opt/rollbook/bin/rollbook download || exit; \
+    done
 
 FROM $BASE
 ARG EMBEDDER

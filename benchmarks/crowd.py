@@ -18,7 +18,7 @@ ITEMS, PARTITIONS = 100_000, 1_000
 _SOURCE = """
     CREATE TEMP TABLE source AS
     SELECT row_number() OVER (ORDER BY item) - 1 AS place, item, partition, embedding::vector
-    FROM search_vector WHERE tenant_id = {tenant};
+    FROM search_vector WHERE tenant_id = {tenant} AND part = 0;
     CREATE INDEX ON source (place);
     CREATE TEMP TABLE copied AS
     SELECT place, item, partition, c.*,
@@ -27,8 +27,9 @@ _SOURCE = """
     ANALYZE source, copied
 """
 _PARTITIONS = """
-    INSERT INTO search_partition (id, tenant_id, kind, name, private_to, embedder, size, total_length)
-    SELECT new_partition, tenant, p.kind, '/copies/' || n || name, 0, '', count(*), sum(length)
+    INSERT INTO search_partition (id, tenant_id, kind, name, private_to, embedder, size, total_length, version, edition)
+    SELECT new_partition, tenant, p.kind, '/copies/' || n || name, 0, '', count(*), sum(length),
+        max(p.version), min(edition)
     FROM copied JOIN search_entry USING (item, partition) JOIN search_partition p ON p.id = partition
     GROUP BY new_partition, tenant, p.kind, n, name
 """
@@ -66,7 +67,7 @@ def _copied() -> dict[str, tuple[str, str, dict[str, str]]]:
         "search_entry": (
             "item",
             "new_item",
-            {"item": "new_item", "partition": "new_partition", "thread": "thread # n"},
+            {"item": "new_item", "partition": "new_partition", "thread": "thread # n", "parts": "0"},
         ),
         "search_posting": (
             f"holder >> {ITEM_SHIFT}",

@@ -1,6 +1,7 @@
-"""Evidence recall on LoCoMo (Maharana et al., 2024), through the REST API.
+"""Evidence recall on LoCoMo (Maharana et al., 2024) or REALTALK (Lee et al., 2025), through the REST API.
 
     python -m benchmarks.locomo locomo10.json [--bare] [--url URL --api-key KEY]
+    python -m benchmarks.locomo realtalk/
 
 Each conversation gets a scope, and each turn becomes a memory. The questions of categories 1 to 4 are asked as they
 stand. Recall is the mean share of a question's evidence turns among the results.
@@ -12,6 +13,7 @@ import re
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -47,17 +49,32 @@ def read_conversation(sample: dict[str, Any], scope: str, *, bare: bool) -> Conv
     for thread in filter(re.compile(r"session_\d+").fullmatch, parts):
         said_at = datetime.strptime(parts[f"{thread}_date_time"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
         for turn in parts[thread]:
-            photo = f" [shares a photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-            memory = {"scope": scope, "content": f"{turn['speaker']}: {turn['text']}{photo}"}
-            context = {"thread": thread, "speaker": turn["speaker"], "observed_at": said_at.isoformat()}
-            memories[turn["dia_id"]] = memory if bare else memory | context
-    questions = [
+            memories[turn["dia_id"]] = _memory(turn, turn["text"], scope, None if bare else (thread, said_at))
+    return Conversation(scope, memories, _questions(sample["qa"], memories))
+
+
+def read_realtalk(chat: dict[str, Any], scope: str, *, bare: bool) -> Conversation:
+    memories = {}
+    for thread in filter(re.compile(r"session_\d+").fullmatch, chat):
+        for turn in chat[thread]:
+            said_at = datetime.strptime(turn["date_time"], "%d.%m.%Y, %H:%M:%S").replace(tzinfo=UTC)
+            memories[turn["dia_id"]] = _memory(turn, turn["clean_text"], scope, None if bare else (thread, said_at))
+    return Conversation(scope, memories, _questions(chat["qa"], memories))
+
+
+def _memory(turn: dict[str, Any], text: str, scope: str, said: tuple[str, datetime] | None) -> dict[str, Any]:
+    photo = f" [shares a photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+    context = {"thread": said[0], "speaker": turn["speaker"], "observed_at": said[1].isoformat()} if said else {}
+    return {"scope": scope, "content": f"{turn['speaker']}: {text}{photo}", **context}
+
+
+def _questions(labelled: list[dict[str, Any]], turns: Collection[str]) -> list[Question]:
+    return [
         Question(asked["question"], asked["category"], evidence)
-        for asked in sample["qa"]
+        for asked in labelled
         if asked["category"] in CATEGORIES
-        and (evidence := frozenset(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))).intersection(memories))
+        and (evidence := frozenset(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))).intersection(turns))
     ]
-    return Conversation(scope, memories, questions)
 
 
 def store(api: Api, conversation: Conversation) -> dict[str, str]:
@@ -85,7 +102,10 @@ def wait_for_vectors(api: Api, conversation: Conversation) -> None:
 
 def measure(api: Api, samples: list[dict[str, Any]], *, bare: bool) -> None:
     root = f"/shared/locomo-{token_hex(4)}"
-    conversations = [read_conversation(sample, f"{root}/{n}", bare=bare) for n, sample in enumerate(samples)]
+    conversations = [
+        (read_conversation if "conversation" in sample else read_realtalk)(sample, f"{root}/{n}", bare=bare)
+        for n, sample in enumerate(samples)
+    ]
     start = time.perf_counter()
     ids = [store(api, conversation) for conversation in conversations]
     stored = time.perf_counter() - start
@@ -118,12 +138,14 @@ def measure(api: Api, samples: list[dict[str, Any]], *, bare: bool) -> None:
 def locomo_parser(description: str | None) -> argparse.ArgumentParser:
     """Its `data` is the list of conversations in the file that was named."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=_samples, help="a JSON file of LoCoMo conversations")
+    parser.add_argument("data", type=_samples, help="a JSON file of LoCoMo conversations, or a folder of REALTALK's")
     return parser
 
 
 def _samples(path: str) -> Any:
     try:
+        if Path(path).is_dir():
+            return [json.loads(file.read_bytes()) for file in sorted(Path(path).glob("*.json"))]
         return json.loads(Path(path).read_bytes())
     except (OSError, ValueError) as error:
         raise argparse.ArgumentTypeError(f"{path} cannot be read: {error}") from None

@@ -102,7 +102,7 @@ def share_of_exact(key: str, options: dict[str, Any], queries: Sequence[str]) ->
     from memory_app.services.recall import Recall, granted_partitions, narrowing_for
     from rollbook_core.api.authentication import identify
     from rollbook_core.search.candidates import LEG_SIZE, graph_for, nearest
-    from rollbook_core.search.filtering import sieve_for
+    from rollbook_core.search.filtering import allowed_in
     from rollbook_core.search.queries import prepare_query
 
     actor, shares = identify(key, "req_benchmark").actor, []
@@ -110,12 +110,12 @@ def share_of_exact(key: str, options: dict[str, Any], queries: Sequence[str]) ->
     request = Recall("", criteria=Criteria(**{name: checked[name] for name in options}))
     for text in queries:
         query = prepare_query(actor, text, granted_partitions(actor, request))
-        (group,), (meaning,) = query.groups, query.meanings.values()
+        ((group, meaning),) = [(each.group, each.meaning) for each in query.searched]
         assert meaning is not None
         with actor.transaction(by_index=True):
-            sieve = sieve_for(group, narrowing_for(query, request), probing=True)
-            found = nearest(group, meaning.embedding, sieve, LEG_SIZE, graph_for(query, group, meaning.embedding))
-            exact = nearest(group, meaning.embedding, sieve.spelt_out(), TOP, None)
+            allowed = allowed_in(group, narrowing_for(query, request), probing=True)
+            found = nearest(group, meaning.embedding, allowed, LEG_SIZE, graph_for(query, group, meaning.embedding))
+            exact = nearest(group, meaning.embedding, allowed.spelt_out(), TOP, None)
         shares.append(len(set(found) & set(exact)) / TOP)
     return fmean(shares)
 

@@ -2,6 +2,7 @@
 
 One collection a language and one document a paragraph, under a title that gives nothing away. A hit is a passage
 from the question's own paragraph. Then every second article is deleted, and its questions should find nothing.
+The files are translations of each other, so the first one's paragraphs are also asked about in the other languages.
 """
 
 import argparse
@@ -17,35 +18,46 @@ from benchmarks.harness import add_server_arguments, connected, percentiles
 @dataclass(frozen=True)
 class Question:
     text: str
-    document: str
+    paragraph: int
     article: int
 
 
-def load(shelf: Shelf, path: Path) -> list[Question]:
+@dataclass(frozen=True)
+class Language:
+    paragraphs: list[str]
+    questions: list[Question]
+
+
+def read(path: Path) -> Language:
     articles = json.loads(path.read_text(encoding="utf-8"))["data"]
     paragraphs = [(number, each) for number, article in enumerate(articles) for each in article["paragraphs"]]
-    questions = []
-    for place, (article, paragraph) in enumerate(paragraphs):
-        document = shelf.add(f"p{place}", paragraph["context"])["id"]
-        questions += [Question(asked["question"], document, article) for asked in paragraph["qas"]]
+    questions = [
+        Question(asked["question"], place, article)
+        for place, (article, paragraph) in enumerate(paragraphs)
+        for asked in paragraph["qas"]
+    ]
+    return Language([paragraph["context"] for _, paragraph in paragraphs], questions)
+
+
+def measure(shelf: Shelf, paragraphs: list[str], asked: dict[str, list[Question]], every: int) -> None:
+    documents = [shelf.add(f"p{place}", text)["id"] for place, text in enumerate(paragraphs)]
     shelf.wait()
-    return questions
-
-
-def measure(shelf: Shelf, questions: list[Question], every: int) -> str:
-    asked = questions[::every]
-    unfiltered, filtered, seconds = [], [], []
-    for question in asked:
-        unfiltered.append(question.document in shelf.search(question.text, min_relevance=0))
-        filtered.append(question.document in shelf.search(question.text))
-        seconds.append(shelf.api.seconds)
-    for document in {question.document for question in questions if question.article % 2}:
-        shelf.api.request("DELETE", f"/documents/{document}")
-    silent = [not shelf.search(question.text) for question in asked if question.article % 2]
-    return (
-        f"{len(asked)} questions, recall@3 {mean(unfiltered):.3f} with no threshold and {mean(filtered):.3f} with the "
-        f"default; nothing for {mean(silent):.3f} of {len(silent)} whose article is left out; {percentiles(seconds)}"
-    )
+    found = {}
+    for name, questions in asked.items():
+        unfiltered, filtered, seconds = [], [], []
+        for question in questions[::every]:
+            unfiltered.append(documents[question.paragraph] in shelf.search(question.text, min_relevance=0))
+            filtered.append(documents[question.paragraph] in shelf.search(question.text))
+            seconds.append(shelf.api.seconds)
+        found[name] = (
+            f"{len(seconds)} questions, {percentiles(seconds)}; recall@3 {mean(unfiltered):.3f} with no threshold "
+            f"and {mean(filtered):.3f} with the default"
+        )
+    for place in {question.paragraph for questions in asked.values() for question in questions if question.article % 2}:
+        shelf.api.request("DELETE", f"/documents/{documents[place]}")
+    for name, questions in asked.items():
+        silent = [not shelf.search(question.text) for question in questions[::every] if question.article % 2]
+        print(f"  {name}: {found[name]}; nothing for {mean(silent):.3f} of {len(silent)} left out", flush=True)
 
 
 def main() -> None:
@@ -54,10 +66,13 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, metavar="N", help="ask only every Nth question")
     add_server_arguments(parser)
     arguments = parser.parse_args()
+    languages = {path.name: read(path) for path in arguments.files}
     with connected(arguments) as api:
-        for path in arguments.files:
+        for place, (name, language) in enumerate(languages.items()):
+            print(f"The paragraphs of {name}, asked from")
+            asked = {other: each.questions for other, each in languages.items() if other == name or not place}
             shelf = Shelf(api)
-            print(f"{path.name}: {measure(shelf, load(shelf, path), arguments.every)}", flush=True)
+            measure(shelf, language.paragraphs, asked, arguments.every)
             shelf.remove()
 
 

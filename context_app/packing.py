@@ -64,6 +64,7 @@ SHARES = {
 LONG_TOKENS = 120
 """A shorter text is shown whole or not at all: half of a short fact can say the opposite of the whole."""
 SHORTEST_CUT = 40
+OPENING_TOKENS = 8
 _SENTENCE_END = regex.compile(r"(?<=[.!])\s|(?<=[。！])|(?<=\?)\s|\n")
 
 Statement = tuple[str, str]
@@ -79,6 +80,8 @@ class Piece:
     whose: str = ""
     """The same words are no repeat when another person said them, or when they are about another record."""
     cut: bool = False
+    passage: str = ""
+    """Of a long body, the part that matched, which is what a cut keeps."""
     count: Count = field(default=count_tokens, compare=False)
     """`pack` sets it."""
 
@@ -207,6 +210,10 @@ def _cut(piece: Piece, room: int) -> Piece | None:
     for_body = room - piece.count(piece.label + CUT) - 1
     if piece.tokens < LONG_TOKENS or for_body < SHORTEST_CUT:
         return None
+    if piece.passage.startswith("… "):
+        # Its first words often say what it is about.
+        opening = beginning(piece.body, OPENING_TOKENS, piece.count)
+        piece = replace(piece, body=f"{opening} {piece.passage.removesuffix(' …')}")
     head = beginning(piece.label + piece.body, room - piece.count(CUT) - 1, piece.count)
     body = head[len(piece.label) :]
     return replace(piece, body=body, cut=True) if body else None

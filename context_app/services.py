@@ -5,7 +5,7 @@ It embeds the query once, and reads in one transaction.
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from context_app.packing import Block, Piece, Section, Tag, as_data, as_name, labelled, pack
@@ -58,6 +58,14 @@ def summary_section(session: Session) -> Section:
 
 def turn_section(tag: Tag, turns: Sequence[Message]) -> Section:
     return Section(tag, [_turn(turn) for turn in turns])
+
+
+def with_passages(section: Section, passages: Sequence[str | None]) -> Section:
+    """For each piece that is long, the part of it that matched."""
+    pieces = [
+        replace(piece, passage=as_data(passage or "")) for piece, passage in zip(section.pieces, passages, strict=True)
+    ]
+    return replace(section, pieces=pieces)
 
 
 def memory_section(memories: Sequence[Memory], subjects: Sequence[Entity]) -> Section:
@@ -256,7 +264,8 @@ def _conversation(query: Query, request: ContextRequest, session: Session, notic
         limit = request.wanted(one_per=400, least=3, most=20)
         least = request.least_relevance(EARLIER_TURN_RELEVANCE)
         hits, said = messages.find_messages(query, session, limit=limit, min_relevance=least)
-        sections.append(turn_section(Tag.EARLIER_TURNS, [hit.message for hit in hits]))
+        earlier = turn_section(Tag.EARLIER_TURNS, [hit.message for hit in hits])
+        sections.append(with_passages(earlier, [hit.passage for hit in hits]))
         notices += said
     return sections
 
@@ -277,7 +286,8 @@ def _memories(
     )
     hits, said = memories.find_memories(query, recall)
     notices += said
-    return memory_section(with_entities(query.actor, (hit.memory for hit in hits)), subjects)
+    section = memory_section(with_entities(query.actor, (hit.memory for hit in hits)), subjects)
+    return with_passages(section, [hit.passage for hit in hits])
 
 
 def _knowledge(query: Query, request: ContextRequest, notices: list[Notice]) -> Section:

@@ -7566,6 +7566,9 @@ components:
           type: number
           format: double
           description: From 0 to 1.
+        passage:
+          type: string
+          description: Of a long memory, the part that matched.
         explain:
           type: object
           additionalProperties:

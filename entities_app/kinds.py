@@ -70,8 +70,11 @@ def _save_entities(entities: list[Entity]) -> None:
     Entity.objects.bulk_create(entities)
 
 
-def _record_texts(items: Sequence[int]) -> dict[int, str]:
-    return {entity.id: text_of(entity) for entity in Entity.objects.filter(id__in=items)}
+def _records_again(items: Sequence[int]) -> list[Record]:
+    return [
+        Record(each.id, text_of(each), each.type.name)
+        for each in Entity.objects.filter(id__in=items).prefetch_related("type")
+    ]
 
 
 def _index_records(actor: Actor) -> Iterator[tuple[list[Record], str]]:
@@ -118,7 +121,7 @@ RECORDS = DataKind(
     naming=Naming("name", "entity", ("type__name", "key")),
     quota=(Resource.ENTITIES, lambda: Entity.objects.filter(survivor=None, archived=False).count()),
     total=Total("Records", "Entities", Q(survivor=None)),
-    indexed=Indexed(_record_texts, _index_records),
+    indexed=Indexed(_records_again, _index_records),
     users_text=_records_users_text,
     as_served=_records_served,
     differences=_differences,

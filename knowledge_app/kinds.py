@@ -156,8 +156,9 @@ def _save_chunks(chunks: list[Chunk]) -> None:
     Chunk.objects.bulk_create(chunks)
 
 
-def _chunk_texts(items: Sequence[int]) -> dict[int, str]:
-    return {chunk.id: chunk.indexed_text for chunk in Chunk.objects.filter(id__in=items)}
+def _chunks_again(items: Sequence[int]) -> list[Record]:
+    chunks = Chunk.objects.filter(id__in=items).select_related("version__document__collection")
+    return [Record(each.id, each.indexed_text, each.version.document.collection.public_id) for each in chunks]
 
 
 def _index_chunks(actor: Actor) -> Iterator[tuple[list[Record], str]]:
@@ -186,7 +187,7 @@ CHUNKS = DataKind(
     model=Chunk,
     visible=readable_chunks,
     naming=Naming("version__document__title", "document", ("version__document__public_id",)),
-    indexed=Indexed(_chunk_texts, _index_chunks),
+    indexed=Indexed(_chunks_again, _index_chunks),
     as_served=_chunks_served,
     tables=[
         Table(

@@ -96,7 +96,7 @@ MEMORIES = DataKind(
     naming=Naming("content", "memory"),
     quota=(Resource.MEMORIES, lambda: Memory.objects.filter(status=Memory.Status.ACTIVE).count()),
     total=Total("Memories", "Memories"),
-    indexed=Indexed(lambda ids: dict(Memory.objects.filter(id__in=ids).values_list("id", "content")), _index_memories),
+    indexed=Indexed(lambda ids: map(saving.index_record, Memory.objects.filter(id__in=ids)), _index_memories),
     users_text=_memories_users_text,
     as_served=_memories_served,
     differences=_differences,
@@ -197,6 +197,10 @@ SESSIONS = DataKind(
 )
 
 
+def _messages_again(items: Sequence[int]) -> Iterator[Record]:
+    return map(session_saving.index_record, Message.objects.filter(id__in=items).select_related("session"))
+
+
 def _index_messages(actor: Actor) -> Iterator[tuple[list[Record], str]]:
     said = Message.objects.filter(removed=False, session__retired=False).exclude(content="")
     for messages in in_batches(actor, said.select_related("session")):
@@ -218,7 +222,7 @@ MESSAGES = DataKind(
     model=Message,
     visible=lambda actor: Message.objects.filter(session__in=reachable_sessions(actor)),
     naming=Naming("content", "session", ("session__public_id",)),
-    indexed=Indexed(lambda ids: dict(Message.objects.filter(id__in=ids).values_list("id", "content")), _index_messages),
+    indexed=Indexed(_messages_again, _index_messages),
     as_served=_messages_served,
     ends_with_session=True,
     tables=[

@@ -27,7 +27,8 @@ from benchmarks.peers.figures import Figures, report
 from benchmarks.peers.measuring import Bench
 from rollbook.cli.startup import interrupt_on_signals
 from rollbook_core.providers.embedding import EmbedderUnavailable
-from rollbook_core.providers.local import DEFAULT_MODEL, LocalEmbedder
+from rollbook_core.providers.local import LocalEmbedder
+from rollbook_core.providers.model_files import ENGLISH_MODEL
 from rollbook_ops.embedded.postgres import running_postgres
 from rollbook_ops.home import Home, StartError, cache_folder
 
@@ -55,7 +56,7 @@ def installed_version(entrant: Entrant, environments: Path) -> str:
 
 def measure(entrants: Sequence[Entrant], conversations: Sequence[Conversation], environments: Path) -> list[Figures]:
     """A system that fails is left out, so that the others' minutes are not lost."""
-    model = LocalEmbedder(DEFAULT_MODEL, cache_folder() / "models")
+    model = LocalEmbedder(ENGLISH_MODEL, cache_folder() / "models")
     measured = []
     with (
         tempfile.TemporaryDirectory(prefix="rollbook-peers-") as folder,

@@ -21,14 +21,17 @@ from rollbook_core.tenants.models import Role
 
 MOST_RESULTS = 100
 PARTS = {
-    "cosine": ("Meaning", "Cosine between the query and the memory"),
+    "closeness": ("Meaning", "How close the query and the memory are, from 0 to 1 with any embedder"),
+    "cosine": ("Cosine", "The same on this embedder's own scale"),
     "bm25": ("Keywords", "BM25 of the words that they share"),
     "trust": ("Embedder trust", "How well the embedder reads this query"),
     "match": ("Match", "Meaning and keywords, each relative to the best"),
     "previous": ("Turn before", "The match of the turn before it"),
     "next": ("Turn after", "The match of the turn after it"),
     "thread": ("Thread", "The best match in its thread"),
-    "in_context": ("In context", "The match, blended with those of its thread"),
+    "answers": ("Answers", "The match of the question that it follows"),
+    "window": ("Around it", "How well the keywords match the turns around it"),
+    "in_context": ("In context", "The fitted score of its match, its thread and the turn itself"),
     "name_boost": ("Name", "Multiplies if the query names its speaker or subject"),
     "date_boost": ("Date", "Multiplies if the query names its time"),
     "recency_importance_boost": ("Recency and importance", "Multiplies for a recent or important memory"),
@@ -37,7 +40,7 @@ PARTS = {
     "recency": ("Recency", "Halves with each half-life"),
     "importance": ("Importance", "As stored"),
 }
-OF_THREADS = ("previous", "next", "thread", "in_context")
+OF_THREADS = ("previous", "next", "thread")
 
 
 class RecallForm(forms.Form):
@@ -113,7 +116,7 @@ def _as_json(value: Any) -> Any:
 
 def _parts(ranked: Ranked, *, threaded: bool) -> list[Part]:
     return [
-        Part(*PARTS.get(name, (name, "")), value)
-        for name, value in ranked.parts.items()
-        if threaded or name not in OF_THREADS
+        Part(*PARTS[name], ranked.parts[name])
+        for name in PARTS
+        if name in ranked.parts and (threaded or name not in OF_THREADS)
     ]

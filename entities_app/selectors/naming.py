@@ -18,7 +18,11 @@ _EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _PHONE = re.compile(r"\d[\d ()./‐-―-]{4,24}\d")
 _MOST_CONTACTS = 20
 _LAST_CHARACTER = "\U0010ffff"
-_ANY_HANDLE = "SELECT 1 FROM entities_app_entityhandle WHERE digest = ANY(%s::bigint[]) ORDER BY digest LIMIT 1"
+
+NAMES_A_RECORD = (
+    "(SELECT 1 FROM entities_app_entityhandle WHERE digest = ANY(%s::bigint[]) ORDER BY digest LIMIT 1) IS NOT NULL"
+)
+"""Whether any record has one of these name keys."""
 
 
 def named_records(actor: Actor, name_keys: Iterable[int]) -> QuerySet[Entity]:
@@ -28,7 +32,7 @@ def named_records(actor: Actor, name_keys: Iterable[int]) -> QuerySet[Entity]:
 
 def named_ids(actor: Actor, name_keys: Sequence[int]) -> list[int]:
     """The ids of `named_records`, found cheaply when there are none, as for most queries. Call inside `by_index`."""
-    if not select(_ANY_HANDLE, [numbers(name_keys)]):
+    if not name_keys or not select(f"SELECT WHERE {NAMES_A_RECORD}", [numbers(name_keys)]):
         return []
     return list(named_records(actor, name_keys).values_list("id", flat=True))
 

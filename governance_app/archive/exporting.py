@@ -25,6 +25,7 @@ from rollbook_core.base.sql import planned_without
 from rollbook_core.base.zips import MANIFEST
 from rollbook_core.kinds import all_tables
 from rollbook_core.kinds.tables import Table
+from rollbook_core.providers.embedders import tenants_choice
 from rollbook_core.providers.models import Provider
 from rollbook_core.tenants.actors import Actor
 
@@ -43,6 +44,7 @@ def export_tenant(*, actor: Actor, file: IO[bytes]) -> Manifest:
             manifest = Manifest(
                 tenant=actor.tenant.name,
                 tokenizer=actor.tenant.tokenizer,
+                local_model=tenants_choice(actor).local_model,
                 created_at=actor.tenant.created_at,
                 exported_at=timezone.now(),
                 chain=Chain(ok=verdict.ok, head=verdict.head, unsealed=verdict.unsealed),

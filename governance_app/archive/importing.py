@@ -26,6 +26,7 @@ from rollbook_core.base.sql import planned_without
 from rollbook_core.base.text import clean_name
 from rollbook_core.kinds import all_kinds, all_tables
 from rollbook_core.kinds.tables import Table, in_batches
+from rollbook_core.providers.models import ModelSettings
 from rollbook_core.search.indexing import update_index
 from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
 from rollbook_core.tenants.actors import Actor, system_actor
@@ -171,6 +172,8 @@ def import_tenant(*, file: IO[bytes], name: str | None = None, step: Step = null
                 if table.originals:
                     _store_originals(actor, export, table)
         with step("Indexing"), blaming("Indexing"):
+            with actor.transaction():
+                ModelSettings.objects.update_or_create(defaults={"local_model": export.manifest.local_model})
             embedded = rebuild_index(actor)
         seal_tenant(actor.tenant.id)
         with actor.transaction():

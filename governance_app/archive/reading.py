@@ -12,6 +12,7 @@ from rollbook_core.base.limits import MB
 from rollbook_core.base.zips import MANIFEST, ListedZip, Sha256
 from rollbook_core.kinds import all_tables
 from rollbook_core.kinds.tables import Table
+from rollbook_core.providers.model_files import ENGLISH_MODEL, FAST_MODEL
 from rollbook_core.tenants.models import SAFE_COUNT
 
 # The file that says what an export is, and what it should hold.
@@ -37,6 +38,8 @@ class Manifest(BaseModel):
     version: int = FORMAT_VERSION
     tenant: str
     tokenizer: Annotated[str, Field(pattern="^[!-~]{1,200}$")] = SAFE_COUNT
+    local_model: Annotated[str, Field(pattern=f"^(|{FAST_MODEL}|{ENGLISH_MODEL})$")] = ENGLISH_MODEL
+    """The built-in embedder that the tenant chose. An export that names none is from when that was the default."""
     created_at: datetime
     exported_at: datetime
     chain: Chain

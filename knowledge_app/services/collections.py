@@ -1,5 +1,7 @@
 from typing import Any
 
+from django.db.models import Q
+
 from knowledge_app.models import Chunk, Collection, CollectionVersion
 from knowledge_app.services.grants import rename_grants, set_readers
 from knowledge_app.services.locking import lock_collection
@@ -8,8 +10,7 @@ from rollbook_core.audit.trail import NO_CAUSE, Change, new_version, record, req
 from rollbook_core.base.errors import Conflict
 from rollbook_core.base.text import clean_name
 from rollbook_core.providers.endpoints import require_embedder
-from rollbook_core.search.indexing import catch_up_vectors
-from rollbook_core.search.models import Partition
+from rollbook_core.search.switching import switch_partitions
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import lock_names
 
@@ -32,7 +33,7 @@ def update_collection(
     embedder: str | None = None,
     if_match: int | None = None,
 ) -> Collection:
-    """What is None stays. After a change of embedder, keywords serve each chunk until a job has embedded it again."""
+    """What is None stays. After a change of embedder, the old vectors serve until the new ones are complete."""
     with actor.transaction():
         collection = lock_collection(actor, name)
         require_version(collection.version, if_match, target=collection.public_id)
@@ -45,8 +46,7 @@ def update_collection(
         if embedder is not None and embedder != collection.embedder:
             require_embedder(embedder)
             collection.embedder = embedder
-            if Partition.objects.filter(kind=Chunk.KIND, name=collection.public_id).update(embedder=embedder):
-                catch_up_vectors(actor)
+            switch_partitions(actor, Q(kind=Chunk.KIND, name=collection.public_id), embedder)
         if changed := [field for field, value in _state(collection).items() if value != before[field]]:
             collection.version += 1
             _save(actor, collection, "collection.updated", changed)

@@ -108,11 +108,13 @@ def _file_name(download: Download) -> str:
 
 
 WRITE_BATCH = 1_000
-INDEX_BATCH = 64
+INDEX_BATCH = 256
+# A document of more chunks is served by its keywords at once, and its vectors follow.
+EMBEDDED_AT_ONCE = 32
 TURN_SECONDS = 20
 FETCH_TRIES = 2
-# The share of the progress that reading the file stands for. Embedding takes the rest.
-READING_SHARE = 0.2
+# The share of the progress that reading the file stands for. Indexing takes the rest.
+READING_SHARE = 0.7
 
 Status = DocumentVersion.Status
 
@@ -206,9 +208,11 @@ def _index(run: Run, version: DocumentVersion) -> None:
         with _step(run) as version:
             chunks = list(version.chunks.filter(position__gte=start, position__lt=end))
             equal = Chunk.objects.filter(version=version.document.served, digest__in=[each.digest for each in chunks])
-            known = stored_embeddings(Chunk.KIND, list(equal.distinct("digest").values_list("id", flat=True)))
-        texts = [each.indexed_text for each in chunks]
-        embeddings = embed_texts(run.system, texts, embedder=version.document.collection.embedder, known=known)
+            embedder, ids = version.document.collection.embedder, equal.distinct("digest").values_list("id", flat=True)
+            embeddings = stored_embeddings(run.system, Chunk.KIND, list(ids), embedder=embedder)
+        if version.chunk_count <= EMBEDDED_AT_ONCE:
+            texts = [each.indexed_text for each in chunks]
+            embeddings = embed_texts(run.system, texts, embedder=embedder, known=embeddings)
         with _step(run) as version:
             collection = version.document.collection
             records = [Record(each.id, each.indexed_text, collection.public_id) for each in chunks]

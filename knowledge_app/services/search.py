@@ -68,7 +68,7 @@ def find_passages(
         return [], []
     hidden = list(DocumentVersion.objects.filter(hidden=True).values_list("id", flat=True))
     narrowing = SearchFilter(without=list(Chunk.objects.filter(version__in=hidden).values_list("id", flat=True)))
-    results = search(query, Chunk.KIND, limit=limit, narrowing=narrowing, min_relevance=min_relevance)
+    results = search(query, Chunk.KIND, limit=limit, narrowing=narrowing, min_relevance=min_relevance, passages=True)
     # A version that is being written may have gained chunks since they were listed.
     chunks = readable_chunks(query.actor).filter(version__status=DocumentVersion.Status.READY).in_bulk(results.items)
     found = [Passage(chunks[hit.item], hit) for hit in results.hits if hit.item in chunks]

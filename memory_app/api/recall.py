@@ -55,6 +55,7 @@ class RecallInput(Input):
 class HitOutput(MemoryOutput):
     score = Number(help_text="Orders the results. It is relative to the best hit, so do not threshold it.")
     relevance = Number(help_text="From 0 to 1.")
+    passage = Text(required=False, help_text="Of a long memory, the part that matched.")
     explain = serializers.DictField(child=Number(allow_null=True), required=False)
 
 
@@ -81,5 +82,7 @@ class MemoryRecall(APIView):
 
 
 def _scores(hit: Hit, explain: bool) -> dict[str, Any]:
-    scores = {"score": hit.ranked.score, "relevance": hit.ranked.relevance}
+    scores: dict[str, Any] = {"score": hit.ranked.score, "relevance": hit.ranked.relevance} | (
+        {"passage": hit.passage} if hit.passage else {}
+    )
     return {**scores, "explain": hit.ranked.explain()} if explain else scores

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 
 from entities_app.models import Entity
 from entities_app.selectors.naming import named_ids
-from entities_app.selectors.records import families, family_ids, records_by_public_id, resolve_records
+from entities_app.selectors.records import families, family_ids, readable_records, records_by_public_id, resolve_records
 from memory_app.models import Memory, MemoryLink
 from rollbook_core.tenants.actors import Actor
 
@@ -18,9 +18,11 @@ def references_of(actor: Actor, links: Sequence[Sequence[str]]) -> list[list[str
     """Each list of record ids as `type/key`, without those that the actor may not follow."""
     if not any(links):
         return [[] for _ in links]
-    with actor.transaction():
-        records = records_by_public_id(actor, {id for ids in links for id in ids})
-    return [list(dict.fromkeys(records[id].reference for id in ids if id in records)) for ids in links]
+    records = readable_records(actor).filter(public_id__in={id for ids in links for id in ids})
+    with actor.statements():
+        rows = records.values_list("public_id", "type__name", Coalesce("survivor__key", "key"))
+        references = {id: f"{type_name}/{key}" for id, type_name, key in rows}
+    return [list(dict.fromkeys(references[id] for id in ids if id in references)) for ids in links]
 
 
 def with_entities(actor: Actor, memories: Iterable[Memory]) -> list[Memory]:

@@ -14,9 +14,10 @@ from memory_app.models import Memory, Pair
 from memory_app.privacy import own_clearance, private_to
 from memory_app.selectors.about import about_any, latest_about, subjects_of
 from memory_app.selectors.memories import memories_in, with_links
+from rollbook_core.providers.calibration import Calibration, calibrated
 from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.postings import ITEM_SHIFT, posting_keys, term_set
-from rollbook_core.search.ranking import likeness
+from rollbook_core.search.ranking import LEAST_TRUST, term_likeness
 from rollbook_core.search.terms import Kind, query_terms
 from rollbook_core.search.vectors import stored_embeddings
 from rollbook_core.tenants.actors import Actor
@@ -78,17 +79,25 @@ class Neighbour:
     likeness: float
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How the tenant's embedder reads some memories. Without one, they are compared by their terms."""
+
+    calibration: Calibration | None
+    trust: Mapping[int, float]
+
+
 def comparable(memory: Memory) -> bool:
     """The turns of a thread are a transcript, which repeats and corrects itself by nature."""
     return memory.status == Memory.Status.ACTIVE and not (memory.thread or memory.expired or memory.is_item)
 
 
 def find_neighbours(
-    actor: Actor, memories: Sequence[Memory], scopes: Sequence[str], trust: Mapping[int, float], least: float
+    actor: Actor, memories: Sequence[Memory], scopes: Sequence[str], reading: Reading, least: float
 ) -> dict[int, list[Neighbour]]:
     """For each of some memories of one privacy, the most alike in these scopes with its entities and speaker.
 
-    `trust` is how well the embedder reads each memory. Pairs that have been settled are left out.
+    Pairs that have been settled are left out.
     """
     memories = [memory for memory in memories if comparable(memory)]
     if not memories:
@@ -104,7 +113,10 @@ def find_neighbours(
     by_entities = latest_about(ids, scopes, WINDOW)
     nominated = Memory.objects.filter(id__in=recent.union(by_entities, *by_terms), key=None)
     entries = {entry.item: entry for entry in indexed.filter(item__in=list(nominated.values_list("id", flat=True)))}
-    vectors = stored_embeddings(Memory.KIND, list(entries))
+    vectors = stored_embeddings(actor, Memory.KIND, list(entries)) if reading.calibration else {}
+    floors = {
+        digest: reading.calibration.floors(each.vector) for digest, each in vectors.items() if reading.calibration
+    }
     subjects = subjects_of(list(entries))
     settled = Pair.objects.filter(Q(first__in=ids) | Q(second__in=ids)).exclude(status=Pair.Status.OPEN)
     closed = set(map(frozenset, settled.values_list("first", "second")))
@@ -117,9 +129,10 @@ def find_neighbours(
         same = entries[item].speaker == entries[other].speaker and subjects[item] == subjects[other]
         if item == other or not same or frozenset((item, other)) in closed:
             return 0
-        one, two = vectors.get(entries[item].digest), vectors.get(entries[other].digest)
-        cosine = float(one.vector @ two.vector) if one and two and one.model == two.model else None
-        return likeness(trust[item], cosine, lambda: (terms(item), terms(other)))
+        one, two = entries[item].digest, entries[other].digest
+        if one in vectors and two in vectors and reading.trust[item] >= LEAST_TRUST:
+            return float(calibrated(vectors[one].vector @ vectors[two].vector, (floors[one] + floors[two]) / 2))
+        return term_likeness(terms(item), terms(other))
 
     nearest = {}
     for item, sharing in zip(ids, by_terms, strict=True):

@@ -11,7 +11,7 @@ from memory_app.language.details import content_words, figures, negated, other_s
 from memory_app.models import Memory, Pair
 from memory_app.selectors.about import subjects_of
 from memory_app.selectors.memories import access_memory
-from memory_app.selectors.neighbours import find_neighbours
+from memory_app.selectors.neighbours import Reading, find_neighbours
 from memory_app.selectors.tidying import access_pair, list_pairs, uncompared
 from memory_app.services.edit import lock_memory
 from memory_app.services.fields import clean_fields, fingerprint
@@ -20,6 +20,7 @@ from memory_app.services.succession import hand_over
 from memory_app.services.writes import SUPERSEDED, Write
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, record
 from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.providers.calibration import calibration_of
 from rollbook_core.providers.embedders import embedder_for
 from rollbook_core.providers.embedding import EmbedderUnavailable
 from rollbook_core.search.indexing import update_index
@@ -31,7 +32,7 @@ from rollbook_core.tenants.jobs.queueing import enqueue
 
 
 MERGED = "memory.merged"
-REWORDING = 0.9
+REWORDING = 0.85
 
 
 def supersede(actor: Actor, memory: Memory, successor: Memory, cause: Cause) -> None:
@@ -90,7 +91,7 @@ def save_pair(actor: Actor, pair: Pair, status: Pair.Status) -> None:
 
 COMPARE = "memory.compare"
 BATCH = 100
-LISTED_LIKENESS = 0.7
+LISTED_LIKENESS = 0.5
 
 
 class Choice(StrEnum):
@@ -196,9 +197,9 @@ def compare_batch(*, actor: Actor) -> int:
             return 0
         privacy = Q(private=True, author=head.author_id) if head.private else Q(private=False)
         memories = list(waiting.filter(privacy, scope=head.scope)[:BATCH])
-    trust = embedder_trust(actor, memories)
+    reading = embedders_reading(actor, memories)
     with actor.transaction():
-        neighbours = find_neighbours(actor, memories, [head.scope], trust, LISTED_LIKENESS)
+        neighbours = find_neighbours(actor, memories, [head.scope], reading, LISTED_LIKENESS)
         pairs = {}
         for memory in memories:
             # Only the nearest, or a scope of look-alike records would list every one against every other.
@@ -213,10 +214,10 @@ def compare_batch(*, actor: Actor) -> int:
     return len(memories)
 
 
-def embedder_trust(actor: Actor, memories: Sequence[Memory]) -> dict[int, float]:
-    """How much of each memory the embedder can read. It may load a model, so call it outside a transaction."""
+def embedders_reading(actor: Actor, memories: Sequence[Memory]) -> Reading:
+    """It may load or call a model, so call it outside a transaction."""
     try:
         embedder = embedder_for(actor)
-        return {memory.id: embedder.trust(memory.content) for memory in memories}
+        return Reading(calibration_of(embedder), {memory.id: embedder.trust(memory.content) for memory in memories})
     except EmbedderUnavailable:
-        return {memory.id: 0 for memory in memories}
+        return Reading(None, {})

@@ -1,12 +1,14 @@
 """Recall. It is a service, not a selector, because it may call an embedder and it writes a receipt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from django.db.models import Q
+from django.utils import timezone
 
 from entities_app.models import Entity
+from entities_app.selectors.naming import NAMES_A_RECORD
 from memory_app.models import Memory
 from memory_app.privacy import clearance_of
 from memory_app.selectors.about import about_named, about_references, apart_from_others
@@ -17,7 +19,7 @@ from rollbook_core.base.sql import by_index
 from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked, Weights
-from rollbook_core.search.searching import Notice, search
+from rollbook_core.search.searching import Notice, Results, search
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import clean_scope, within
 
@@ -42,6 +44,8 @@ class Recall:
 class Hit:
     memory: Memory
     ranked: Ranked
+    passage: str | None = None
+    """Of a long memory, the part that matched."""
 
 
 @dataclass(frozen=True)
@@ -56,22 +60,22 @@ class Recalled:
 def recall(*, actor: Actor, request: Recall) -> Recalled:
     if request.deep:
         return _recall_deeply(actor, request)
-    query = prepare_query(actor, request.query, granted_partitions(actor, request))
-    with actor.transaction(by_index=True):
+    query = prepare_query(actor, request.query, granted_partitions(actor, request), names_known=NAMES_A_RECORD)
+    with actor.statements():
         hits, notices = find_memories(query, request)
         return Recalled(hits, notices, _receipt(actor, request, hits), [request.query])
 
 
 def _recall_deeply(actor: Actor, request: Recall) -> Recalled:
     notices: list[Notice] = []
-    found: set[int] = set()
+    found: dict[int, str | None] = {}
 
     def rank(text: str) -> list[Ranked]:
         query = prepare_query(actor, text, granted_partitions(actor, request))
         with actor.transaction(by_index=True):
             hits, more = find_memories(query, request)
         notices.extend(more)
-        found.update(hit.memory.id for hit in hits)
+        found.update({hit.memory.id: found.get(hit.memory.id) or hit.passage for hit in hits})
         return [hit.ranked for hit in hits]
 
     explored = explore(actor, request.query, rank)
@@ -79,7 +83,7 @@ def _recall_deeply(actor: Actor, request: Recall) -> Recalled:
     with actor.transaction(by_index=True):
         # The model takes its time. What has been forgotten or moved away meanwhile is not served.
         memories = active_among(actor, _scopes(actor, request), list(found))
-        hits = [Hit(memories[each.item], each) for each in fused if each.item in memories]
+        hits = [Hit(memories[each.item], each, found[each.item]) for each in fused if each.item in memories]
         hits = hits[: request.limit]
         receipt = _receipt(actor, request, hits)
     return Recalled(hits, list(dict.fromkeys([*notices, *explored.notices])), receipt, list(explored.rankings))
@@ -95,18 +99,29 @@ def granted_partitions(actor: Actor, request: Recall) -> Q:
 
 
 def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice]]:
-    """Search inside the caller's transaction. The caller writes the receipt."""
+    """Search inside the caller's transaction or statements. The caller writes the receipt."""
     with by_index():
-        results = search(
-            query,
-            Memory.KIND,
-            limit=request.limit,
-            narrowing=narrowing_for(query, request),
-            min_relevance=request.min_relevance,
-            weights=request.weights,
-        )
-        memories = active_among(query.actor, _scopes(query.actor, request), results.items) if results.hits else {}
-    return [Hit(memories[hit.item], hit) for hit in results.hits if hit.item in memories], results.notices
+        narrowing = narrowing_for(query, request)
+        results, memories = _search(query, request, narrowing)
+        # Few searches meet a memory that has expired and is not swept yet, so only those ask which have.
+        if len(memories) < len(results.hits) and (expired := expired_ids(timezone.now())):
+            results, memories = _search(query, request, replace(narrowing, without=expired))
+    found = [(memories[hit.item], hit) for hit in results.hits if hit.item in memories]
+    return [
+        Hit(memory, hit, query.passage(memory.content, hit.part_meanings)) for memory, hit in found
+    ], results.notices
+
+
+def _search(query: Query, request: Recall, narrowing: SearchFilter) -> tuple[Results, dict[int, Memory]]:
+    results = search(
+        query,
+        Memory.KIND,
+        limit=request.limit,
+        narrowing=narrowing,
+        min_relevance=request.min_relevance,
+        weights=request.weights,
+    )
+    return results, active_among(query.actor, _scopes(query.actor, request), results.items) if results.hits else {}
 
 
 def narrowing_for(query: Query, request: Recall) -> SearchFilter:
@@ -114,12 +129,12 @@ def narrowing_for(query: Query, request: Recall) -> SearchFilter:
     condition = request.criteria.condition() & apart_from_others(request.focus)
     if request.entities:
         condition &= about_references(actor, request.entities)
-    named = partial(about_named, actor, list(query.names), request.focus)
+    named = partial(about_named, actor, list(query.names) if query.names_known else [], request.focus)
     if condition or actor.narrowed:
         only = memories_in(actor, _scopes(actor, request)).filter(condition, status=Memory.Status.ACTIVE)
         return SearchFilter(only=only, labels=request.criteria.labels(), named=named)
     # The partitions hold exactly the active memories that the actor may read, until some of them expire.
-    return SearchFilter(without=expired_ids(query.now), named=named)
+    return SearchFilter(named=named)
 
 
 def _scopes(actor: Actor, request: Recall) -> list[str]:

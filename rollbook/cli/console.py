@@ -4,7 +4,7 @@ Progress and notices go to standard error, which leaves standard output to resul
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -31,6 +31,27 @@ def step(message: str) -> Iterator[None]:
     with console.status(message):
         yield
     console.print(f"[green]✓[/] {message}")
+
+
+@contextmanager
+def progress_bar(message: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share that is done. Nothing is shown unless it is called."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    task = bar.add_task(message, total=1)
+
+    def report(share: float) -> None:
+        if bar.disable and not bar.tasks[0].completed:
+            notice(f"{message}...")
+        bar.start()
+        bar.update(task, completed=share)
+
+    try:
+        yield report
+    finally:
+        bar.stop()
 
 
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)

@@ -8,7 +8,6 @@ from django.conf import settings
 from django.core.management import execute_from_command_line
 
 from rollbook.cli import startup
-from rollbook.cli.console import step
 from rollbook_ops.embedded.programs import program
 from rollbook_ops.home import Home, cache_folder
 
@@ -57,6 +56,5 @@ def download() -> None:
     """
     startup.download_servers()
     startup.set_up_django()
-    with step("Fetching the embedding model"):
-        startup.download_model()
+    startup.download_model()
     click.echo(f"Everything is in {cache_folder()}.")

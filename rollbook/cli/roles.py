@@ -70,6 +70,8 @@ def web(host: str, port: int, processes: int, threads: int) -> None:
         from rollbook_ops.embedded.web import WebServer
 
         startup.download_model()
+        # Before the fork, so that the processes share its tokenizer.
+        startup.load_model()
         WebServer(application, address, processes=processes, threads=threads).run()
 
 

@@ -75,8 +75,7 @@ def _prepare(home: Home) -> None:
     with step("Preparing the database"):
         startup.migrate(home)
         startup.require_fit_database()
-    with step("Loading the embedding model"):
-        startup.download_model()
+    startup.download_model()
 
 
 def _start(home: Home, roles: list[Role], web: Role, address: ListenAddress) -> None:

@@ -9,12 +9,13 @@ from contextlib import ExitStack, contextmanager
 from types import FrameType
 
 import django
+from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import Error as DatabaseError
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from rollbook.cli.console import step
+from rollbook.cli.console import progress_bar, step
 from rollbook_ops.embedded.child import is_locked, locked, wait_until
 from rollbook_ops.embedded.programs import install_programs, programs_installed
 from rollbook_ops.embedded.server import Server
@@ -122,14 +123,28 @@ def require_fit_database() -> None:
     require_keys()
 
 
-def download_model() -> None:
+def load_model() -> None:
     from rollbook_core.providers.embedding import EmbedderUnavailable
     from rollbook_core.providers.local import default_embedder
+
+    try:
+        default_embedder()
+    except EmbedderUnavailable as error:
+        raise StartError(str(error)) from error
+
+
+def download_model() -> None:
+    """Fetch and compile the local embedder, so that no request waits for that."""
+    from rollbook_core.providers.embedding import EmbedderUnavailable
+    from rollbook_core.providers.model_files import model_files
 
     # The hub's own bars would tear the spinner, and clutter a log.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
-        default_embedder()
+        with step("Loading the embedding model"):
+            files = model_files(settings.EMBEDDER, settings.MODEL_CACHE)
+        with progress_bar("Compiling it, which is done once") as report:
+            files.compiled(settings.MODEL_CACHE, report)
     except EmbedderUnavailable as error:
         raise StartError(str(error)) from error
 

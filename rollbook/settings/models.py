@@ -4,6 +4,8 @@ import re
 
 from django.core.exceptions import ImproperlyConfigured
 
+from rollbook_core.base.limits import MB
+from rollbook_core.providers.model_files import DEFAULT_MODEL
 from rollbook_ops.environment import env
 from rollbook_ops.home import cache_folder
 
@@ -24,7 +26,7 @@ def _server_provider(prefix: str) -> dict[str, str] | None:
     return {"base_url": base_url.rstrip("/"), "model": model, "api_key": api_key}
 
 
-EMBEDDER = env.str("ROLLBOOK_EMBEDDER", "Xenova/all-MiniLM-L6-v2")
+EMBEDDER = env.str("ROLLBOOK_EMBEDDER", "") or DEFAULT_MODEL
 MODEL_CACHE = cache_folder() / "models"
 
 SERVER_PROVIDERS = {"chat": _server_provider("ROLLBOOK_CHAT"), "embedding": _server_provider("ROLLBOOK_EMBEDDING")}
@@ -37,3 +39,4 @@ EMBEDDING_JOB_SECONDS = env.positive("ROLLBOOK_EMBEDDING_JOB_SECONDS", 60, float
 EMBEDDING_REST_SECONDS = env.float("ROLLBOOK_EMBEDDING_REST_SECONDS", 15)
 
 EXACT_SEARCH_RECORDS = env.int("ROLLBOOK_EXACT_SEARCH_RECORDS", 10_000)
+SEARCH_CACHE_BYTES = env.int("ROLLBOOK_SEARCH_CACHE_MB", 128) * MB

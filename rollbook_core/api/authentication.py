@@ -18,11 +18,18 @@ from rollbook_core.base.sql import select_models
 from rollbook_core.tenants.actors import Actor, agent_actor
 from rollbook_core.tenants.models import Agent, ApiKey, Identity, Tenant
 from rollbook_core.tenants.tokens import digest, is_narrowed, lookup_part
-from rollbook_core.tenants.transactions import tenant_transaction
+from rollbook_core.tenants.transactions import entering_with_each_statement, tenant_statements
 
 KEY_USED = "key.used"
 AUDITED_USES_OF_A_DEAD_KEY = 10
 LAST_USE_PRECISION = timedelta(minutes=1)
+
+_KEY_WITH_AGENT = """
+    tenants_apikey apikey, LATERAL (SELECT * FROM tenants_tenant WHERE id = apikey.tenant_id OFFSET 0) tenant,
+    LATERAL (SELECT * FROM tenants_agent WHERE id = apikey.agent_id OFFSET 0) agent,
+    LATERAL (SELECT * FROM tenants_identity WHERE id = agent.identity_id OFFSET 0) identity
+    WHERE lookup = %(lookup)s
+"""
 
 
 @dataclass(frozen=True)
@@ -37,9 +44,7 @@ def identify(token: str, request_id: str) -> Caller:
     key = _find_key(lookup_part(token)) if token.isascii() and token.isprintable() else None
     if key is None or not (is_narrowed(token) or hmac.compare_digest(key.digest, digest(token))):
         raise Unauthorized("This API key is not known. Check that it is whole, or ask an admin for a new one.")
-    with tenant_transaction(key.tenant.id):
-        key.agent = _load_agent(key.agent_id)
-        narrowed = _narrowed_key(key, token) if is_narrowed(token) else None
+    narrowed = _narrowed_key(key, token) if is_narrowed(token) else None
     actor = agent_actor(key.tenant, key.agent, request_id)
     if problem := _refusal(key, narrowed):
         _record_dead_key(actor, problem)
@@ -53,23 +58,18 @@ def identify(token: str, request_id: str) -> Caller:
 
 
 def _find_key(lookup: str) -> ApiKey | None:
-    source = "tenants_apikey apikey JOIN tenants_tenant tenant ON tenant.id = tenant_id WHERE lookup = %(lookup)s"
-    for key, tenant in select_models([ApiKey, Tenant], source, {"lookup": lookup}):
-        key.tenant = tenant
+    with entering_with_each_statement("SELECT tenant_id FROM tenants_apikey WHERE lookup = %s", lookup):
+        found = select_models([ApiKey, Tenant, Agent, Identity], _KEY_WITH_AGENT, {"lookup": lookup})
+    for key, tenant, agent, identity in found:
+        key.tenant, key.agent, agent.identity = tenant, agent, identity
         return cast(ApiKey, key)
     return None
 
 
-def _load_agent(agent_id: int) -> Agent:
-    source = "tenants_agent agent JOIN tenants_identity identity ON identity.id = identity_id WHERE agent.id = %(id)s"
-    ((agent, identity),) = select_models([Agent, Identity], source, {"id": agent_id})
-    agent.identity = identity
-    return cast(Agent, agent)
-
-
 def _narrowed_key(key: ApiKey, token: str) -> NarrowedKey:
-    if found := NarrowedKey.objects.filter(api_key=key, digest=digest(token)).first():
-        return found
+    with tenant_statements(key.tenant.id):
+        if found := NarrowedKey.objects.filter(api_key=key, digest=digest(token)).first():
+            return found
     raise Unauthorized("This narrowed key is not known, or has expired. Mint a new one.")
 
 

@@ -36,7 +36,7 @@ class _Once(Cursor[Row]):
         return super().execute(query, params, prepare=self.prepare, binary=True)
 
 
-class _Prepared(_Once):
+class PreparedCursor(_Once):
     prepare = True
 
 
@@ -44,7 +44,7 @@ def select(sql: str, values: Mapping[str, Any] | Sequence[Any], *, prepare: bool
     """The rows of one statement, if it gives any. One whose text varies from call to call is not worth preparing."""
     connection.ensure_connection()
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
-    with wrap((_Prepared if prepare else _Once)(connection.connection)) as cursor:  # type: ignore[arg-type]
+    with wrap((PreparedCursor if prepare else _Once)(connection.connection)) as cursor:  # type: ignore[arg-type]
         cursor.execute(sql, values)
         return [] if cursor.rownumber is None else list(cursor.fetchall())
 
@@ -135,6 +135,7 @@ _SETTINGS = {
     "max_parallel_workers_per_gather": "0",
 }
 BY_INDEX = "; ".join(f"SET LOCAL {name} = {value}" for name, value in _SETTINGS.items())
+BY_INDEX_CALLS = ", ".join(f"set_config('{name}', '{value}', true)" for name, value in _SETTINGS.items())
 _RESET = "; ".join(f"SET LOCAL {name} TO DEFAULT" for name in _SETTINGS)
 
 _by_index: ContextVar[bool] = ContextVar("by_index", default=False)

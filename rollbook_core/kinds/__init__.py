@@ -10,7 +10,7 @@ from rollbook_core.audit.selectors import AsServed, Difference
 from rollbook_core.audit.undoing.batches import Undo
 from rollbook_core.kinds.erasing import Eraser
 from rollbook_core.kinds.tables import Table
-from rollbook_core.search.indexing import TEXT_SOURCES, Record, TextSource
+from rollbook_core.search.indexing import RECORD_SOURCES, Record, RecordSource
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.quotas import METERS, Resource
 
@@ -28,8 +28,8 @@ class Naming:
 
 @dataclass(frozen=True)
 class Indexed:
-    texts: TextSource
-    """Reads the indexed text of some items again, to embed them later."""
+    again: RecordSource
+    """Reads the records of some indexed items again, to embed them later or to rebuild their entries."""
     records: Callable[[Actor], Iterator[tuple[Sequence[Record], str]]]
     """After an import, all that belongs in the index: in batches, each with its embedder's name or a blank."""
 
@@ -105,7 +105,7 @@ def register(*kinds: DataKind, place: int) -> None:
     _DECLARED[place] = kinds
     for kind in kinds:
         if kind.indexed:
-            TEXT_SOURCES[kind.name] = kind.indexed.texts
+            RECORD_SOURCES[kind.name] = kind.indexed.again
         if kind.quota:
             resource, meter = kind.quota
             METERS[resource] = meter

@@ -46,7 +46,12 @@ register(
                 "model_settings",
                 ModelSettings,
                 "monthly_tokens",
-                {"server_embedder": REBUILT, "check_vectors_at": IN_FLIGHT},
+                {
+                    "server_embedder": REBUILT,
+                    "local_model": "The manifest holds it.",
+                    "outgoing": IN_FLIGHT,
+                    "check_vectors_at": IN_FLIGHT,
+                },
             ),
             Table("usage", Usage, "day identity purpose kind model server_wide calls input_tokens output_tokens"),
         ],

@@ -22,8 +22,18 @@ class Embedder(Protocol):
     def window(self) -> int:
         """The most tokens, as `count_tokens` counts them, that `embed` reads of one text."""
 
+    @property
+    def symmetric(self) -> bool:
+        """Whether a text has the same vector as a query and as a passage."""
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row of unit length for each text, in order."""
+
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        """The same for texts that are searched for, which some models read differently."""
+
+    def background(self) -> bytes:
+        """What `calibration_of` reads: its vectors of some fixed texts, which are made once and then kept."""
 
     def trust(self, query: str) -> float:
         """How much of the query the model can read, from 0 to 1."""

@@ -1,44 +1,27 @@
 """Sentence models that run in this process, on ONNX Runtime."""
 
-import json
 import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from django.conf import settings
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 
+from rollbook_core.providers import calibration
 from rollbook_core.providers.embedding import EmbedderUnavailable, Vectors, normalised
+from rollbook_core.providers.model_files import model_files
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-
-# In order of preference: int8 is about twice as fast, for about the same recall.
-WEIGHT_FILES = (
-    "onnx/model_quantized.onnx",
-    "onnx/model_int8.onnx",
-    "onnx/model_quint8_avx2.onnx",
-    "model_quantized.onnx",
-    "onnx/model.onnx",
-    "model.onnx",
-)
-SETTING_FILES = (
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "config.json",
-    "sentence_bert_config.json",
-    "1_Pooling/config.json",
-)
-# Sentence models are trained on passages far shorter than their position tables allow.
-UNSTATED_WINDOW = 256
 # Small batches waste little on padding, and keep a query from waiting long behind an import.
-BATCH_TOKENS = 1024
+BATCH_TOKENS = 384
 # No token is near this long on average, so cutting here spares tokenising text that the model never reads.
 CHARACTERS_PER_TOKEN = 32
 # A vocabulary is multilingual when this share of it is non-ASCII pieces of several letters.
@@ -46,41 +29,88 @@ MULTILINGUAL_SHARE = 0.1
 SHORTEST_MEANINGFUL_PIECE = 3
 RETRY_SECONDS = 30
 MAX_THREADS = 4
+# So that a stream of queries slows bulk work down, but never stops it.
+BULK_WAITS_SECONDS = 0.2
+
+
+class _Precedence:
+    """Bulk work runs one batch at a time, and each batch first waits a little for the queries that are running."""
+
+    def __init__(self) -> None:
+        self._changed, self._bulk, self._running = threading.Condition(), threading.Lock(), 0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self._changed:
+            self._running += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._changed.notify_all()
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        with self._bulk:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._running, BULK_WAITS_SECONDS)
+            yield
 
 
 class LocalEmbedder:
-    """An ONNX sentence model, named by its hub name or its folder. One instance serves any number of threads."""
+    """A sentence model, named by its hub name or its folder. One instance serves any number of threads."""
 
-    def __init__(self, name: str, cache: Path | None = None) -> None:
+    def __init__(self, name: str, cache: Path) -> None:
         self.key = name
-        self.folder = Path(name) if Path(name).is_dir() else _fetch(name, cache)
-        weights = _weights_in(self.folder)
-        if weights is None:
-            raise EmbedderUnavailable(f"The folder {self.folder} needs a tokenizer.json and an ONNX model in it.")
-        self._weights = weights
+        self._cache = cache
+        self._files = model_files(name, cache)
+        self.folder = self._files.folder
         try:
+            compiled = self._files.compiled(cache)
             self._tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
-            self._pooling = self._read_settings("1_Pooling/config.json")
-            self._positions = self._read_positions()
+            self._vocabulary = np.asarray(np.load(compiled.vocabulary, mmap_mode="r")) if compiled else None
+            self._query_prefix, self._passage_prefix = self._files.prefixes
+            self._pooling, positions = self._files.pooling, self._files.positions
+        except EmbedderUnavailable:
+            raise
         except Exception as error:  # The tokenizers library raises nothing narrower.
             raise self._damaged() from error
+        self._graph = compiled.graph if compiled else self._files.weights
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         # "[SEP]" in a user's text is text.
         self._tokenizer.encode_special_tokens = True
-        self.window: int = self._positions - self._tokenizer.num_special_tokens_to_add(False)
+        self._room: int = positions - self._tokenizer.num_special_tokens_to_add(False)
+        self.window = self._room - self.count_tokens(self._passage_prefix)
+        self.symmetric = self._query_prefix == self._passage_prefix
         self._multilingual = _is_multilingual(self._tokenizer)
+        self._queries = _Precedence()
         self._lock = threading.Lock()
         self._sessions: dict[int, InferenceSession] = {}
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        encodings = [self._tokenizer.post_process(self._within_window(text)) for text in texts]
-        rows: dict[int, Vectors] = {}
-        for batch in _batches([len(encoding) for encoding in encodings]):
-            rows.update(zip(batch, self._run([encodings[index] for index in batch]), strict=True))
-        if not rows:
-            return self.embed([""])[:0]
-        return normalised(np.stack([rows[index] for index in range(len(texts))]))
+        return self._embed(self._passage_prefix, texts)
+
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        with self._queries.running():
+            return self.embed(texts) if self.symmetric else self._embed(self._query_prefix, texts)
+
+    def background(self) -> bytes:
+        return self._background
+
+    @cached_property
+    def _background(self) -> bytes:
+        path = self._cache / "calibrated" / f"{self._files.fingerprint}-{calibration.EDITION.hex()}"
+        if path.is_file():
+            return path.read_bytes()
+        made = calibration.packed(self.embed(calibration.BACKGROUND))
+        # A cache that cannot be written only costs each process a second.
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (draft := path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")).write_bytes(made)
+            draft.replace(path)
+        return made
 
     def trust(self, query: str) -> float:
         """An English vocabulary spells other languages out in scraps, which carry no meaning."""
@@ -100,36 +130,49 @@ class LocalEmbedder:
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(_encodable(text), add_special_tokens=False))
 
-    def _within_window(self, text: str) -> Encoding:
-        start = _encodable(text.lstrip()[: self.window * CHARACTERS_PER_TOKEN])
-        encoding = self._tokenizer.encode(start, add_special_tokens=False)
-        encoding.truncate(self.window)
-        return encoding
+    def _embed(self, prefix: str, texts: Sequence[str]) -> Vectors:
+        if not texts:
+            return self._embed(prefix, [""])[:0]
+        tokens = [self._tokens(prefix + text.lstrip()) for text in texts]
+        rows: dict[int, Vectors] = {}
+        batches = list(_batches([len(each) for each in tokens]))
+        for batch in batches:
+            with self._queries.giving_way() if len(batches) > 1 else nullcontext():
+                rows.update(zip(batch, self._run([tokens[index] for index in batch]), strict=True))
+        return normalised(np.stack([rows[index] for index in range(len(texts))]))
 
-    def _run(self, encodings: list[Encoding]) -> Vectors:
-        ids = np.zeros((len(encodings), max(1, *map(len, encodings))), dtype=np.int64)
+    def _tokens(self, text: str) -> list[int]:
+        start = _encodable(text[: self._room * CHARACTERS_PER_TOKEN])
+        encoding = self._tokenizer.encode(start, add_special_tokens=False)
+        encoding.truncate(self._room)
+        return list(self._tokenizer.post_process(encoding).ids)
+
+    def _run(self, texts: list[list[int]]) -> Vectors:
+        ids = np.zeros((len(texts), max(1, *map(len, texts))), dtype=np.int64)
         mask = np.zeros_like(ids)
-        for row, encoding in enumerate(encodings):
-            ids[row, : len(encoding)] = encoding.ids
-            mask[row, : max(1, len(encoding))] = 1
-        inputs = {
-            "input_ids": ids,
-            "attention_mask": mask,
-            "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.indices(ids.shape, dtype=np.int64)[1],
-        }
-        session = self._session()
+        for row, tokens in enumerate(texts):
+            ids[row, : len(tokens)] = tokens
+            mask[row, : max(1, len(tokens))] = 1
+        session, inputs = self._session(), self._inputs(ids, mask)
         outputs = [output.name for output in session.get_outputs()]
         wanted = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         (states,) = session.run([wanted], {needed.name: inputs[needed.name] for needed in session.get_inputs()})
         return np.asarray(states if states.ndim == 2 else self._pool(states, mask), dtype=np.float32)
 
+    def _inputs(self, ids: Any, mask: Any) -> dict[str, Any]:
+        if self._vocabulary is None:
+            places = np.indices(ids.shape, dtype=np.int64)[1]
+            return {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids, "position_ids": places}
+        rows, length = self._vocabulary[ids], ids.shape[1]
+        hidden = np.where(mask, np.float32(0), np.float32(-1e4))[:, None, None, :].repeat(length, axis=2)
+        return {"tokens": rows["levels"] * rows["scale"], "positions": np.arange(length), "everywhere": hidden}
+
     def _pool(self, states: Any, mask: Any) -> Any:
-        if self._pooling.get("pooling_mode_cls_token"):
+        if self._pooling == "cls_token":
             return states[:, 0]
-        if self._pooling.get("pooling_mode_lasttoken"):
+        if self._pooling == "lasttoken":
             return states[np.arange(len(states)), mask.sum(axis=1) - 1]
-        if self._pooling.get("pooling_mode_max_tokens"):
+        if self._pooling == "max_tokens":
             return np.where(mask[:, :, None], states, -np.inf).max(axis=1)
         # A sum points where the mean does, and the result is normalised.
         return np.einsum("btd,bt->bd", states, mask.astype(states.dtype))
@@ -149,23 +192,12 @@ class LocalEmbedder:
         options.intra_op_num_threads = min(MAX_THREADS, os.cpu_count() or 1)
         # Idle threads that spin would take the cores from PostgreSQL just when it runs the search.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Without this, sums of int8 products overflow on processors that lack VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         try:
-            return onnxruntime.InferenceSession(str(self._weights), options, providers=["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(str(self._graph), options, providers=["CPUExecutionProvider"])
         except Exception as error:  # Its errors share no base class.
             raise self._damaged() from error
-
-    def _read_positions(self) -> int:
-        if stated := self._read_settings("sentence_bert_config.json").get("max_seq_length"):
-            return int(stated)
-        limits = (
-            self._read_settings("tokenizer_config.json").get("model_max_length"),
-            self._read_settings("config.json").get("max_position_embeddings"),
-        )
-        return min([UNSTATED_WINDOW, *(int(limit) for limit in limits if limit)])
-
-    def _read_settings(self, name: str) -> dict[str, Any]:
-        path = self.folder / name
-        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
     def _damaged(self) -> EmbedderUnavailable:
         return EmbedderUnavailable(f"The model files in {self.folder} cannot be read; delete or replace them.")
@@ -192,41 +224,6 @@ def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
         batch.append(index)
     if batch:
         yield batch
-
-
-def _weights_in(folder: Path) -> Path | None:
-    """The best weights in a folder that holds a whole model."""
-    if not (folder / "tokenizer.json").is_file():
-        return None
-    return next((folder / name for name in WEIGHT_FILES if (folder / name).is_file()), None)
-
-
-def _fetch(name: str, cache: Path | None) -> Path:
-    """The model's folder in the cache. The network is used only if the model is not there yet."""
-    import huggingface_hub as hub
-
-    try:
-        for weights in WEIGHT_FILES:
-            if isinstance(found := hub.try_to_load_from_cache(name, weights, cache_dir=cache), str):
-                return Path(found.removesuffix(str(Path(weights))))
-        offered = set(hub.list_repo_files(name))
-        best = [file for file in WEIGHT_FILES if file in offered][:1]
-        if not best or "tokenizer.json" not in offered:
-            raise EmbedderUnavailable(
-                f"The model {name} has no ONNX weights or no tokenizer.json; choose one that has."
-            )
-        # The weights come last, so their presence shows that a download is whole.
-        for file in (*SETTING_FILES, f"{best[0]}_data", best[0]):
-            if file in offered:
-                path = str(hub.hf_hub_download(name, file, cache_dir=cache))
-        return Path(path.removesuffix(str(Path(best[0]))))
-    except EmbedderUnavailable:
-        raise
-    except Exception as error:  # The hub client passes on whatever its HTTP library and the disk raise.
-        raise EmbedderUnavailable(
-            f"The model {name} could not be downloaded ({type(error).__name__}); "
-            "check its name and the network, or name a folder that holds it."
-        ) from error
 
 
 _loading = threading.Lock()

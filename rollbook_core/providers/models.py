@@ -55,8 +55,12 @@ class ModelSettings(TenantModel):
 
     monthly_tokens = models.BigIntegerField(null=True)
     """The tenant's own cap on chat tokens."""
+    local_model = models.TextField(blank=True, db_default="")
+    """The built-in embedder that the tenant chose, or was upgraded with. Blank for the default one."""
     server_embedder = models.TextField(blank=True)
-    """The key of the operator's embedder when the tenant's vectors were last checked."""
+    """The key of the embedder for a tenant without a provider, when its vectors were last checked."""
+    outgoing = models.JSONField(default=dict, db_default={})
+    """By an embedder's name, the one whose vectors serve until the new ones are complete."""
     check_vectors_at = models.DateTimeField(null=True)
     """When to look again for vectors that writes under way brought from an earlier embedder."""
 
@@ -65,10 +69,13 @@ class ModelSettings(TenantModel):
 
 
 class VectorSpace(TenantModel):
-    """The length of a remote embedder's first vector. Vectors of another length could not be compared with it."""
+    """What is known of a remote embedder."""
 
     key = models.TextField()
     length = models.PositiveIntegerField()
+    """That of its first vector. Vectors of another length could not be compared with it."""
+    background = models.BinaryField(db_default=b"")
+    """See `calibration`."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant", "key"], name="vector_space_unique")]

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 from django.conf import settings
 from pydantic import BaseModel, FiniteFloat
 
+from rollbook_core.providers import calibration
 from rollbook_core.providers.calls import BYTES_PER_TOKEN, Counted, call, estimate_tokens, habits_of, noting_failure
 from rollbook_core.providers.embedding import EmbedderUnavailable, Vectors, normalised
 from rollbook_core.providers.endpoints import Endpoint
@@ -16,7 +18,7 @@ from rollbook_core.providers.models import Purpose, VectorSpace
 from rollbook_core.providers.usage import record_usage
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
-from rollbook_core.tenants.transactions import tenant_transaction
+from rollbook_core.tenants.transactions import tenant_statements, tenant_transaction
 
 MAX_DIMENSIONS = 4_000
 # Any model reads this many characters, so a provider that rejects them objects to something else.
@@ -36,6 +38,8 @@ class _Embeddings(Counted):
 
 class RemoteEmbedder:
     """Made for one actor, who is charged. A caller waits briefly for vectors; a job, which nobody waits for, longer."""
+
+    symmetric = True
 
     def __init__(self, actor: Actor, endpoint: Endpoint, purpose: Purpose = Purpose.EMBEDDING) -> None:
         self._actor = actor
@@ -71,6 +75,21 @@ class RemoteEmbedder:
                 parts.append(self._embed_or_shrink(batch))
             self._habits.rests.clear()
         return np.concatenate(parts) if parts else np.zeros((0, self._endpoint.dimensions or 0), np.float32)
+
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        return self.embed(texts)
+
+    def background(self) -> bytes:
+        tenant_id = self._actor.tenant.id
+        with suppress(VectorSpace.DoesNotExist):
+            return _stored_background(tenant_id, self.key)
+        vectors = self.embed(calibration.BACKGROUND)
+        made = calibration.packed(vectors)
+        with self._actor.transaction():
+            VectorSpace.objects.update_or_create(
+                key=self.key, defaults={"length": vectors.shape[1], "background": made}
+            )
+        return _stored_background(tenant_id, self.key)
 
     def trust(self, query: str) -> float:
         return 1.0
@@ -120,7 +139,7 @@ class RemoteEmbedder:
 
     def _embed_batch(self, texts: list[str]) -> Vectors:
         answer = self._request(texts)
-        with self._actor.transaction():
+        with self._actor.statements():
             tokens = answer.tokens("prompt_tokens", "".join(texts))
             record_usage(self._actor.identity, self._endpoint, self._purpose, tokens)
         # Gemini leaves out an index of 0, and some servers leave out all of them.
@@ -161,6 +180,15 @@ class RemoteEmbedder:
                 f"Set the provider's dimensions to {length} to use them.",
                 code="wrong_dimensions",
             )
+
+
+@lru_cache(maxsize=128)
+def _stored_background(tenant_id: int, key: str) -> bytes:
+    with tenant_statements(tenant_id):
+        stored = bytes(VectorSpace.objects.values_list("background", flat=True).get(key=key))
+    if not stored.startswith(calibration.EDITION):
+        raise VectorSpace.DoesNotExist
+    return stored
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from rollbook_core.base.sql import Row, integers, numbers, select
+from rollbook_core.base.sql import Row, by_index, integers, numbers, select
 from rollbook_core.search.partitions import Group
 from rollbook_core.search.postings import AnyOf, read_holders
 
@@ -74,13 +74,24 @@ class AllowedItems:
         return AllowedItems(_list(self.probe), without=self.without) if self.probe else self
 
 
-def sieve_for(group: Group, narrowing: SearchFilter, *, probing: bool) -> AllowedItems:
+def allowed_among(items: NDArray[np.integer[Any]], narrowing: SearchFilter) -> NDArray[np.bool_]:
+    """Which of these items may be used, when they are all that is searched."""
+    allowed = np.ones(len(items), np.bool_)
+    if narrowing.only is not None and len(items):
+        with by_index():
+            allowed &= np.isin(items, _list(_sql(narrowing.only)))
+    if narrowing.without:
+        allowed &= np.isin(items, narrowing.without, invert=True)
+    return allowed
+
+
+def allowed_in(group: Group, narrowing: SearchFilter, *, probing: bool) -> AllowedItems:
     """With `probing`, a filter that keeps many records is checked on those that the search meets, and never listed."""
     without = narrowing.without
     if narrowing.only is None:
         return AllowedItems(without=without)
     rows = _sql(narrowing.only)
-    if group.size <= settings.EXACT_SEARCH_RECORDS:
+    if group.vectors <= settings.EXACT_SEARCH_RECORDS:
         return AllowedItems(_list(rows), without=without)
     few = int(LISTED_SHARE * settings.EXACT_SEARCH_RECORDS)
     if (labelled := _labelled(group, narrowing.labels, few)) is not None:

@@ -15,8 +15,15 @@ class Partition(TenantModel):
     """The identity that alone may read it, or 0. Private records then cannot sway anyone else's scores."""
     embedder = models.TextField(blank=True)
     """Blank for the tenant's own."""
+    next_embedder = models.TextField(null=True)  # noqa: DJ001
+    """The one that takes over once it has embedded every record."""
     size = models.BigIntegerField(default=0)
     total_length = models.BigIntegerField(default=0)
+    parts = models.BigIntegerField(db_default=0)
+    version = models.BigIntegerField(db_default=0)
+    """Every change to its entries or vectors raises it. It follows the clock, so none ever comes again."""
+    edition = models.SmallIntegerField(db_default=1)
+    """The oldest `indexing.EDITION` that any of its entries may have."""
 
     class Meta:
         constraints = [
@@ -50,9 +57,15 @@ class Entry(IndexRow):
     importance = models.FloatField()
     length = models.PositiveIntegerField()
     terms = models.BinaryField()
+    traits = models.IntegerField(db_default=0)
+    parts = models.IntegerField(db_default=0)
+    """How many vectors it needs beside that of its whole text. See `passages`."""
+    version = models.BigIntegerField(db_default=0)
+    """Its partition's, when it or its vectors last changed."""
 
     class Meta:
         indexes = [
+            models.Index(fields=["partition", "version"], include=["item", "tenant"], name="entry_by_version"),
             models.Index(fields=["partition", "thread", "item"], include=["tenant"], name="entry_by_thread"),
             models.Index(fields=["speaker", "partition"], condition=~models.Q(speaker=0), name="entry_by_speaker"),
         ]
@@ -63,14 +76,16 @@ class Posting(IndexRow):
 
     pk = models.CompositePrimaryKey("tenant_id", "term", "partition", "holder")
     holder = models.BigIntegerField()
-    """The item, with the term's count and the record's length in its low bits. See `packing`."""
+    """The item, with the term's count and the record's length in its low bits. See `postings`."""
     term = models.IntegerField()
     """Half of the term's hash. A rare mix-up only nominates a record in vain: its entry has the whole hashes."""
 
 
 class Vector(IndexRow):
-    pk = models.CompositePrimaryKey("partition", "item")
+    pk = models.CompositePrimaryKey("partition", "item", "model", "part")
     item = models.BigIntegerField()
     model = models.BigIntegerField()
     """The hash of the embedder's key."""
+    part = models.IntegerField(db_default=0)
+    """0 for the whole text."""
     embedding = HalfVectorField()

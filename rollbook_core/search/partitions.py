@@ -11,30 +11,44 @@ from django.db.models import Q
 from django.db.models.sql import Query
 from numpy.typing import NDArray
 
-from rollbook_core.base.sql import integers, numbers, select
+from rollbook_core.base.sql import Row, integers, numbers, select
 from rollbook_core.search.models import Partition
 
 _GROUPS = """
-    SELECT kind, embedder, string_agg(int8send(id) || int8send(size), ''), sum(total_length)::bigint
-    FROM search_partition WHERE {granted} GROUP BY kind, embedder
+    SELECT (
+        SELECT array_agg(ROW(kind, embedder, next_embedder, packed, total_length, parts, edition)) FROM (
+            SELECT kind, embedder, next_embedder, min(edition) edition,
+                string_agg(int8send(id) || int8send(size) || int8send(version), '') packed,
+                sum(total_length)::bigint total_length, sum(parts)::bigint parts
+            FROM search_partition WHERE {granted} GROUP BY kind, embedder, next_embedder
+        ) grouped
+    ), {more}
 """
 # Conditions with more values than this come in too many shapes to keep a plan for each.
 FEW_VALUES = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
     """The granted partitions of one kind and one embedder, which are searched as one corpus."""
 
     kind: str
     embedder: str
+    next_embedder: str | None
     ids: NDArray[np.int64]
     sizes: NDArray[np.int64]
+    versions: NDArray[np.int64]
     total_length: int
+    parts: int
+    edition: int
 
     @cached_property
     def size(self) -> int:
         return int(self.sizes.sum())
+
+    @property
+    def vectors(self) -> int:
+        return self.size + self.parts
 
     @property
     def average_length(self) -> float:
@@ -42,22 +56,23 @@ class Group:
 
     @cached_property
     def literal(self) -> str:
-        return numbers(np.sort(self.ids).tolist())
+        return numbers(self.ids.tolist())
 
 
-def granted_groups(granted: Q) -> list[Group]:
-    """Call inside `by_index`."""
+def granted_groups(granted: Q, more: str, more_values: Sequence[Any]) -> tuple[list[Group], Row]:
+    """With the values of `more` columns, which are read in the same round trip. Call inside `by_index`."""
     try:
         condition, values = (_compiled_before if _is_plain(granted) else _compiled)(granted)
     except EmptyResultSet:
-        return []
+        condition, values = "false", []
+    sql = _GROUPS.format(granted=condition, more=more)
+    ((found, *rest),) = select(sql, [*values, *more_values], prepare=len(values) <= FEW_VALUES)
     groups = []
-    for kind, embedder, packed, total_length in select(
-        _GROUPS.format(granted=condition), values, prepare=len(values) <= FEW_VALUES
-    ):
-        ids, sizes = integers(packed).reshape(-1, 2).T
-        groups.append(Group(kind, embedder, ids, sizes, total_length))
-    return sorted(groups, key=lambda group: group.embedder)
+    for kind, embedder, next_embedder, packed, *totals in found or ():
+        rows = integers(packed).reshape(-1, 3)
+        ids, sizes, versions = rows[rows[:, 0].argsort()].T
+        groups.append(Group(kind, embedder, next_embedder, ids, sizes, versions, *totals))
+    return sorted(groups, key=lambda group: group.embedder), tuple(rest)
 
 
 def _compiled(granted: Q) -> tuple[str, Sequence[Any]]:

@@ -23,18 +23,18 @@ _COUNT_SHIFT = 12
 _MOST_COUNT = 2 ** (ITEM_SHIFT - _COUNT_SHIFT) - 1
 _MOST_LENGTH = 2**_COUNT_SHIFT - 1
 
-_PACKED = np.dtype([("term", "<i8"), ("count", "<i2")])
+PACKED_TERM = np.dtype([("term", "<i8"), ("count", "<i2")])
 _STOP_TERMS = np.array(sorted(STOP_TERMS))
 
 
 def pack_terms(counts: Mapping[int, int], labels: Iterable[int] = ()) -> bytes:
     """A label is a term that the text holds 0 times."""
     terms = [(term, min(count, SMALLINT)) for term, count in counts.items()]
-    return np.array([*terms, *((label, 0) for label in labels)], _PACKED).tobytes()
+    return np.array([*terms, *((label, 0) for label in labels)], PACKED_TERM).tobytes()
 
 
 def unpack_terms(packed: bytes | memoryview) -> NDArray[np.void]:
-    return np.frombuffer(packed, _PACKED)
+    return np.frombuffer(packed, PACKED_TERM)
 
 
 def term_bytes(term: int) -> bytes:

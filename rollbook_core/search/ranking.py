@@ -1,90 +1,36 @@
-"""Ranking, as pure functions of the candidates that the index found. docs/ranking.md explains each step."""
+"""Ranking: a fitted score over the features of each record. docs/ranking.md explains each step."""
 
+import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from importlib.resources import files
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rollbook_core.search.periods import Period
+from rollbook_core.providers.calibration import calibrated
+from rollbook_core.search import traits
+from rollbook_core.search.arrays import Floats, Integers, Mask
+from rollbook_core.search.features import DAY_SECONDS, Columns, Evidence, Question
 from rollbook_core.search.relevance import Relevance
-from rollbook_core.search.terms import Kind, QueryTerm
 
-K1 = 0.9
-B = 0.4
-# A phrase's words have counted already, and a question word is rare in answers without being their subject.
-KEYWORD_SHARES = {Kind.PHRASE: 0.5, Kind.FUNCTION: 0.25}
-MEANING_SHARE = 0.5
+FITTED: dict[str, dict[str, float]] = json.loads((files(__package__) / "weights.json").read_bytes())
+"""For a `turn` in a thread, a `note` outside one, and a `passage` of a document. A good match adds up to 1."""
+BOOSTS = {"named": "name_boost", "in_period": "date_boost"}
 
-OWN_SHARE = 0.5
-PREVIOUS_SHARE = 0.15
-NEXT_SHARE = 0.10
-THREAD_SHARE = 0.25
-
-NAMED_BOOST = 1.3
-PERIOD_BOOST = 1.5
-# People tell of a day's events in the days that follow.
-PERIOD_DAYS_AFTER = 3
 RECENCY_BOOST = 0.1
 HALF_LIFE_DAYS = 30
 IMPORTANCE_BOOST = 0.2
+# No more of the best than this are judged for relevance, unless more are asked for.
+JUDGED = 200
 
 NEWER_FIRST_DEPTH = 20
-NEWER_FIRST_LIKENESS = 0.75
+NEWER_FIRST_LIKENESS = 0.7
 NEWER_FIRST_SCORE_RATIO = 0.85
 # Below this, cosines say little.
 LEAST_TRUST = 0.5
-
-DAY_SECONDS = 86_400
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LAST_DAY = (datetime.max.replace(tzinfo=UTC) - _EPOCH).days
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer[Any]]
-
-
-class Mentions(NamedTuple):
-    """How often the candidates hold the query's terms: which one, which term, and the count. In candidates' order."""
-
-    row: Integers
-    term: Integers
-    times: Integers
-
-
-@dataclass(frozen=True, slots=True)
-class Candidates:
-    """The records that the two legs found, and their neighbours in a thread, as columns in the order of `item`."""
-
-    item: Integers
-    cosine: Floats  # NaN without a vector: the record competes on keywords alone.
-    mentions: Mentions
-    length: Integers
-    thread: Integers  # 0 stands for none, here and in the next two.
-    previous: Integers
-    next: Integers
-    named: NDArray[np.bool_]  # The query names its speaker, or an entity that it is about.
-    observed: Floats  # Seconds since 1970, or NaN.
-    importance: Floats
-
-
-@dataclass(frozen=True, slots=True)
-class Corpus:
-    """All the records searched: how many, how long, and how many hold each of the query's terms."""
-
-    size: int
-    average_length: float
-    frequencies: Mapping[int, int]
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    terms: Sequence[QueryTerm]
-    trust: float
-    periods: Sequence[Period]
-    now: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,83 +50,147 @@ class Ranked:
     observed: float
     importance: float
     parts: Mapping[str, float | None]
+    row: int = 0
+    """Its place among the records of its `Ranking`."""
+    part_meanings: Floats = field(default_factory=lambda: np.empty(0), compare=False)
+    """If its text is long, how well each part of it answers the query."""
 
     def explain(self) -> dict[str, float | None]:
         """The parts that made the score."""
         return {name: None if value is None else round(value, 6) for name, value in self.parts.items()}
 
 
-def idf(size: int, frequency: int) -> float:
-    return math.log(1 + (max(size - frequency, 0) + 0.5) / (frequency + 0.5))
+class Ranking:
+    """The scores of some records for one question. Only those that are taken are judged for relevance."""
+
+    def __init__(self, evidence: Evidence, *, passages: bool = False) -> None:
+        self.evidence, self.records, self.question = evidence, evidence.records, evidence.question
+        self._threaded = threaded = self.records.threaded
+        self._alone = "passage" if passages else "note"
+        self._whole_share = 0.5 if passages else 0
+        columns = evidence.of_a_turn() if threaded.any() else evidence.of_any_record()
+        columns |= evidence.of_a_passage() if passages else {}
+        alone = _factors(columns, FITTED[self._alone])
+        factors = np.where(threaded, _factors(columns, FITTED["turn"]), alone) if threaded.any() else alone
+        facts = self.records.facts
+        recency = _recency(facts["observed"], self.question.now, HALF_LIFE_DAYS)
+        lift = 1 + RECENCY_BOOST * recency + IMPORTANCE_BOOST * (facts["importance"] - 0.5)
+        self.scores: Floats = factors.prod(axis=0) * lift
+        self._steps = {
+            "bm25": evidence.bm25,
+            "match": evidence.match,
+            **dict(zip(["in_context", *BOOSTS.values()], factors, strict=True)),
+            "recency_importance_boost": lift,
+        }
+        self._columns = columns
+
+    def best_first(self, wanted: int, min_relevance: float = 0) -> list[Ranked]:
+        evidence = self.evidence
+        (rows,) = (evidence.allowed & (evidence.embedded | (evidence.match + self._beside > 0))).nonzero()
+        depth = max(JUDGED, 2 * wanted) if min_relevance else wanted
+        if len(rows) > depth:
+            scores = self.scores[rows]
+            rows = rows[scores >= np.partition(scores, -depth)[-depth]]
+        facts = self.records.facts.take(rows)
+        # Equal scores go by cosine, then to the later record, or the earlier chunk.
+        place = np.where(np.isnan(facts["observed"]), facts["item"], -facts["item"])
+        rows = rows[np.lexsort((place, -np.nan_to_num(evidence.cosine[rows]), -self.scores[rows]))[:depth]]
+        if min_relevance:
+            rows = rows[np.fromiter(self._relevances(rows), float, len(rows)) >= min_relevance]
+        return self.ranked(rows[:wanted])
+
+    def ranked(self, rows: Integers) -> list[Ranked]:
+        """Any of the rows, in the order given."""
+        evidence, facts = self.evidence, self.records.facts.take(rows)
+        columns = self._columns | self._steps | {"cosine": evidence.cosine, "closeness": self.closeness}
+        table = np.array([column.take(rows) for column in columns.values()]).T.tolist()
+        each = zip(
+            rows.tolist(), facts.tolist(), self.scores[rows].tolist(), self._relevances(rows), table, strict=True
+        )
+        hits = []
+        for row, (item, _, _, thread, _, observed, importance, *_, vectors), score, relevance, values in each:
+            parts = dict(zip(columns, values, strict=True), trust=self.question.trust)
+            if not thread:
+                shown = FITTED[self._alone].keys() | self._steps.keys() | {"cosine", "closeness", "trust"}
+                parts = {name: parts[name] for name in parts if name in shown}
+                parts |= dict.fromkeys(("previous", "next", "thread"), parts["match"])
+            if math.isnan(parts["cosine"]):
+                parts |= {"cosine": None, "closeness": None}
+            hit = Ranked(item, score, relevance, parts["cosine"], observed, importance, parts, row)
+            hits.append(replace(hit, part_meanings=evidence.part_meanings(row)) if vectors > 1 else hit)
+        return hits
+
+    @cached_property
+    def closeness(self) -> Floats:
+        """Each record's cosine, on the scale that is the same for every embedder."""
+        evidence, meaning = self.evidence, self.question.meaning
+        cosine = evidence.cosine
+        if self._whole_share and len(evidence.cosines):
+            whole = evidence.cosines.take(self.records.vector_starts[:-1], mode="clip")
+            cosine = cosine + self._whole_share * (whole - cosine)
+        return calibrated(cosine, meaning.floor) if meaning else cosine
+
+    def likeness(self, rows: Sequence[int]) -> Floats:
+        """Whether these records speak of one thing, for each two of them."""
+        meaning = self.question.meaning
+        read = self.evidence.embedded[list(rows)] & (self.question.trust >= LEAST_TRUST)
+        alike = np.zeros((len(rows), len(rows)))
+        if meaning and read.any():
+            vectors = self.records.whole_vectors(np.compress(read, rows).tolist())
+            alike[np.ix_(read, read)] = meaning.calibration.likeness(vectors, vectors)
+        terms = [] if read.all() else [self.records.term_set(row) for row in rows]
+        for one in (~read).nonzero()[0]:
+            alike[one] = alike[:, one] = [term_likeness(terms[one], other) for other in terms]
+        return alike
+
+    @property
+    def _beside(self) -> Floats | int:
+        return self.evidence.previous + self.evidence.next if self._threaded.any() else 0
+
+    @cached_property
+    def _relevance(self) -> Relevance:
+        corpus = self.evidence.corpus
+        return Relevance(self.question.terms, self.question.trust, corpus.size, corpus.frequencies)
+
+    def _relevances(self, rows: Integers) -> Iterator[float]:
+        mentions, terms = self.evidence.mentions, self.question.terms
+        starts, ends = (mentions.row.searchsorted(rows, side=side).tolist() for side in ("left", "right"))  # type: ignore[call-overload]
+        asked_in = traits.language_of(self.question.text)
+        languages = (self.records.facts["traits"][rows] >> traits.LANGUAGE_SHIFT).tolist()
+        for start, end, closeness, language in zip(starts, ends, self.closeness[rows].tolist(), languages, strict=True):
+            held = [terms[term].hash for term in mentions.term[start:end].tolist()]
+            foreign = traits.differ(asked_in, language)
+            yield self._relevance.of(None if math.isnan(closeness) else closeness, held, foreign=foreign)
 
 
-def term_weights(terms: Sequence[QueryTerm], corpus: Corpus) -> Floats:
-    rarities = (idf(corpus.size, corpus.frequencies.get(term.hash, 0)) for term in terms)
-    return np.array([rarity * KEYWORD_SHARES.get(term.kind, 1) for term, rarity in zip(terms, rarities, strict=True)])
+def term_likeness(these: Set[int], those: Set[int]) -> float:
+    """For texts whose vectors say little. One changed word takes its pairs with it, hence the root."""
+    return math.sqrt(2 * len(these & those) / (len(these) + len(those) or 1))
 
 
-def saturation(count: Integers, length: Integers, corpus: Corpus) -> Floats:
-    """The part of BM25 that follows from how often a record holds a term."""
-    return np.asarray(count * (K1 + 1) / (count + K1 * (1 - B + B * length / (corpus.average_length or 1))))
-
-
-def rank(question: Question, corpus: Corpus, candidates: Candidates, min_relevance: float = 0) -> Iterator[Ranked]:
-    """Score every candidate, and give them best first. Only those that are taken are judged for relevance."""
-    bm25 = _bm25(question.terms, corpus, candidates)
-    own = _matches(question.trust, candidates.cosine, bm25)
-    previous, following = (_of(items, candidates.item, own) for items in (candidates.previous, candidates.next))
-    thread = np.where(candidates.thread == 0, own, _best_of_each(candidates.thread, own))
-    in_context = OWN_SHARE * own + PREVIOUS_SHARE * previous + NEXT_SHARE * following + THREAD_SHARE * thread
-    boosts = _boosts(question, candidates)
-    scores = in_context * math.prod(boosts.values())
-    steps = {"match": own, "previous": previous, "next": following, "thread": thread, "in_context": in_context} | boosts
-    table = np.column_stack(
-        [scores, candidates.cosine, candidates.observed, candidates.importance, bm25, *steps.values()]
-    )
-
-    relevance = Relevance(question.terms, question.trust, corpus.size, corpus.frequencies)
-    held = [question.terms[term].hash for term in candidates.mentions.term.tolist()]
-    starts = candidates.mentions.row.searchsorted(np.arange(len(scores) + 1)).tolist()
-    for row in _best_first(scores, candidates).tolist():
-        score, cosine, observed, importance, keywords, *values = table[row].tolist()
-        cosine = None if math.isnan(cosine) else cosine
-        if (fit := relevance.of(cosine, held[starts[row] : starts[row + 1]])) >= min_relevance:
-            parts = {"cosine": cosine, "bm25": keywords, "trust": question.trust} | dict(
-                zip(steps, values, strict=True)
-            )
-            yield Ranked(int(candidates.item[row]), score, fit, cosine, observed, importance, parts)
-
-
-def likeness(trust: float, cosine: float | None, terms: Callable[[], tuple[Set[int], Set[int]]]) -> float:
-    """Whether two records speak of one thing, on the scale of a cosine."""
-    if cosine is not None and trust >= LEAST_TRUST:
-        return cosine
-    terms_a, terms_b = terms()
-    # One changed word takes its pairs with it, so shared terms run lower than a cosine does.
-    return math.sqrt(2 * len(terms_a & terms_b) / (len(terms_a) + len(terms_b) or 1))
-
-
-def newer_first(ranked: Sequence[Ranked], likeness: Callable[[int, int], float]) -> list[Ranked]:
-    """Of two records that are alike and score alike, put the newer first. `likeness` takes their items.
+def newer_first(ranked: Sequence[Ranked], ranking: Ranking) -> list[Ranked]:
+    """Of two records that are alike and score alike, put the newer first.
 
     The two trade scores as they trade places, so scores still descend.
     """
-    top = list(ranked[:NEWER_FIRST_DEPTH])
+    top = ranked[:NEWER_FIRST_DEPTH]
+    if len({hit.observed for hit in top if not math.isnan(hit.observed)}) < 2:
+        return list(ranked)
+    alike: Mask = ranking.likeness([hit.row for hit in top]) >= NEWER_FIRST_LIKENESS
+    if not np.triu(alike, 1).any():
+        return list(ranked)
+    order = list(range(len(top)))
     for upper in range(len(top)):
-        least = NEWER_FIRST_SCORE_RATIO * ranked[upper].score
+        least = NEWER_FIRST_SCORE_RATIO * top[upper].score
         for lower in range(upper + 1, len(top)):
-            above, below = top[upper], top[lower]
-            if (
-                below.observed > above.observed
-                and below.score >= least > 0
-                and likeness(above.item, below.item) >= NEWER_FIRST_LIKENESS
-            ):
-                top[upper], top[lower] = below, above
+            above, below = order[upper], order[lower]
+            if top[below].observed > top[above].observed and top[below].score >= least and alike[above, below]:
+                order[upper], order[lower] = below, above
     moved = [
         hit
         if hit is place
         else replace(hit, score=place.score, parts={**hit.parts, "newer_first": place.score / hit.score})
-        for hit, place in zip(top, ranked, strict=False)
+        for hit, place in zip((top[number] for number in order), top, strict=True)
     ]
     return [*moved, *ranked[NEWER_FIRST_DEPTH:]]
 
@@ -199,66 +209,13 @@ def composite(question: Question, ranked: Sequence[Ranked], weights: Weights, li
     return sorted(rescored, key=lambda hit: -hit.score)[:limit]
 
 
-def _bm25(terms: Sequence[QueryTerm], corpus: Corpus, candidates: Candidates) -> Floats:
-    """A word counts once, by the best of its forms."""
-    row, term, times = candidates.mentions
-    scores = term_weights(terms, corpus)[term] * saturation(times, candidates.length[row], corpus)
-    words: dict[int, int] = {}
-    word = [words.setdefault(each.covers[0] if each.kind is Kind.ROOT else each.hash, len(words)) for each in terms]
-    uses, best, _ = _maxima(row * len(words) + np.array(word, np.int64)[term], scores)
-    return np.bincount(uses // (len(words) or 1), best, len(candidates.item)).astype(np.float64)
-
-
-def _matches(trust: float, cosine: Floats, bm25: Floats) -> Floats:
-    """Blend meaning and keywords, each relative to its best."""
-    share = np.where(np.isnan(cosine), 0.0, MEANING_SHARE * trust)
-    meaning = np.fmax(cosine, 0.0)
-    return np.asarray(share * meaning / (meaning.max(initial=0) or 1) + (1 - share) * bm25 / (bm25.max(initial=0) or 1))
-
-
-def _of(wanted: Integers, items: Integers, values: Floats) -> Floats:
-    """For each record, the value of the item that it wants, or its own if that is no candidate."""
-    rows = np.minimum(items.searchsorted(wanted), len(items) - 1)
-    return np.where(items[rows] == wanted, values[rows], values)
-
-
-def _best_of_each(keys: Integers, values: Floats) -> Floats:
-    _, best, places = _maxima(keys, values)
-    return best[places]
-
-
-def _maxima(keys: Integers, values: Floats) -> tuple[Integers, Floats, Integers]:
-    """The distinct keys, the greatest value of each, and where each value's key stands among them."""
-    distinct, places = np.unique(keys, return_inverse=True)
-    best = np.zeros(len(distinct))
-    np.maximum.at(best, places, values)
-    return distinct, best, places
-
-
-def _boosts(question: Question, candidates: Candidates) -> dict[str, Floats]:
-    recency = _recency(candidates.observed, question.now, HALF_LIFE_DAYS)
-    return {
-        "name_boost": np.where(candidates.named, NAMED_BOOST, 1.0),
-        "date_boost": np.where(_in_periods(candidates.observed, question.periods), PERIOD_BOOST, 1.0),
-        "recency_importance_boost": 1 + RECENCY_BOOST * recency + IMPORTANCE_BOOST * (candidates.importance - 0.5),
-    }
-
-
-def _in_periods(observed: Floats, periods: Sequence[Period]) -> NDArray[np.bool_]:
-    if not periods:
-        return np.zeros(len(observed), np.bool_)
-    days = observed // DAY_SECONDS
-    # Rounding can put the last moment of the year 9999 into the next.
-    moments = {day: _EPOCH + timedelta(min(day, _LAST_DAY)) for day in set(days[~np.isnan(days)].tolist())}
-    return np.isin(days, [day for day, at in moments.items() if any(p.covers(at, PERIOD_DAYS_AFTER) for p in periods)])
+def _factors(columns: Columns, weights: Mapping[str, float]) -> Floats:
+    """The score in context, and then each boost. The fitted score is a sum, so these multiply as its exponential."""
+    rest = [name for name in weights if name not in BOOSTS]
+    fit = np.array([weights[name] for name in rest]) @ np.array([columns[name] for name in rest])
+    return np.asarray(np.exp([fit - 1, *(weights[name] * columns[name] for name in BOOSTS)]))
 
 
 def _recency(observed: Floats, now: datetime, half_life_days: float) -> Floats:
     age_days = np.maximum(now.timestamp() - observed, 0) / DAY_SECONDS
     return np.fmax(np.exp2(-age_days / half_life_days), 0.0)
-
-
-def _best_first(scores: Floats, candidates: Candidates) -> Integers:
-    """Equal scores go by cosine, then to the later record, or the earlier chunk."""
-    place = np.where(np.isnan(candidates.observed), candidates.item, -candidates.item)
-    return np.lexsort((place, -np.where(np.isnan(candidates.cosine), 0.0, candidates.cosine), -scores))

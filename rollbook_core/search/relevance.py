@@ -10,9 +10,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rollbook_core.search.terms import Kind, QueryTerm
 
-MEANING_SHARE = 0.7
-# The cosine of a right answer stays well under 1.
+MEANING_SHARE = 0.62
+# The closeness of a right answer stays well under 1.
 STRETCH = 1.15
+# A record in another language shares few words with the query, so its meaning has to count this much more.
+FOREIGN_MEANING = 1.9
+# No model reads every language well, so most of the query's words are enough by themselves.
+WORDS_ALONE = 0.6
 
 # A word has about two syllables. A cluster is most of one.
 UNIT_WEIGHTS = {Kind.WORD: 2.2, Kind.SYLLABLE: 1.0, Kind.CLUSTER: 0.8}
@@ -53,10 +57,12 @@ class Relevance:
                     self._credits[other][term.hash] = credit
         self._total = math.fsum(self._weights.values())
 
-    def of(self, cosine: float | None, held: Iterable[int]) -> float:
-        """From 0 to 1, for a record with this cosine that holds these of the query's terms."""
-        share = 0.0 if cosine is None else self._meaning_share
-        return min(1.0, STRETCH * (share * max(cosine or 0.0, 0.0) + (1 - share) * self._coverage(held)))
+    def of(self, closeness: float | None, held: Iterable[int], *, foreign: bool = False) -> float:
+        """From 0 to 1, for a record with this calibrated cosine that holds these of the query's terms."""
+        share = 0.0 if closeness is None else self._meaning_share
+        meaning = share * (closeness or 0.0) * (FOREIGN_MEANING if foreign else 1)
+        coverage = self._coverage(held)
+        return min(1.0, max(STRETCH * (meaning + (1 - share) * coverage), WORDS_ALONE * coverage))
 
     def _coverage(self, held: Iterable[int]) -> float:
         earned: dict[int, float] = {}

@@ -1,28 +1,14 @@
-"""The second half of a search: inside the caller's transaction, from a prepared query to ranked items."""
+"""The second half of a search: from a prepared query to ranked items."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import islice
 
-from rollbook_core.base.sql import by_index
-from rollbook_core.search.candidates import Found, find_candidates
-from rollbook_core.search.filtering import SearchFilter
-from rollbook_core.search.indexing import catch_up_vectors
+from rollbook_core.search.candidates import find_candidates
+from rollbook_core.search.features import Evidence, Question
+from rollbook_core.search.filtering import SearchFilter, allowed_among
+from rollbook_core.search.indexing import EDITION, catch_up_vectors, rebuild_index
 from rollbook_core.search.periods import named_periods
-from rollbook_core.search.postings import term_set
-from rollbook_core.search.queries import Query
-from rollbook_core.search.ranking import (
-    NEWER_FIRST_DEPTH,
-    Question,
-    Ranked,
-    Weights,
-    composite,
-    likeness,
-    newer_first,
-    rank,
-)
-from rollbook_core.search.vectors import Embedding, embeddings_at
+from rollbook_core.search.queries import Query, Searched
+from rollbook_core.search.ranking import NEWER_FIRST_DEPTH, Ranked, Ranking, Weights, composite, newer_first
 
 
 @dataclass(frozen=True)
@@ -42,6 +28,8 @@ EVERYTHING = SearchFilter()
 class Results:
     hits: list[Ranked]
     notices: list[Notice]
+    rankings: list[Ranking]
+    """Where the hits came from: one for each embedder searched. That of a large search holds only its candidates."""
 
     @property
     def items(self) -> list[int]:
@@ -56,49 +44,51 @@ def search(
     narrowing: SearchFilter = EVERYTHING,
     min_relevance: float = 0,
     weights: Weights | None = None,
+    passages: bool = False,
 ) -> Results:
-    """The best items of one kind in the query's partitions."""
-    hits: list[Ranked] = []
-    notices: list[Notice] = []
-    groups = [group for group in query.groups if group.kind == kind]
+    """The best items of one kind in the query's partitions. Call inside the tenant's transaction or statements.
+
+    `passages` says that they are parts of documents.
+    """
+    results = Results([], [], [])
+    searched = [each for each in query.searched if each.group.kind == kind]
     depth = max(2 * limit if weights else limit, NEWER_FIRST_DEPTH)
-    for group in groups:
-        meaning = query.meanings[group.embedder]
-        question = Question(
-            query.terms, meaning.trust if meaning else 0, named_periods(query.text, query.now), query.now
-        )
-        with by_index():
-            found = find_candidates(query, group, narrowing, 2 * limit)
-            ranked = list(islice(rank(question, found.corpus, found.candidates, min_relevance), depth))
-            ranked = _newer_first(question, found, ranked)
-        hits += composite(question, ranked, weights, limit) if weights else ranked[:limit]
-        if meaning is None:
-            notices.append(KEYWORDS_ONLY)
-        elif found.vectors_missing:
-            notices.append(VECTORS_PENDING)
-    if VECTORS_PENDING in notices:
-        # Nothing else tells us that the operator has changed the server's embedder.
-        catch_up_vectors(query.actor)
-    if len(groups) > 1:
+    periods = named_periods(query.text, query.now) if searched else []
+    for each in searched:
+        question = Question(query.text, query.terms, each.meaning, periods, query.now, query.speakers)
+        evidence, vectors_missing = _evidence(query, question, each, narrowing, 2 * limit)
+        if evidence.allowed.any():
+            ranking = Ranking(evidence, passages=passages)
+            ranked = newer_first(ranking.best_first(depth, min_relevance), ranking)
+            results.hits.extend(composite(question, ranked, weights, limit) if weights else ranked[:limit])
+            results.rankings.append(ranking)
+        notice = KEYWORDS_ONLY if each.meaning is None else VECTORS_PENDING if vectors_missing else None
+        if notice and notice not in results.notices:
+            results.notices.append(notice)
+    for needed, start in (
+        (VECTORS_PENDING in results.notices, catch_up_vectors),
+        (any(each.group.edition < EDITION for each in searched), rebuild_index),
+    ):
+        if needed:
+            with query.actor.transaction():
+                start(query.actor)
+    if len(searched) > 1:
         # A score is relative to the best hit of its own embedder. Relevance can be compared across them.
-        hits.sort(key=lambda hit: -hit.relevance)
-    return Results(hits[:limit], list(dict.fromkeys(notices)))
+        results.hits.sort(key=lambda hit: -hit.relevance)
+    del results.hits[limit:]
+    return results
 
 
-def _newer_first(question: Question, found: Found, ranked: Sequence[Ranked]) -> list[Ranked]:
-    embedded = [hit.item for hit in ranked[:NEWER_FIRST_DEPTH] if hit.cosine is not None]
-
-    @cache
-    def vectors() -> dict[int, Embedding]:
-        return embeddings_at({item: found.partitions[item] for item in embedded})
-
-    @cache
-    def terms(item: int) -> frozenset[int]:
-        return term_set(found.packed_terms[item])
-
-    def alike(one: int, other: int) -> float:
-        first, second = vectors().get(one), vectors().get(other)
-        cosine = float(first.vector @ second.vector) if first and second and first.model == second.model else None
-        return likeness(question.trust, cosine, lambda: (terms(one), terms(other)))
-
-    return newer_first(ranked, alike)
+def _evidence(
+    query: Query, question: Question, searched: Searched, narrowing: SearchFilter, wanted: int
+) -> tuple[Evidence, bool]:
+    """With whether some record could not be matched by its meaning."""
+    if searched.records is None:
+        with query.actor.transaction(by_index=True):
+            records, allowed, corpus, none_embedded = find_candidates(query, searched, narrowing, wanted)
+    else:
+        records, corpus, none_embedded = searched.records, None, False
+        allowed = allowed_among(records.item, narrowing)
+    missing = none_embedded or bool((allowed & ~records.embedded).any())
+    about = narrowing.named(records.item[allowed].tolist()) if narrowing.named and allowed.any() else set()
+    return Evidence(question, records, allowed, about, corpus), missing

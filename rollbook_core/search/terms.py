@@ -217,6 +217,12 @@ def _word(word: str, stop: bool, function: bool, english: bool, vietnamese: bool
 _known_word = lru_cache(maxsize=30_000)(_word)
 
 
+def forget_words() -> None:
+    """Words are users' text too, so no process keeps them for long."""
+    _stem.cache_clear()
+    _known_word.cache_clear()
+
+
 def _accented(syllable: str) -> str:
     """The same for "hòa" and "hoà", which are two conventions for one word."""
     letters = unicodedata.normalize("NFD", syllable)

@@ -1,17 +1,20 @@
 """Vectors on their way from an embedder into the index, and back out."""
 
 import logging
+import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from django.db import connection
-from numpy.typing import NDArray
+from psycopg import adapters
+from psycopg.adapt import Dumper
+from psycopg.pq import Format
 
 from rollbook_core.base.sql import numbers, select
-from rollbook_core.providers.embedders import embedder_for
+from rollbook_core.providers.embedders import key_of, tenants_choice, with_first_working
 from rollbook_core.providers.embedding import Embedder, EmbedderUnavailable, Vectors
+from rollbook_core.search.passages import parts_of
 from rollbook_core.search.words import stable_hash
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import current_tenant_id
@@ -23,10 +26,12 @@ logger = logging.getLogger(__name__)
 class Embedding:
     model: int
     vector: Vectors
+    parts: Sequence[Vectors] = ()
+    """Those of a long text's parts."""
 
     @cached_property
     def literal(self) -> str:
-        return "[" + _spellings()[self.vector.astype(np.float16).view(np.uint16)].tobytes().decode()[:-1] + "]"
+        return "[" + ",".join(map("{:.5g}".format, self.vector.tolist())) + "]"
 
 
 Embeddings = Mapping[int, Embedding]
@@ -46,11 +51,13 @@ def model_id(embedder: Embedder) -> int:
 def embed_with(embedder: Embedder, texts: Iterable[str], known: Embeddings = NO_EMBEDDINGS) -> Embeddings:
     """Embed each distinct text once, and not at all if `known` has it from the same model."""
     model = model_id(embedder)
-    wanted = {text_digest(text): text for text in texts}
-    found = {digest: known[digest] for digest in wanted if digest in known and known[digest].model == model}
-    if missing := [digest for digest in wanted if digest not in found]:
-        vectors = embedder.embed([wanted[digest] for digest in missing])
-        found |= {digest: Embedding(model, vector) for digest, vector in zip(missing, vectors, strict=True)}
+    wanted = {text_digest(text): [text, *parts_of(text)] for text in texts}
+    found = {digest: each for digest in wanted if (each := known.get(digest)) and each.model == model}
+    missing = {digest: pieces for digest, pieces in wanted.items() if digest not in found}
+    if distinct := list(dict.fromkeys(piece for pieces in missing.values() for piece in pieces)):
+        vectors = dict(zip(distinct, embedder.embed(distinct), strict=True))
+        for digest, (text, *parts) in missing.items():
+            found[digest] = Embedding(model, vectors[text], [vectors[part] for part in parts])
     return found
 
 
@@ -58,62 +65,76 @@ def embed_texts(
     actor: Actor, texts: Iterable[str], *, embedder: str = "", known: Embeddings = NO_EMBEDDINGS
 ) -> Embeddings:
     """Call before the write's transaction. If the embedder is away, the write goes ahead and its vectors follow."""
+    texts = list(texts)
     try:
-        return embed_with(embedder_for(actor, embedder), texts, known)
+        sources = tenants_choice(actor).in_turn(embedder)
+        return with_first_working(actor, sources, lambda working: embed_with(working, texts, known))
     except EmbedderUnavailable as error:
         logger.warning("Request %s writes without vectors: %s", actor.request_id, error)
         return NO_EMBEDDINGS
 
 
-def stored_embeddings(kind: str, items: Sequence[int]) -> Embeddings:
-    """The vectors that these items have now."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """SELECT e.digest, v.model, halfvec_send(v.embedding)
-               FROM search_entry e JOIN search_vector v USING (partition, item)
-               WHERE e.kind = %s AND e.item = ANY(%s::bigint[])""",
-            [kind, list(items)],
-        )
-        return {digest: _unpacked(model, packed) for digest, model, packed in cursor.fetchall()}
-
-
-def embeddings_at(partitions: Mapping[int, int]) -> dict[int, Embedding]:
-    """The vectors of these items, each given with its partition. Call inside `by_index`."""
-    rows = select(
-        """SELECT v.* FROM unnest(%(items)s::bigint[], %(partitions)s::bigint[]) place (item, partition), LATERAL (
-               SELECT item, model, halfvec_send(embedding) FROM search_vector
-               WHERE partition = place.partition AND item = place.item OFFSET 0
-           ) v""",
-        {"items": numbers(partitions), "partitions": numbers(partitions.values())},
-    )
-    return {item: _unpacked(model, packed) for item, model, packed in rows}
+def stored_embeddings(actor: Actor, kind: str, items: Sequence[int], *, embedder: str = "") -> Embeddings:
+    """The vectors that these items have now, from the embedder that serves this name."""
+    model = stable_hash(key_of(tenants_choice(actor).serving(embedder)))
+    with actor.statements():
+        rows = select(_STORED, {"kind": kind, "items": numbers(items), "model": model})
+    found = {}
+    for digest, parts, packed in rows:
+        if len(packed) == parts + 1:
+            whole, *rest = (np.frombuffer(each, ">f2", offset=_HEADER.size).astype(np.float32) for each in packed)
+            found[digest] = Embedding(model, whole, rest)
+    return found
 
 
 def write_vectors(rows: Sequence[tuple[int, int, Embedding]]) -> None:
-    """Store or replace the vector of each `(partition, item, embedding)`."""
-    if not rows:
-        return
-    partitions, items, embeddings = zip(*rows, strict=True)
-    select(
-        """INSERT INTO search_vector (tenant_id, partition, item, model, embedding)
-           SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], string_to_array(%s, ';')::halfvec[])
-           ON CONFLICT (partition, item) DO UPDATE SET model = excluded.model, embedding = excluded.embedding""",
-        [
-            current_tenant_id(),
-            numbers(partitions),
-            numbers(items),
-            numbers(embedding.model for embedding in embeddings),
-            ";".join(embedding.literal for embedding in embeddings),
-        ],
+    """Store the vectors of each `(partition, item, embedding)`, beside those of other models."""
+    flat = [
+        (partition, item, embedding.model, part, vector)
+        for partition, item, embedding in rows
+        for part, vector in enumerate([embedding.vector, *embedding.parts])
+    ]
+    if flat:
+        *columns, vectors = zip(*flat, strict=True)
+        select(_WRITE, [current_tenant_id(), *map(numbers, columns), _halfvecs(vectors)])
+
+
+_STORED = """
+    SELECT digest, parts, ARRAY(
+        SELECT halfvec_send(embedding) FROM search_vector v
+        WHERE v.partition = e.partition AND v.item = e.item AND v.model = %(model)s ORDER BY part
     )
+    FROM search_entry e WHERE kind = %(kind)s AND item = ANY(%(items)s::bigint[])
+"""
+_WRITE = """
+    INSERT INTO search_vector (tenant_id, partition, item, model, part, embedding)
+    SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %s::int[], %b::halfvec[])
+    ON CONFLICT DO NOTHING
+"""
+_HEADER = struct.Struct(">HH")
 
 
-def _unpacked(model: int, packed: bytes) -> Embedding:
-    return Embedding(model, np.frombuffer(packed, ">f2", offset=4).astype(np.float32))
+class _Binary(bytes):
+    """A value in PostgreSQL's own binary form, whose type the statement gives."""
+
+
+class _AsItIs(Dumper):
+    format = Format.BINARY
+
+    def dump(self, obj: _Binary) -> bytes:
+        return obj
+
+
+adapters.register_dumper(_Binary, _AsItIs)
+
+
+def _halfvecs(vectors: Sequence[Vectors]) -> _Binary:
+    """Spelling vectors out, and parsing them again, would cost more than storing them."""
+    packed = [_HEADER.pack(len(vector), 0) + vector.astype(">f2").tobytes() for vector in vectors]
+    head = struct.pack(">iiIii", 1, 0, _halfvec_type(), len(packed), 1)
+    return _Binary(head + b"".join(struct.pack(">i", len(each)) + each for each in packed))
 
 
 @cache
-def _spellings() -> NDArray[np.bytes_]:
-    """Every half-precision number as text of one width, since looking one up is 30 times as fast as formatting it."""
-    every = np.arange(2**16, dtype=np.uint16).view(np.float16).tolist()
-    return np.frombuffer(("%11.5g," * len(every) % tuple(every)).encode(), "S12")
+def _halfvec_type() -> int:
+    return int(select("SELECT 'halfvec'::regtype::oid", {})[0][0])

@@ -9,7 +9,7 @@ from rollbook_core.base.ids import new_id
 from rollbook_core.tenants.grants import READ, WRITE, Grants
 from rollbook_core.tenants.models import Agent, Identity, Member, Role, Tenant
 from rollbook_core.tenants.scopes import SHARED
-from rollbook_core.tenants.transactions import tenant_transaction
+from rollbook_core.tenants.transactions import tenant_statements, tenant_transaction
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,9 @@ class Actor:
 
     def transaction(self, *, by_index: bool = False) -> AbstractContextManager[None]:
         return tenant_transaction(self.tenant.id, by_index=by_index)
+
+    def statements(self) -> AbstractContextManager[None]:
+        return tenant_statements(self.tenant.id)
 
     def require_admin(self) -> None:
         if not self.admin:

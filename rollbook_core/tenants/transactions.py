@@ -1,10 +1,11 @@
 """Entering a tenant. Outside `tenant_transaction`, row-level security hides every tenant's rows."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -25,6 +26,8 @@ class _Hold:
 _tenant: ContextVar[int | None] = ContextVar("tenant", default=None)
 _hold: ContextVar[_Hold | None] = ContextVar("hold", default=None)
 
+_ENTER = "SELECT set_config('role', %s, true), set_config('{setting}', ({tenant})::text, true), {plans}"
+
 
 def current_tenant_id() -> int:
     """0 outside a tenant's transaction. No tenant has that id."""
@@ -35,22 +38,60 @@ def current_tenant_id() -> int:
 def tenant_transaction(tenant_id: int, *, by_index: bool = False) -> Iterator[None]:
     """A short transaction that sees one tenant's rows. Inside another, it is a savepoint.
 
-    `by_index` puts all of it under `plans.by_index`, at no cost in round trips.
+    `by_index` puts all of it under `sql.by_index`, at no cost in round trips.
     """
-    entered = _tenant.get()
-    if entered not in (None, tenant_id):
-        raise RuntimeError("A transaction cannot span two tenants.")
+    entered = _entered(tenant_id)
+    begins = not (entered and connection.in_atomic_block)
+    # Among `tenant_statements`, the caller already counts on it.
+    by_index |= begins and entered
     with ExitStack() as stack:
         stack.enter_context(transaction.atomic())
-        if entered is None:
+        if begins:
             stack.callback(_tenant.reset, _tenant.set(tenant_id))
             _begin(tenant_id, sql.BY_INDEX if by_index else "")
         if by_index:
-            stack.enter_context(sql.by_index(in_force=entered is None))
+            stack.enter_context(sql.by_index(in_force=begins))
         yield
         hold = _hold.get()
-        if entered is None and hold is not None and hold.wrote:
+        if not entered and hold is not None and hold.wrote:
             hold.stack.push(stack.pop_all())
+
+
+@contextmanager
+def tenant_statements(tenant_id: int) -> Iterator[None]:
+    """Make each statement a transaction of its own, which enters the tenant and commits in the same round trip.
+
+    It is for reads, which see a new snapshot with each statement anyway. They are planned under `sql.by_index`.
+    Inside a tenant's transaction, they simply join that.
+    """
+    with ExitStack() as stack:
+        if not (entered := _entered(tenant_id)):
+            stack.callback(_tenant.reset, _tenant.set(tenant_id))
+            stack.enter_context(entering_with_each_statement("%s::int", tenant_id))
+        stack.enter_context(sql.by_index(in_force=not entered))
+        yield
+
+
+@contextmanager
+def entering_with_each_statement(tenant: str, value: Any) -> Iterator[None]:
+    """`tenant` is SQL for a tenant's id, with one parameter. A pipeline is one transaction, also behind a pooler."""
+    enter = _ENTER.format(setting=TENANT_SETTING, tenant=tenant, plans=sql.BY_INDEX_CALLS)
+
+    def send(execute: Callable[..., Any], *statement: Any) -> Any:
+        if connection.in_atomic_block:
+            return execute(*statement)
+        with connection.wrap_database_errors, connection.connection.pipeline():
+            sql.PreparedCursor(connection.connection).execute(enter, [settings.RUNTIME_ROLE, value])
+            return execute(*statement)
+
+    with connection.execute_wrapper(send):
+        yield
+
+
+def _entered(tenant_id: int) -> bool:
+    if _tenant.get() not in (None, tenant_id):
+        raise RuntimeError("A transaction cannot span two tenants.")
+    return _tenant.get() is not None
 
 
 def _begin(tenant_id: int, more: str) -> None:

@@ -56,4 +56,5 @@ class WebServer(BaseApplication):  # type: ignore[misc]
 
 
 def _open_model(_worker: object) -> None:
-    default_embedder().embed(["ready"])
+    default_embedder().embed_queries(["ready"])
+    default_embedder().background()

@@ -230,6 +230,7 @@ def test_the_query_is_embedded_once_and_keywords_serve_while_the_embedder_is_dow
     publish(team, POLICY)
     agent.remember("Refunds go to the card.")
     say(agent, *"abcdefg")
+    context(agent, "the first search calibrates the embedder")
     before = len(embedding_model.embedded)
 
     context(agent, "refunds paid", session="chat")

@@ -23,20 +23,26 @@ def talk(agent):
 
 
 def test_who_am_i(agent):
-    assert statements(lambda: agent.get("/me")) <= 4
+    assert statements(lambda: agent.get("/me")) <= 1
 
 
 @pytest.mark.parametrize("limit", [1, 50])
 def test_a_recall_of_any_size(talk, limit):
-    assert statements(lambda: talk.recall("What does Lan like?", limit=limit)) <= 19
+    assert statements(lambda: talk.recall("What does Lan like?", limit=limit)) <= 4
+
+
+def test_a_recall_of_memories_about_a_record(talk):
+    talk.post("/entities", {"type": "customer", "name": "Minh", "key": "minh"})
+    talk.remember("He likes green tea", entities=["customer/minh"])
+    assert statements(lambda: talk.recall("Who likes green tea?")) <= 5
 
 
 def test_a_recall_with_a_filter(talk):
-    assert statements(lambda: talk.recall("What does Lan like?", filter={"a": {"$ne": 1}})) <= 19
+    assert statements(lambda: talk.recall("What does Lan like?", filter={"a": {"$ne": 1}})) <= 5
 
 
 def test_a_recall_through_a_provider(embedding_model, talk):
-    assert statements(lambda: talk.recall("What does Lan like?")) <= 22
+    assert statements(lambda: talk.recall("What does Lan like?")) <= 5
 
 
 @pytest.mark.parametrize("size", [1, 40])

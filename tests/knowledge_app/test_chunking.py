@@ -48,10 +48,10 @@ def test_every_chunk_fits_and_every_page_keeps_all_its_text_once(blocks, window,
 @pytest.mark.parametrize("text", ["Goods may be returned. ", "三十天内可以退货。", "Được trả hàng. ", "มนุษย์ทั้งปวง", "x"])
 def test_chunks_fit_the_real_embedder(text):
     embedder = default_embedder()
-    found = contents([Block(text * 3000)], embedder.window, embedder.count_tokens)
+    found = contents([Block(text * 6000)], embedder.window, embedder.count_tokens)
     assert len(found) > 1
     assert max(map(embedder.count_tokens, found)) <= embedder.window
-    assert squeezed(found) == squeezed(text * 3000)
+    assert squeezed(found) == squeezed(text * 6000)
 
 
 def test_a_heading_starts_a_chunk_and_stays_with_its_text():

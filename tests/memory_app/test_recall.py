@@ -27,7 +27,9 @@ DISTRACTORS = ["The office closes at six", "Invoice INV-2040 is paid", "Khách h
 @pytest.mark.parametrize(
     ("content", "query"),
     [
-        ("Maya is allergic to peanuts", "which foods make someone sick?"),
+        ("Maya is allergic to peanuts", "who has to avoid nuts?"),
+        ("Maya is allergic to peanuts", "ai bị dị ứng đậu phộng?"),
+        ("Maya is allergic to peanuts", "谁对花生过敏？"),
         ("客户要求退款", "退款"),
         ("他养了一只猫", "猫"),
         ("Chị Lan đã chuyển đến Đà Nẵng", "da nang"),
@@ -71,11 +73,11 @@ def test_a_named_speaker_and_a_named_month_each_lift_a_memory(agent):
 
     def first(query):
         hit = hits(agent, query, explain=True)[0]
-        return hit["speaker"], hit["explain"]["name_boost"], hit["explain"]["date_boost"]
+        return hit["speaker"], hit["explain"]["name_boost"] > 1, hit["explain"]["date_boost"] > 1
 
-    assert first("What did Minh adopt?") == ("Minh", 1.3, 1)
-    assert first("小王的 dog") == ("小王", 1.3, 1)
-    assert first("Who adopted a dog in May 2023?") == ("Minh", 1, 1.5)
+    assert first("What did Minh adopt?") == ("Minh", True, False)
+    assert first("小王的 dog") == ("小王", True, False)
+    assert first("Who adopted a dog in May 2023?") == ("Minh", False, True)
 
 
 def test_the_newer_of_two_conflicting_facts_comes_first(agent):

@@ -13,7 +13,7 @@ from memory_app.selectors.memories import memories_in, with_links
 from memory_app.selectors.neighbours import Neighbour, find_neighbours
 from memory_app.services.analysis.states import PENDING
 from memory_app.services.fields import clean_categories
-from memory_app.services.pairs import embedder_trust
+from memory_app.services.pairs import embedders_reading
 from rollbook_core.api.models import live_narrowed_keys, minted_grants
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.text import CONTROL
@@ -93,7 +93,7 @@ def _is_name(text: str) -> bool:
 BATCH = 8
 SHOWN_CHARACTERS = 2_000
 BATCH_BYTES = 12_000
-NEAR = 0.45
+NEAR = 0.35
 
 
 @dataclass(frozen=True)
@@ -137,14 +137,14 @@ def gather(author: Actor, memories: Sequence[Memory]) -> Batch:
     """As many of these memories as fit one prompt."""
     scope, private = memories[0].scope, memories[0].private
     clearance = own_clearance(author) if private else SHARED_ONLY
-    trust = embedder_trust(author, memories)
+    reading = embedders_reading(author, memories)
     with author.transaction():
         unfiled = [memory for memory in memories if "scope" in memory.left_out]
         placed = [memory for memory in memories if memory not in unfiled]
         scopes = known_scopes(author, scope, clearance) if unfiled else []
         # What an unfiled memory contradicts has usually been filed already.
-        neighbours = find_neighbours(author, unfiled, [scope, *scopes], trust, NEAR)
-        neighbours |= find_neighbours(author, placed, [scope], trust, NEAR)
+        neighbours = find_neighbours(author, unfiled, [scope, *scopes], reading, NEAR)
+        neighbours |= find_neighbours(author, placed, [scope], reading, NEAR)
         subjects = subjects_of([memory.id for memory in memories])
         records = {} if private else survivors(author, set().union(*subjects.values()))
         categories = known_categories(author, scope, clearance)

@@ -42,7 +42,9 @@ def keep_turns(
     while session.kept_through < indexed_through:
         waiting = turns_of(session, after=session.kept_through).filter(position__lte=indexed_through)
         turns = list(waiting[: limits().batch_items])
-        kept += _keep(actor, session, subjects, turns, stored_embeddings(Message.KIND, [turn.id for turn in turns]))
+        kept += _keep(
+            actor, session, subjects, turns, stored_embeddings(actor, Message.KIND, [turn.id for turn in turns])
+        )
         session.kept_through = turns[-1].position if turns else indexed_through
     session.kept_through = session.last_position
     return kept + _keep(actor, session, subjects, added, embeddings)

@@ -19,6 +19,8 @@ DEFAULT_LIMIT = 10
 class MessageHit:
     message: Message
     ranked: Ranked
+    passage: str | None
+    """Of a long message, the part that matched."""
 
 
 @dataclass(frozen=True)
@@ -50,5 +52,6 @@ def find_messages(
     """Search inside the caller's transaction. The caller writes the receipt."""
     results = search(query, Message.KIND, limit=limit, min_relevance=min_relevance)
     messages = messages_of(session).in_bulk(results.items)
-    hits = [MessageHit(messages[hit.item], hit) for hit in results.hits if hit.item in messages]
+    found = [(messages[hit.item], hit) for hit in results.hits if hit.item in messages]
+    hits = [MessageHit(message, hit, query.passage(message.content, hit.part_meanings)) for message, hit in found]
     return hits, results.notices

@@ -5,17 +5,24 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
-from django.conf import settings
 from django.db.models import QuerySet, Sum
 
 from rollbook_core.base.errors import Invalid, NotFound
-from rollbook_core.providers.endpoints import find_endpoint, server_endpoint
+from rollbook_core.providers.embedders import key_of, operators_embedder, tenants_choice
+from rollbook_core.providers.endpoints import server_endpoint
+from rollbook_core.providers.model_files import DEFAULT_MODEL, ENGLISH_MODEL, FAST_MODEL
 from rollbook_core.providers.models import Kind, Provider, Usage
 from rollbook_core.providers.usage import Cap, caps, this_month, usage_in
 from rollbook_core.search.indexing import CATCH_UP
 from rollbook_core.search.models import Partition
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job
+
+LOCAL_MODELS = {
+    DEFAULT_MODEL: "Understands many languages, and finds a text when asked in another.",
+    FAST_MODEL: "Many languages too, and about twice as fast. It is weaker in Vietnamese.",
+    ENGLISH_MODEL: "The smallest. It understands English, and matches other languages by their words.",
+}
 
 
 @dataclass(frozen=True)
@@ -88,19 +95,22 @@ def model_in_use(actor: Actor, kind: Kind) -> ModelInUse | None:
         return ModelInUse("server", endpoint.model)
     if kind == Kind.CHAT:
         return None
-    return ModelInUse("local", settings.EMBEDDER.rstrip("/").rpartition("/")[2])
+    return ModelInUse("local", short_name(key_of(tenants_choice(actor).fallback)))
 
 
-def operators_space() -> str:
-    endpoint = server_endpoint(Kind.EMBEDDING)
-    return endpoint.space if endpoint else str(settings.EMBEDDER)
+def short_name(local_model: str) -> str:
+    return local_model.rstrip("/").rpartition("/")[2]
 
 
-def spaces_in_use(actor: Actor) -> dict[str, str]:
-    """For each embedder that the index names, and for the default, which vectors it stands for now."""
-    names = {"", *Partition.objects.values_list("embedder", flat=True).distinct()}
-    endpoints = {name: find_endpoint(actor, Kind.EMBEDDING, name) for name in names}
-    return {name: endpoint.space if endpoint else operators_space() for name, endpoint in endpoints.items()}
+def offered_local_models() -> dict[str, str]:
+    """What each is good for. An operator who names an embedder leaves no choice."""
+    return {} if operators_embedder() else LOCAL_MODELS
+
+
+def serving_meanwhile(actor: Actor) -> str | None:
+    """During a switch of the default embedder, the model whose vectors still serve."""
+    old, *new = tenants_choice(actor).in_turn("")
+    return (short_name(old) if isinstance(old, str) else old.model) if new else None
 
 
 def records_by_provider(actor: Actor) -> Counter[str | None]:

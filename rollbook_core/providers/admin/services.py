@@ -2,10 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import timedelta
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -19,14 +16,15 @@ from rollbook_core.base.encryption import CannotDecrypt, encrypt, reencrypted
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.outbound import OutboundError, check_url
 from rollbook_core.base.text import clean_name
-from rollbook_core.providers.admin.selectors import access_provider, operators_space, spaces_in_use
+from rollbook_core.providers.admin.selectors import access_provider, offered_local_models
 from rollbook_core.providers.chat import Message, ask
+from rollbook_core.providers.embedders import key_of, tenants_choice
 from rollbook_core.providers.endpoints import Endpoint, endpoint_of
 from rollbook_core.providers.errors import ProviderError, UnusableAnswer
+from rollbook_core.providers.model_files import DEFAULT_MODEL
 from rollbook_core.providers.models import Kind, ModelSettings, Provider, Purpose
 from rollbook_core.providers.remote import MAX_DIMENSIONS, RemoteEmbedder
-from rollbook_core.search.indexing import catch_up_vectors
-from rollbook_core.search.models import Partition
+from rollbook_core.search.switching import switching_if_needed
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.keyring import require_unretired
 from rollbook_core.tenants.transactions import lock_names
@@ -44,40 +42,16 @@ def set_monthly_cap(*, actor: Actor, monthly_tokens: int | None) -> None:
         record(actor, Change("usage_cap.updated", "", fields=["monthly_tokens"]))
 
 
-# Longer than a write takes from choosing its embedder to its commit.
-SETTLING = timedelta(minutes=2)
-
-
-@contextmanager
-def reembedding_if_needed(actor: Actor) -> Iterator[None]:
-    """Wrap a change to providers, inside its transaction."""
-    before = spaces_in_use(actor)
-    yield
-    after = spaces_in_use(actor)
-    if any(before.get(name, space) != space for name, space in after.items()):
-        _start(actor)
-
-
-def check_vectors(*, actor: Actor) -> None:
-    """Notice that the operator changed embedders, and follow each change with one more pass."""
-    with actor.transaction():
-        row, _ = ModelSettings.objects.select_for_update().get_or_create()
-        if row.server_embedder != operators_space():
-            ModelSettings.objects.update(server_embedder=operators_space())
-            _start(actor)
-        elif row.check_vectors_at and row.check_vectors_at <= timezone.now():
-            ModelSettings.objects.update(check_vectors_at=None)
-            _catch_up(actor)
-
-
-def _start(actor: Actor) -> None:
-    ModelSettings.objects.update_or_create(defaults={"check_vectors_at": timezone.now() + SETTLING})
-    _catch_up(actor)
-
-
-def _catch_up(actor: Actor) -> None:
-    if Partition.objects.exists():
-        catch_up_vectors(actor)
+def choose_local_model(*, actor: Actor, model: str) -> None:
+    """Pick the built-in embedder, which serves while there is no default provider."""
+    actor.require_admin()
+    if model not in (offered := offered_local_models()):
+        fix = f"Choose one of: {', '.join(offered)}." if offered else "The server's operator has chosen its embedder."
+        raise Invalid.field("model", f"This model is not offered. {fix}")
+    with actor.transaction(), switching_if_needed(actor):
+        if key_of(tenants_choice(actor).fallback) != model:
+            ModelSettings.objects.update(local_model="" if model == DEFAULT_MODEL else model)
+            record(actor, Change("embedder.chosen", "", fields=["model"]))
 
 
 URL_CHARACTERS = 500
@@ -118,7 +92,7 @@ def save_provider(*, actor: Actor, name: str, given: ProviderSettings, if_match:
             return provider
         action = "provider.updated" if provider.version else "provider.created"
         provider.version, provider.updated_at, provider.failure = provider.version + 1, timezone.now(), None
-        with reembedding_if_needed(actor):
+        with switching_if_needed(actor):
             if provider.default:
                 _step_down(actor, provider)
             provider.save()
@@ -132,7 +106,7 @@ def delete_provider(*, actor: Actor, name: str, if_match: int | None = None) -> 
         lock_names("providers", [""])
         provider = access_provider(actor, name)
         require_version(provider.version, if_match, target=provider.public_id)
-        with reembedding_if_needed(actor):
+        with switching_if_needed(actor):
             provider.delete()
         record(actor, Change("provider.deleted", provider.public_id))
 

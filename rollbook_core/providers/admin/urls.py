@@ -15,5 +15,6 @@ page_routes = [
     path("providers/<name>/edit", views.edit_provider, name="provider-edit"),
     path("providers/<name>/test", views.run_trial, name="provider-test"),
     path("providers/<name>/delete", views.remove_provider, name="provider-delete"),
+    path("embedder", views.choose_embedder, name="embedder"),
     path("usage", views.usage, name="usage"),
 ]

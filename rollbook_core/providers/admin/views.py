@@ -15,12 +15,14 @@ from rollbook_core.providers.admin import selectors
 from rollbook_core.providers.admin.selectors import UsageReport, usage_report
 from rollbook_core.providers.admin.services import (
     ProviderSettings,
+    choose_local_model,
     delete_provider,
     save_provider,
     set_monthly_cap,
     try_provider,
 )
 from rollbook_core.providers.calls import KNOWN_VENDORS
+from rollbook_core.providers.model_files import DEFAULT_MODEL
 from rollbook_core.providers.models import Kind, Provider, Purpose
 from rollbook_core.providers.usage import month_after, this_month
 from rollbook_core.tenants.models import Role
@@ -77,9 +79,18 @@ def provider_list(request: PageRequest) -> HttpResponse:
         "chat": selectors.model_in_use(actor, Kind.CHAT),
         "embedding": selectors.model_in_use(actor, Kind.EMBEDDING),
         "job": selectors.embedding_job(),
+        "meanwhile": selectors.serving_meanwhile(actor),
+        "built_in": [(name, selectors.short_name(name), use) for name, use in selectors.offered_local_models().items()],
+        "recommended": selectors.short_name(DEFAULT_MODEL),
         "analysis_paused": selectors.usage_report(actor).analysis_paused,
     }
     return show(request, "providers/list.html", context)
+
+
+@page(Role.ADMIN, "embedder.chosen", methods=POST)
+def choose_embedder(request: PageRequest) -> HttpResponse:
+    choose_local_model(actor=request.actor, model=request.POST.get("model", ""))
+    return go_to(request, "providers", toast="The embedder is chosen. Search goes on while it takes over.")
 
 
 @sensitive_post_parameters("api_key")

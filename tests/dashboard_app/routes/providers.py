@@ -5,6 +5,7 @@ ROWS = [
     get("admin", "providers"),
     *form("admin", "providers/new?kind=chat", name="second", version=0, **CHAT),
     *form("admin", "providers/first/edit", name="first", version=1, **CHAT),
+    post("admin", "embedder", model="ibm-granite/granite-embedding-97m-multilingual-r2"),
     post("admin", "providers/first/test"),
     post("admin", "providers/first/delete"),
     *form("admin", "usage", monthly_tokens=1000),

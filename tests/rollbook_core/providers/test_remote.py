@@ -106,7 +106,7 @@ def test_dimensions_are_sent_up_to_four_thousand(team, agent, scripted):
     scripted.synonyms = {"automobile": "car"}
     agent.remember("car")
     assert agent.recall("automobile") == ["car"]
-    assert [body["dimensions"] for body in scripted.embeddings] == [4_000, 4_000]
+    assert {body["dimensions"] for body in scripted.embeddings} == {4_000}
 
 
 def test_cohere_is_never_sent_dimensions(team, scripted, embed, pose_as):

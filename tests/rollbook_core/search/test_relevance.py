@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rollbook_core.providers.calibration import calibrated, calibration_of
 from rollbook_core.providers.local import default_embedder
 from rollbook_core.search.relevance import Relevance
 from rollbook_core.search.terms import document_terms, query_terms
@@ -27,7 +28,8 @@ def test_the_threshold_parts_answers_from_other_passages_in_a_tiny_collection(la
     vectors = embedder.embed(texts)
 
     def passing(query, among):
-        cosines = (vectors[among] @ embedder.embed([query])[0]).tolist()
+        (asked,) = embedder.embed_queries([query])
+        cosines = calibrated(vectors[among] @ asked, calibration_of(embedder).floors(asked)).tolist()
         found = relevances(query, [texts[n] for n in among], cosines, embedder.trust(query))
         return [n for n, relevance in zip(among, found, strict=True) if relevance >= THRESHOLD]
 
@@ -64,6 +66,6 @@ def test_a_paraphrase_passes_on_meaning_if_the_embedder_can_read_it():
     assert relevances("money back", texts, cosines, trust=1)[0] >= THRESHOLD
 
 
-@given(st.text(), st.text(), st.floats(-1, 1), st.floats(0, 1))
+@given(st.text(), st.text(), st.floats(0, 1), st.floats(0, 1))
 def test_relevance_lies_between_0_and_1(query, text, cosine, trust):
     assert all(0 <= found <= 1 for found in relevances(query, [text, query + text], [cosine, cosine], trust))

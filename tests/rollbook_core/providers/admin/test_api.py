@@ -18,7 +18,7 @@ def test_a_provider_is_added_listed_replaced_and_deleted(team):
         "results": [],
         "next": None,
         "chat": None,
-        "embedding": {"source": "local", "model": "all-MiniLM-L6-v2", "provider": None},
+        "embedding": {"source": "local", "model": "granite-embedding-97m-multilingual-r2", "provider": None},
         "embedding_job": None,
     }
     added = team.admin.put("/providers/chính", {**OPENAI, "base_url": " https://models.example/v1/ "}, 200)
