@@ -6720,6 +6720,9 @@ components:
           nullable: true
           minLength: 1
           description: Who alone writes this field, on every record.
+        description:
+          type: string
+          description: What it holds, in the words that people use.
       required:
       - name
       - type
@@ -6765,6 +6768,9 @@ components:
           type: string
           nullable: true
           description: Who alone writes this field, on every record.
+        description:
+          type: string
+          description: What it holds, in the words that people use.
       required:
       - name
       - type

@@ -55,6 +55,8 @@ def call_tool(request: HttpRequest, actor: Actor, tool: Tool, given: dict[str, A
 
 
 def _url_part(name: str, value: Any) -> str:
+    if name == "id" and not isinstance(value, str):
+        raise Invalid.field(name, "Give the id of a memory, from recall or remember.")
     if type(value) not in (str, int):
         raise Invalid.field(name, "Name a record by its `type` and `key`: customer and acme for customer/acme.")
     return str(value)
@@ -90,6 +92,6 @@ def _refusal(tool: Tool, problem: dict[str, Any]) -> Outcome:
         # The API's own words name a route, which a model cannot call.
         detail = f"Only its owner, {problem['owner']}, may change this."
     instead = IF_FAULT if problem["status"] >= 500 else INSTEAD.get(code, "")
-    if code == "not_found" and tool.url_parts:
+    if code == "not_found" and "key" in tool.url_parts:
         instead = IF_NO_RECORD
     return Outcome({"code": code, "detail": detail, "instead": instead}, f"{code}: {detail} {instead}".strip(), True)

@@ -11,7 +11,7 @@ from context_app.api import ContextView, TurnList
 from entities_app.api.proposals import EntityProposals
 from entities_app.api.records import EntityDetail, EntitySearch
 from knowledge_app.api import KnowledgeSearch
-from memory_app.api.memories import MemoryForget, MemoryList
+from memory_app.api.memories import MemoryForget, MemoryList, MemoryOutdated
 from memory_app.api.recall import MemoryRecall
 
 INSTRUCTIONS = (
@@ -70,12 +70,15 @@ _TOOLS = [
     Tool(
         "remember",
         "Store one fact, preference, decision or lesson that will matter in later conversations. Call it once for each "
-        "fact, and not for small talk. Repeating a memory only confirms it.",
+        "fact, and not for small talk. Repeating a memory only confirms it. When a fact changes, say so with `fact` or "
+        "`supersedes`. The answer's `related` are earlier memories: call mark_outdated on any that no longer holds.",
         MemoryList,
         Effect.ADDS,
         {
             "content": _of("string", "A sentence that stands alone, with names and dates, in the user's language."),
             "entities": _texts("The existing records that it is about, such as customer/acme."),
+            "fact": _of("string", "For what has one value at a time, its name, such as plan. The latest value wins."),
+            "supersedes": _texts("The ids of memories that this one makes untrue."),
             "scope": _of("string", "A path such as /shared/pricing. Leave it out unless you were told of one."),
             "categories": _texts("A few labels, such as preference."),
             "importance": _of("number", "From 0 to 1. The default is 0.5."),
@@ -86,6 +89,21 @@ _TOOLS = [
             "private": _of("boolean", "Keeps it from other agents."),
         },
         required=("content",),
+    ),
+    Tool(
+        "mark_outdated",
+        "Say that a later memory replaces an earlier one, which then leaves recall and keeps its history. If both "
+        "hold, send `outdated` false, and the earlier one is never again marked as outdated by it.",
+        MemoryOutdated,
+        Effect.REPLACES,
+        {
+            "id": _of("string", "The id of the earlier memory."),
+            "by": _of("string", "The id of the later memory."),
+            "outdated": _of("boolean", "The default is true."),
+        },
+        required=("id", "by"),
+        url_parts=("id",),
+        keeps=("status",),
     ),
     Tool(
         "recall",

@@ -23,6 +23,7 @@ class EntityFieldInput(Input):
     choices = Items(child=Text(), required=False, allow_null=True)
     target = Label(required=False, allow_null=True, help_text="The type that a reference leads to; any, by default.")
     owner = Label(required=False, allow_null=True, help_text="Who alone writes this field, on every record.")
+    description = Text(required=False, allow_blank=True, help_text="What it holds, in the words that people use.")
 
 
 class EntityTypeInput(Input):

@@ -111,6 +111,7 @@ def _convert(actor: Actor, entity_type: EntityType, records: QuerySet[Entity], f
 
 
 MOST_FIELDS = 300
+DESCRIPTION_CHARACTERS = 300
 MOST_CHOICES = 500
 MOST_DAYS = 36_500
 
@@ -225,12 +226,17 @@ def _clean_field(type_name: str, field: Field, label: str) -> Field:
         raise Invalid.field(f"{label}.target", "Only a field of the type reference takes a target.")
     if field.target not in (None, type_name) and not EntityType.objects.filter(name=field.target).exists():
         raise Invalid.field(f"{label}.target", f"There is no type {field.target}. Define it first.")
-    return replace(field, name=name, type=str(field.type), choices=tuple(choices))
+    if len(description := " ".join(field.description.split())) > DESCRIPTION_CHARACTERS:
+        raise Invalid.field(f"{label}.description", f"A description has at most {DESCRIPTION_CHARACTERS} characters.")
+    return replace(field, name=name, type=str(field.type), choices=tuple(choices), description=description)
 
 
 def _save(actor: Actor, entity_type: EntityType, settings: TypeSettings, changed: list[str]) -> EntityType:
     action = "entity_type.updated" if entity_type.pk else "entity_type.created"
     state = asdict(settings)
+    for field in state["fields"]:
+        if not field["description"]:
+            del field["description"]
     entity_type.definition = state["fields"]
     entity_type.default_owner = Identity.objects.filter(name=settings.default_owner or "").first()
     entity_type.archive_after_days = settings.archive_after_days

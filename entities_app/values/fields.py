@@ -39,6 +39,8 @@ class Field:
     """The type that a reference leads to. None allows any."""
     owner: str | None = None
     """The name of whoever alone writes this field, on every record of the type."""
+    description: str = ""
+    """What it holds, in the words that people use for it."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Field":

@@ -31,6 +31,7 @@ class FieldForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off"}))
     type = forms.ChoiceField(choices=[(each.value, _TYPE_LABELS.get(each, each.capitalize())) for each in FieldType])
     choices = CommaList(required=False, help_text="With commas between them.")
+    description = forms.CharField(required=False, help_text="Optional. Its words help to find values in memories.")
     many = forms.BooleanField(required=False, label="Many values")
     required = forms.BooleanField(required=False)
     unique = forms.BooleanField(required=False)

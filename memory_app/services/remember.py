@@ -8,6 +8,7 @@ from memory_app.privacy import private_to
 from memory_app.selectors.memories import memories_in, with_links
 from memory_app.services.analysis.states import PENDING, left_out, queue_analysis
 from memory_app.services.fields import Fields, clean_fields, fingerprint, new_links, own_links
+from memory_app.services.proposing import propose_stated_values
 from memory_app.services.saving import absorb, lock_scopes, repeats_of, save
 from memory_app.services.succession import hand_over
 from memory_app.services.writes import SUPERSEDED, Write
@@ -104,6 +105,7 @@ def _store(
             for id in ids:
                 _supersede(writes, replaced[id], result.memory, field, cause)
         save(actor, list(writes.values()), embeddings)
+        propose_stated_values(actor, [each.memory for each in results if each.memory.analysis != PENDING])
         if any(each.created and each.memory.analysis == PENDING for each in results):
             queue_analysis(actor=actor)
     return results

@@ -116,6 +116,7 @@ EXAMPLES = [
     # Memories
     post("/memories", content="Tea.", root="{scope}", observed_at=THEN, **MEMORY),
     post("/memories/batch", memories=[{"content": "Coffee.", "thread": "a", "speaker": "Lan", **MEMORY}]),
+    post("/memories", content="Cocoa.", scope="{scope}", fact="drink", supersedes=["{spare_memory}"]),
     get("/memories", scope="{scope}", entity="{entity}", author="{agent}", category="{category}"),
     get("/memories", scope="{scope}", limit=1),
     get("/memories/{memory}"),

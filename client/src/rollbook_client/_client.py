@@ -64,6 +64,12 @@ class Client(Scope[Runner]):
         return Memory.model_validate(answer)
 
     @operation
+    def mark_outdated(self, id: str, *, by: str, outdated: bool = True) -> Plan[Memory]:
+        """Supersede a memory by one that is stored already. With `outdated=False`, reject that guess for good."""
+        body = {"by": by, "outdated": outdated}
+        return Memory.model_validate((yield from self._call("POST", f"memories/{segment(id)}/outdated", body)))
+
+    @operation
     def wait(self, job: Job, *, timeout: float = 300) -> Plan[Job]:
         """Wait until a job is done. One that fails raises `JobFailed`."""
 

@@ -16,10 +16,15 @@ class MemoryFields(TypedDict, total=False):
     expires_at: datetime | None
     thread: str | None
     speaker: str | None
+    fact: str | None
     entities: Sequence[str] | None
 
 
-class NewMemory(MemoryFields, total=False):
+class NewFields(MemoryFields, total=False):
+    supersedes: Sequence[str] | None
+
+
+class NewMemory(NewFields, total=False):
     content: Required[str]
 
 
@@ -48,6 +53,7 @@ class RecallOptions(TypedDict, total=False):
     entities: Sequence[str] | None
     since: datetime | None
     until: datetime | None
+    as_of: datetime | None
     limit: int
     min_relevance: float
     weights: Weights | None
@@ -57,6 +63,7 @@ class RecallOptions(TypedDict, total=False):
 
 class ContextOptions(TypedDict, total=False):
     max_tokens: int
+    as_of: datetime | None
     entities: Sequence[str] | None
     collections: Sequence[str] | None
 

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Any, Unpack
 
 from rollbook_client._errors import Forbidden, Invalid
-from rollbook_client._options import ContextOptions, MemoryFields, MemorySelection, NewMemory, RecallOptions
+from rollbook_client._options import ContextOptions, MemoryFields, MemorySelection, NewFields, NewMemory, RecallOptions
 from rollbook_client._paths import below, covers, join, several
 from rollbook_client._requests import Plan, given
 from rollbook_client._running import Listing, Resource, Runner, operation, paged
 from rollbook_client._sessions import Session
-from rollbook_client.types import Context, Extraction, Memory, MemoryHit, Results, ScopeInfo, SessionInfo
+from rollbook_client.types import Context, Extraction, Memory, MemoryHit, Remembered, Results, ScopeInfo, SessionInfo
 
 
 class View(Resource[Runner]):
@@ -26,20 +26,25 @@ class View(Resource[Runner]):
         return given(fields) | self._lands_in(fields.get("scope"))
 
     @operation
-    def remember(self, content: str, **fields: Unpack[MemoryFields]) -> Plan[Memory]:
-        """Store a memory. Repeating one confirms it, and gives the one that is there."""
+    def remember(self, content: str, **fields: Unpack[NewFields]) -> Plan[Remembered]:
+        """Store a memory. Repeating one confirms it, and gives the one that is there.
+
+        It replaces the memories in `supersedes`, and any earlier one with the same `fact`.
+        """
         answer = yield from self._call("POST", "memories", self._draft({**fields, "content": content}))
-        return Memory.model_validate(answer)
+        return Remembered.model_validate(answer)
 
     @operation
-    def remember_many(self, memories: Iterable[str | NewMemory], **fields: Unpack[MemoryFields]) -> Plan[list[Memory]]:
+    def remember_many(
+        self, memories: Iterable[str | NewMemory], **fields: Unpack[MemoryFields]
+    ) -> Plan[list[Remembered]]:
         """Store up to 1,000 texts or dicts, all or none. `fields` apply wherever a dict does not set its own."""
         owns = ({"content": each} if isinstance(each, str) else each for each in several("memories", memories))
         drafts = [self._draft({**fields, **own}) for own in owns]
         if not drafts:
             return []
         answer = yield from self._call("POST", "memories/batch", {"memories": drafts}, slow=True)
-        return [Memory.model_validate(each) for each in answer["results"]]
+        return [Remembered.model_validate(each) for each in answer["results"]]
 
     @operation
     def recall(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.store.base import (
     BaseStore,
     GetOp,
@@ -20,11 +21,12 @@ from langgraph.store.base import (
 
 from rollbook_client._client import Rollbook
 from rollbook_client._errors import NotFound
+from rollbook_client._memory_tools import memory_functions
 from rollbook_client._paths import several
 from rollbook_client._requests import PAGE_ITEMS, given
 from rollbook_client._roots import checked_root
 
-__all__ = ["RollbookStore"]
+__all__ = ["RollbookStore", "memory_tools"]
 
 _ITEM_FIELDS = ("key", "value", "created_at", "updated_at")
 
@@ -115,3 +117,12 @@ def _overlaid(patterns: Iterable[Sequence[str]]) -> list[str] | None:
     """The one pattern that matches what all of these do, or None if nothing can."""
     columns = [set(labels) - {"*"} for labels in zip_longest(*patterns, fillvalue="*")]
     return None if any(len(labels) > 1 for labels in columns) else [min(labels, default="*") for labels in columns]
+
+
+def memory_tools(
+    client: Rollbook | None = None, *, scope: str | None = None, entities: Sequence[str] | None = None
+) -> list[BaseTool]:
+    """`remember`, `recall` and `mark_outdated`, kept to this scope and to memories about these records."""
+    return [
+        StructuredTool.from_function(each, parse_docstring=True) for each in memory_functions(client, scope, entities)
+    ]

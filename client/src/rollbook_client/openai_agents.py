@@ -7,14 +7,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 from urllib.parse import quote
 
-from agents import SessionSettings, TResponseInputItem
+from agents import SessionSettings, Tool, TResponseInputItem, function_tool
 
 from rollbook_client._client import Rollbook
+from rollbook_client._memory_tools import memory_functions
 from rollbook_client._options import NewMessage
 from rollbook_client._roots import checked_root
 from rollbook_client.types import Job, Message
 
-__all__ = ["RollbookSession"]
+__all__ = ["RollbookSession", "memory_tools"]
 
 _MONTH_SECONDS = 30 * 24 * 3600
 _CONTENT_CHARACTERS = 32_000
@@ -86,3 +87,10 @@ def _item(message: Message) -> TResponseInputItem:
     # Other clients add to a session without items, and under any role.
     plain = {"role": message.role if message.role in _ROLES else "user", "content": message.content}
     return cast(TResponseInputItem, plain if item is None else item)
+
+
+def memory_tools(
+    client: Rollbook | None = None, *, scope: str | None = None, entities: Sequence[str] | None = None
+) -> list[Tool]:
+    """`remember`, `recall` and `mark_outdated`, kept to this scope and to memories about these records."""
+    return [function_tool(each) for each in memory_functions(client, scope, entities)]

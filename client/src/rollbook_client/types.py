@@ -57,9 +57,30 @@ class Memory(_Result):
     expires_at: datetime | None
     created_at: datetime
     updated_at: datetime
+    fact: str | None = None
+    superseded_by: str | None = None
+    valid_until: datetime | None = None
+
+
+class Related(_Result):
+    id: str
+    content: str
+
+
+class Remembered(Memory):
+    related: list[Related] = []
+    """Earlier memories that this one may outdate or repeat."""
+
+    def __eq__(self, other: object) -> bool:
+        """It equals the same memory as it is read back."""
+        return isinstance(other, Memory) and self.model_dump(exclude={"related"}) == other.model_dump(
+            exclude={"related"}
+        )
 
 
 class MemoryHit(Memory, _Ranked):
+    outdated_by: str | None = None
+    """The id of a later memory that has probably replaced it. This is a guess."""
     explain: dict[str, float | None] | None = None
 
 

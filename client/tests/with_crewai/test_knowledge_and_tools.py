@@ -1,8 +1,10 @@
+import json
+
 import pytest
 from chat_model import Calls
 from crews import crew, member
 from rollbook_client import Forbidden
-from rollbook_client.crewai import RollbookKnowledge, entity_tools
+from rollbook_client.crewai import RollbookKnowledge, entity_tools, memory_tools
 
 CITED = "[Handbook, Refunds] "
 
@@ -70,3 +72,12 @@ def test_an_owner_creates_updates_and_reads_afresh(agent, model, unique):
     assert model.prompts[-1].count("Failed:") == 1
     assert model.prompts[-1].count('"tags": ["vip"]') == 2
     assert [tool.name for tool in entity_tools(read_only=True)] == ["get_entity", "search_entities"]
+
+
+def test_the_memory_tools_replace_a_fact(agent, home):
+    remember, recall, _ = memory_tools(agent, scope=home)
+    for name in ("Basic", "Pro"):
+        remember.run(content=f"Lan is on the {name} plan.", fact="plan")
+    assert [each["content"] for each in json.loads(recall.run(query="plan"))] == ["Lan is on the Pro plan."]
+    assert remember.run(content="Tea", supersedes=["mem_none"]).startswith("Failed: ")
+    assert remember.cache_function() is False

@@ -28,6 +28,7 @@ def test_clients_of_both_protocol_eras_list_and_call_the_tools(connect, agent, m
     assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == {
         "add_turn",
         "remember",
+        "mark_outdated",
         "update_entity",
         "propose_change",
         "forget",

@@ -1,14 +1,15 @@
-"""Tools with which an agent reads and changes records."""
+"""Tools with which an agent reads and changes records and memories."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from crewai.tools import BaseTool
+from crewai.tools import BaseTool, tool
 from pydantic import BaseModel, Field
 
 from rollbook_client._client import Rollbook
 from rollbook_client._errors import NotOwner, RollbookError
+from rollbook_client._memory_tools import memory_functions
 from rollbook_client._options import EntityChange
 from rollbook_client.types import Entity
 
@@ -116,3 +117,12 @@ def _tool(action: Callable[[Any], Any], schema: type[BaseModel], description: st
     return _Tool(
         name=action.__name__, description=description, args_schema=schema, action=action, cache_function=_never
     )
+
+
+def memory_tools(
+    client: Rollbook | None = None, *, scope: str | None = None, entities: Sequence[str] | None = None
+) -> list[BaseTool]:
+    """`remember`, `recall` and `mark_outdated`, kept to this scope and to memories about these records."""
+    return [
+        tool(each).model_copy(update={"cache_function": _never}) for each in memory_functions(client, scope, entities)
+    ]

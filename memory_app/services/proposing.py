@@ -1,0 +1,49 @@
+"""Filling a record's card without a chat model: what a memory plainly states about it goes to its owner."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from entities_app.models import Entity
+from entities_app.selectors.records import records_by_public_id
+from entities_app.services.proposals import suggest_change
+from entities_app.values.edits import Edit
+from memory_app.language.stating import Stated, stated_values
+from memory_app.models import USER, Memory
+from rollbook_core.audit.trail import Cause
+from rollbook_core.base.errors import Problem
+from rollbook_core.tenants.actors import Actor
+
+QUOTED_CHARACTERS = 400
+_AGENTS = ("assistant", "agent", "ai", "bot", "support")
+
+
+def propose_stated_values(actor: Actor, memories: Sequence[Memory]) -> None:
+    """Call in the transaction that saved them. A proposal passes the checks that the author's own would."""
+    speaking = [memory for memory in memories if _speaks_for_its_records(memory)]
+    if not speaking:
+        return
+    records = records_by_public_id(actor, {id for memory in speaking for id in memory.about})
+    for memory in speaking:
+        about = list({records[id] for id in memory.about if id in records})
+        found = [(each, stated) for each in about for stated in _stated(memory, each)]
+        for record, stated in found:
+            # It could as well be about the other record.
+            if any(other != record and rival.value == stated.value for other, rival in found):
+                continue
+            name, quoted = stated.field.name, stated.sentence[:QUOTED_CHARACTERS]
+            edit = Edit(append={name: [stated.value]}) if stated.field.many else Edit(attributes={name: stated.value})
+            cause = Cause(memory.source or "memory", f"A memory says: “{quoted}”", derived_from=(memory.public_id,))
+            with suppress(Problem):
+                suggest_change(actor=actor, reference=record.reference, edit=edit, cause=cause)
+
+
+def _speaks_for_its_records(memory: Memory) -> bool:
+    """When an assistant says "our number", it is not the customer's."""
+    speaker = memory.speaker or memory.content.partition(":")[0]
+    ours = memory.role not in ("", USER) or speaker.strip().lower() in _AGENTS
+    return bool(memory.about) and memory.status == Memory.Status.ACTIVE and not (memory.private or ours)
+
+
+def _stated(memory: Memory, record: Entity) -> list[Stated]:
+    names = [record.name, *record.aliases, record.type.name]
+    return stated_values(memory.content, list(record.type.fields.values()), names)
