@@ -8,7 +8,19 @@ from governance_app.selectors import served
 from governance_app.services.erasure import ErasureRequest, start_erasure
 from governance_app.services.undo import UndoRequest, start_undo
 from rollbook_core.api.endpoints import Call, endpoint
-from rollbook_core.api.fields import Flag, Input, Items, Label, OptionalText, Output, PageQuery, Scope, Text, Time
+from rollbook_core.api.fields import (
+    Flag,
+    Input,
+    Items,
+    Label,
+    OptionalText,
+    Output,
+    PageQuery,
+    Scope,
+    Text,
+    Time,
+    Until,
+)
 from rollbook_core.api.outputs import JobOutput
 from rollbook_core.api.schema import page_of
 from rollbook_core.audit import selectors
@@ -23,7 +35,7 @@ class EventQuery(PageQuery):
     outcome = serializers.ChoiceField(Event.Outcome.choices, required=False)
     request_id = Text(required=False)
     since = Time(required=False)
-    until = Time(required=False)
+    until = Until(required=False)
 
 
 class EventOutput(Output):
@@ -58,7 +70,7 @@ class ReceiptQuery(PageQuery):
     actor = Label(required=False)
     session = Text(required=False, help_text="A session's id, or its `ses_…` uid.")
     since = Time(required=False)
-    until = Time(required=False)
+    until = Until(required=False)
 
 
 class ServedOutput(Output):
@@ -144,7 +156,7 @@ class UndoInput(Input):
     source = Text(required=False, help_text="As the writes gave it, such as a file's name.")  # type: ignore[assignment]
     request_id = Text(required=False, help_text="From an answer's `X-Request-Id`, an event, or an earlier undo.")
     since = Time(required=False)
-    until = Time(required=False)
+    until = Until(required=False)
     reason = OptionalText(max_length=500, help_text="Kept with each version that the undo writes.")
     dry_run = Flag(default=False)
 

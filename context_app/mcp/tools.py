@@ -64,7 +64,7 @@ _CHANGE = {
 }
 _SCOPES = _texts("Only memories in and below these paths. The default is all that you may read.")
 _COLLECTIONS = _texts("Only documents in these collections. The default is all that you may read.")
-_FILTER = 'as in {"tier": "gold", "seats": {"$gte": 10}}, with $ne $gt $gte $lt $lte $in.'
+_FILTER = 'as in {"tier": "gold", "seats": {"$gte": 10}}, with $ne $gt $gte $lt $lte $in $or.'
 
 _TOOLS = [
     Tool(

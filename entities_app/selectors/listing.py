@@ -13,7 +13,7 @@ from entities_app.values.cleaning import clean_item, field_error
 from entities_app.values.comparing import rank, slot, value_digest
 from entities_app.values.fields import ATTRIBUTE, Field, FieldType
 from rollbook_core.base.errors import Invalid
-from rollbook_core.base.filters import MOST_COMPARISONS, Comparison
+from rollbook_core.base.filters import MOST_COMPARISONS, Comparison, as_condition
 from rollbook_core.base.paging import DEFAULT_LIMIT, Page, paginate
 from rollbook_core.tenants.actors import Actor, identity_name
 
@@ -25,7 +25,7 @@ NOTHING = Q(pk__in=[])
 
 def meeting(actor: Actor, types: Sequence[EntityType], comparisons: Iterable[Comparison]) -> Q:
     """Records that meet every comparison. A list meets one if any of its values does; null stands for no value."""
-    return Q(*(_condition(actor, types, comparison) for comparison in comparisons))
+    return as_condition(comparisons, lambda comparison: _condition(actor, types, comparison))
 
 
 def _condition(actor: Actor, types: Sequence[EntityType], comparison: Comparison) -> Q:

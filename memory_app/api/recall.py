@@ -21,6 +21,7 @@ from rollbook_core.api.fields import (
     Scope,
     Text,
     Time,
+    Until,
 )
 from rollbook_core.search.ranking import Weights
 
@@ -44,7 +45,7 @@ class RecallInput(Input):
     filter = Filter(required=False, help_text='Compares fields of `metadata`: `{"seats": {"$gte": 10}}`.')
     entities = Items(child=Text(), required=False, help_text="Only memories about any one of these.")
     since = Time(required=False)
-    until = Time(required=False)
+    until = Until(required=False)
     limit = Limit(default=10)
     min_relevance = Number(default=0, min_value=0, max_value=1)
     weights = WeightsInput(required=False, help_text="Selects the composite formula.")

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from typing import IO, Any
 
 from rest_framework import serializers
@@ -128,6 +128,16 @@ class Time(serializers.DateTimeField):
 
     def to_representation(self, value: datetime) -> str:
         return value.isoformat().replace("+00:00", "Z")
+
+
+class Until(Time):
+    """The end of a span, which includes it. A bare day is included whole."""
+
+    def to_internal_value(self, value: Any) -> datetime:
+        try:
+            return datetime.combine(date.fromisoformat(value), time.max, UTC)
+        except (TypeError, ValueError):
+            return super().to_internal_value(value)
 
 
 class JsonObject(serializers.DictField):

@@ -1,8 +1,11 @@
 """The `filter` argument: comparisons of the fields of a JSON object."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
+from operator import or_
 from typing import Any
 
 from django.db.models import BooleanField, F, Func, Q
@@ -21,6 +24,7 @@ class Comparison:
     path: tuple[str, ...]
     operator: str
     value: Any
+    """For `$or`, the alternatives, each a tuple of comparisons with whole paths."""
 
 
 def parse_filter(given: Mapping[str, Any]) -> tuple[Comparison, ...]:
@@ -28,27 +32,50 @@ def parse_filter(given: Mapping[str, Any]) -> tuple[Comparison, ...]:
     if json_bytes(given) > limits().value_bytes:
         raise Invalid.field("filter", f"A filter has at most {limits().value_bytes:,} bytes as JSON.")
     comparisons = tuple(_comparisons((), given))
-    if sum(len(each.value) for each in comparisons if each.operator == "$in") > limits().batch_items:
+    made = list(_of_fields(comparisons))
+    if sum(len(each.value) for each in made if each.operator == "$in") > limits().batch_items:
         raise Invalid.field("filter", f"The $in lists of a filter hold at most {limits().batch_items:,} values in all.")
-    if len(comparisons) > MOST_COMPARISONS:
+    if len(made) > MOST_COMPARISONS:
         raise Invalid.field("filter", f"A filter makes at most {MOST_COMPARISONS} comparisons. Try $in.")
     return comparisons
 
 
+def _of_fields(comparisons: Iterable[Comparison]) -> Iterator[Comparison]:
+    for each in comparisons:
+        yield from _of_fields(chain(*each.value)) if each.operator == "$or" else [each]
+
+
 def _comparisons(path: tuple[str, ...], given: Mapping[str, Any]) -> Iterator[Comparison]:
     for key, value in given.items():
-        if key.startswith("$"):
+        if key in ("$or", "$and"):
+            if not _are_filters(value):
+                raise Invalid.field("filter", f"{key} takes a list of filters, none of them empty: {_example(key)}.")
+            parts = tuple(tuple(_comparisons(path, each)) for each in value)
+            yield from [Comparison(path, key, parts)] if key == "$or" else chain(*parts)
+        elif key.startswith("$"):
             yield _checked(Comparison(path, key, value))
+        elif not path and key.lower() in ("or", "and", "not") and _are_filters(value):
+            # Taken for a field's name, it would match nothing, in silence.
+            right = '{"tier": {"$ne": "gold"}}' if key.lower() == "not" else _example(f"${key.lower()}")
+            raise Invalid.field("filter", f"{key} is no operator. Operators begin with $, as in {right}.")
         elif isinstance(value, dict) and value:
             yield from _comparisons((*path, key), value)
         else:
             yield Comparison((*path, key), "$eq", value)
 
 
+def _are_filters(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) and each for each in value)
+
+
+def _example(operator: str) -> str:
+    return json.dumps({operator: [{"tier": "gold"}, {"seats": {"$gte": 10}}]})
+
+
 def _checked(comparison: Comparison) -> Comparison:
     operator, value = comparison.operator, comparison.value
     if operator not in OPERATORS:
-        raise Invalid.field("filter", f"Unknown operator {operator}. Use one of {', '.join(OPERATORS)}.")
+        raise Invalid.field("filter", f"Unknown operator {operator}. Use one of {', '.join(OPERATORS)}, $or, $and.")
     if not comparison.path:
         raise Invalid.field("filter", f'{operator} needs a field, as in {{"seats": {{"{operator}": …}}}}.')
     if operator == "$in" and not isinstance(value, list):
@@ -71,18 +98,38 @@ class _Holds(Func):
         column, _ = compiler.compile(self.source_expressions[0])
         path, operator, value = list(self.comparison.path), self.comparison.operator, self.comparison.value
         field = f"({column} #> %s::text[])"
-        if operator == "$in":
-            return f"{field} = ANY(%s::jsonb[])", [path, [json.dumps(one) for one in value]]
-        if operator not in ORDERINGS:
-            sign = "=" if operator == "$eq" else "IS DISTINCT FROM"
-            return f"{field} {sign} %s::jsonb", [path, json.dumps(value)]
-        sign = ORDERINGS[operator]
-        if isinstance(value, str):
-            text = f'({column} #>> %s::text[]) COLLATE "C"'
-            return f"(jsonb_typeof({field}) = 'string' AND {text} {sign} %s)", [path, path, value]
-        return f"(jsonb_typeof({field}) = 'number' AND {field} {sign} %s::jsonb)", [path, path, json.dumps(value)]
+        if operator in ORDERINGS:
+            sign, given = ORDERINGS[operator], json.dumps(value)
+            kind, plain = "number", f"{field} {sign} %s::jsonb"
+            if isinstance(value, str):
+                kind, plain = "string", f'({column} #>> %s::text[]) COLLATE "C" {sign} %s'
+            in_list = f"jsonb_path_exists({field}, '$[*] ? (@ {sign} $given)', jsonb_build_object('given', %s::jsonb))"
+            sql = f"CASE jsonb_typeof({field}) WHEN '{kind}' THEN {plain} WHEN 'array' THEN {in_list} ELSE false END"
+            return sql, [path, path, value if isinstance(value, str) else given, path, given]
+        values = value if operator == "$in" else [value]
+        # In brackets, an object would match any that has at least its fields.
+        members = [json.dumps([one]) for one in values if not isinstance(one, dict | list)]
+        in_list = f"jsonb_typeof({field}) = 'array' AND {field} @> ANY(%s::jsonb[])"
+        sql = f"({field} = ANY(%s::jsonb[]) OR {in_list})"
+        parameters = [path, [json.dumps(one) for one in values], path, path, members]
+        return f"({sql} IS NOT TRUE)" if operator == "$ne" else sql, parameters
+
+
+def as_condition(comparisons: Iterable[Comparison], of_field: Callable[[Comparison], Q]) -> Q:
+    """All of the comparisons, given the condition for one that compares a field."""
+    return Q(
+        *(
+            reduce(or_, (as_condition(part, of_field) for part in each.value))
+            if each.operator == "$or"
+            else of_field(each)
+            for each in comparisons
+        )
+    )
 
 
 def matching(column: str, comparisons: Iterable[Comparison]) -> Q:
-    """Rows whose JSON `column` meets every comparison. A missing field meets only `$ne`."""
-    return Q(*(_Holds(column, comparison) for comparison in comparisons))
+    """Rows whose JSON `column` meets every comparison.
+
+    A list meets one if any of its values does, and `$ne` if none is equal. A missing field meets only `$ne`.
+    """
+    return as_condition(comparisons, lambda comparison: Q(_Holds(column, comparison)))
