@@ -4628,6 +4628,12 @@ paths:
       summary: Read the tree of scopes, with counts
       parameters:
       - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+        description: Taken from the `next` link of the page before.
+      - in: query
         name: depth
         schema:
           type: integer
@@ -4635,11 +4641,26 @@ paths:
           default: 3
         description: How many levels of children to show.
       - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 500
+        description: Pages the children of `path`, and leaves large branches below
+          closed.
+      - in: query
         name: path
         schema:
           type: string
           minLength: 1
           default: /
+      - in: query
+        name: q
+        schema:
+          type: string
+          minLength: 1
+        description: Only the scopes whose path holds this, whatever its case and
+          accents.
       tags:
       - scopes
       security:
@@ -6028,11 +6049,18 @@ components:
           type: string
           format: date-time
           nullable: true
+        child_count:
+          type: integer
+          description: 'With `limit`: its children, shown or not.'
         children:
           type: array
           items:
             $ref: '#/components/schemas/BranchOutput'
           readOnly: true
+        next:
+          type: string
+          format: uri
+          description: The next page of the children of `path`, if there is one.
       required:
       - categories
       - children

@@ -7,12 +7,14 @@ from typing import Any, cast
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from memory_app.api.shapes import DraftInput, FieldsInput, FieldsOutput, MemoryOutput, as_draft, shown
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.about import references_of, with_entities
-from memory_app.selectors.memories import NEWEST_FIRST, Branch, access_memory, history, list_memories, scope_tree
+from memory_app.selectors.memories import NEWEST_FIRST, access_memory, history, list_memories
+from memory_app.selectors.scope_tree import Branch, scope_tree
 from memory_app.services.edit import restore_memory, update_memory
 from memory_app.services.fields import Fields
 from memory_app.services.forget import Selection, forget_memories, forget_memory
@@ -20,7 +22,20 @@ from memory_app.services.pairs import judge_change
 from memory_app.services.remember import remember, remember_many
 from memory_app.services.writes import ADDED_LATER, fields_of
 from rollbook_core.api.endpoints import Call, endpoint, versioned
-from rollbook_core.api.fields import Filter, Flag, Input, Integer, Items, Label, Output, PageQuery, Scope, Text, Time
+from rollbook_core.api.fields import (
+    Filter,
+    Flag,
+    Input,
+    Integer,
+    Items,
+    Label,
+    Limit,
+    Output,
+    PageQuery,
+    Scope,
+    Text,
+    Time,
+)
 from rollbook_core.api.outputs import VersionOutput, version_facts
 from rollbook_core.api.schema import page_of
 from rollbook_core.tenants.scopes import ROOT
@@ -163,6 +178,9 @@ class MemoryOutdated(APIView):
 class TreeQuery(Input):
     path = Scope(default=ROOT)
     depth = serializers.IntegerField(default=3, min_value=0, help_text="How many levels of children to show.")
+    q = Text(required=False, help_text="Only the scopes whose path holds this, whatever its case and accents.")
+    limit = Limit(required=False, help_text="Pages the children of `path`, and leaves large branches below closed.")
+    cursor = Text(required=False, help_text="Taken from the `next` link of the page before.")
 
 
 class BranchOutput(Output):
@@ -171,7 +189,15 @@ class BranchOutput(Output):
     categories = serializers.ListField(child=Text())
     oldest = Time(allow_null=True)
     newest = Time(allow_null=True)
+    child_count = serializers.IntegerField(required=False, help_text="With `limit`: its children, shown or not.")
     children = serializers.SerializerMethodField()
+    next = serializers.URLField(required=False, help_text="The next page of the children of `path`, if there is one.")
+
+    def to_representation(self, instance: Branch) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        if not self.context["paged"]:
+            del shown["child_count"]
+        return shown
 
     @extend_schema_field({"type": "array", "items": {"$ref": "#/components/schemas/BranchOutput"}})
     def get_children(self, branch: Branch) -> list[Any]:
@@ -182,4 +208,8 @@ class ScopeTree(APIView):
     @endpoint("scope.read", query=TreeQuery, answers={200: BranchOutput})
     def get(self, call: Call) -> Response:
         """Read the tree of scopes, with counts."""
-        return Response(BranchOutput(scope_tree(call.actor, **call.query)).data)
+        top = scope_tree(call.actor, **call.query)
+        link = top.cursor and replace_query_param(call.request.build_absolute_uri(), "cursor", top.cursor)
+        return Response(
+            BranchOutput(top, context={"paged": "limit" in call.query}).data | ({"next": link} if link else {})
+        )

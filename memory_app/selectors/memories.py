@@ -1,11 +1,11 @@
 """The memories that an actor may read. Every other query of memories starts from these."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
 
-from django.db.models import Count, F, Func, Max, Min, Q, QuerySet, TextField
+from django.db.models import Func, Q, QuerySet, TextField
 from django.utils import timezone
 
 from entities_app.selectors.records import families
@@ -19,7 +19,7 @@ from rollbook_core.base.sql import numbers, select, select_models
 from rollbook_core.search.postings import AnyOf, name_labels, required_labels
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
-from rollbook_core.tenants.scopes import ROOT, covers, lineage, overlap, segments, within
+from rollbook_core.tenants.scopes import ROOT, covers, overlap, within
 
 NEWEST_FIRST = ("-observed_at", "-id")
 
@@ -52,6 +52,15 @@ class Criteria:
 
     def labels(self) -> list[AnyOf]:
         return [*required_labels(self.filter), *([name_labels(self.categories)] if self.categories else [])]
+
+
+class Plain(Func):
+    """Text in lower case and without accents, as people type it in a hurry."""
+
+    template = (
+        r"lower(translate(regexp_replace(normalize(%(expressions)s, NFKD), '[\u0300-\u036f]', '', 'g'), 'Đđ', 'dd'))"
+    )
+    output_field = TextField()
 
 
 def memories_in(actor: Actor, scopes: Sequence[str]) -> QuerySet[Memory]:
@@ -154,50 +163,3 @@ def list_namespaces(
     held = (namespace_of(scope, root) for scope in scopes)
     matching = (each for each in held if begins_with(each, prefix) and begins_with(each[::-1], suffix[::-1]))
     return sorted({each[:max_depth] for each in matching})
-
-
-# The scope tree, counted over the active memories that an actor may read.
-
-
-@dataclass
-class Branch:
-    """A scope. Its count, categories and times take in everything below it, however deep."""
-
-    path: str
-    count: int = 0
-    categories: list[str] = field(default_factory=list)
-    oldest: datetime | None = None
-    newest: datetime | None = None
-    children: list["Branch"] = field(default_factory=list)
-
-
-def scope_tree(actor: Actor, *, path: str = ROOT, depth: int = 3) -> Branch:
-    scopes = actor.grants.readable_within(None if path == ROOT else [path])
-    active = memories_in(actor, scopes).filter(status=Memory.Status.ACTIVE)
-    top = len(segments(path))
-    branches = {path: Branch(path)}
-
-    def above(scope: str) -> Iterator[Branch]:
-        parent = branches[path]
-        yield parent
-        for ancestor in lineage(scope)[top + 1 : top + 1 + depth]:
-            if ancestor not in branches:
-                branches[ancestor] = Branch(ancestor)
-                parent.children.append(branches[ancestor])
-            parent = branches[ancestor]
-            yield parent
-
-    totals = active.values_list("scope").annotate(Count("id"), Min("observed_at"), Max("observed_at"))
-    for scope, count, oldest, newest in totals:
-        for branch in above(scope):
-            branch.count += count
-            branch.oldest = min(branch.oldest or oldest, oldest)
-            branch.newest = max(branch.newest or newest, newest)
-    labelled = active.annotate(category=Func(F("categories"), function="unnest", output_field=TextField()))
-    for scope, category in labelled.values_list("scope", "category").distinct():
-        for branch in above(scope):
-            branch.categories.append(category)
-    for branch in branches.values():
-        branch.categories = sorted(set(branch.categories))
-        branch.children.sort(key=lambda child: child.path)
-    return branches[path]

@@ -1,16 +1,18 @@
 """The memory list, and the scope tree."""
 
-from django.db.models import F, Func, QuerySet, TextField, Value
+from django.db.models import F, QuerySet, Value
 from django.db.models.lookups import Contains
 from django.http import HttpResponse
 
 from memory_app.models import Memory
 from memory_app.selectors.about import with_entities
-from memory_app.selectors.memories import list_memories, scope_tree
+from memory_app.selectors.memories import Plain, list_memories
+from memory_app.selectors.scope_tree import scope_tree
 from memory_app.services.forget import Selection, forget_memories
 from memory_app.views.forms import ForgetScopeForm, checked
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.paging import DEFAULT_LIMIT
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.playground import as_curl
 from rollbook_core.pages.responses import go_to, show
@@ -21,15 +23,6 @@ from rollbook_core.tenants.scopes import ROOT, clean_scope, lineage
 FILTERS = ("scope", "category", "entity", "author", "status")
 SORTS = {"observed": ["observed_at", "id"], "scope": ["scope", "id"], "importance": ["importance", "id"]}
 MOST_WORDS = 20
-
-
-class Plain(Func):
-    """Text in lower case and without accents, as people type it in a hurry."""
-
-    template = (
-        r"lower(translate(regexp_replace(normalize(%(expressions)s, NFKD), '[\u0300-\u036f]', '', 'g'), 'Đđ', 'dd'))"
-    )
-    output_field = TextField()
 
 
 @page(Role.VIEWER, "memory.read")
@@ -66,15 +59,14 @@ def _containing(memories: QuerySet[Memory], words: list[str]) -> QuerySet[Memory
 
 
 LEVELS = 3
-# A scope for each customer makes thousands of siblings. Opening their parent shows them all.
-SIBLINGS = 25
 
 
 @page(Role.VIEWER, "scope.read")
 def tree(request: PageRequest) -> HttpResponse:
     path = clean_scope(request.GET.get("path") or ROOT, field="path")
-    top = scope_tree(request.actor, path=path, depth=LEVELS + 1)
-    context = {"top": top, "above": lineage(path)[:-1], "levels": LEVELS, "siblings": SIBLINGS}
+    q, cursor = request.GET.get("q", "").strip(), request.GET.get("cursor", "")
+    top = scope_tree(request.actor, path=path, depth=LEVELS, q=q, limit=DEFAULT_LIMIT, cursor=cursor)
+    context = {"top": top, "above": lineage(path)[:-1], "q": q}
     return show(request, "memory/scopes.html", context)
 
 
