@@ -28,6 +28,7 @@ from entities_app.values.comparing import folded
 from entities_app.values.fields import ATTRIBUTE, field_lines
 from rollbook_core.audit.models import ReceiptItem
 from rollbook_core.audit.selectors import AsServed, Difference, ServedStatus, at_versions
+from rollbook_core.base.paging import by_key
 from rollbook_core.base.text import clean_name
 from rollbook_core.kinds import DataKind, Indexed, Naming, Total, register
 from rollbook_core.kinds.tables import IN_FLIGHT, REBUILT, VERSION, Table, in_batches, require_clean
@@ -87,7 +88,7 @@ def _index_records(actor: Actor) -> Iterator[tuple[list[Record], str]]:
 
 def _records_users_text() -> Iterator[tuple[str, Any]]:
     columns = ("entity__public_id", "state", "entity__key", "source", "reason")
-    for id, state, *more in EntityVersion.objects.values_list(*columns).iterator():
+    for id, state, *more in by_key(EntityVersion.objects.values_list(*columns)):
         yield id, [state["name"], state["aliases"], list(state["attributes"].values()), more]
 
 
@@ -152,7 +153,7 @@ RECORDS = DataKind(
 
 def _proposals_users_text() -> Iterator[tuple[str, Any]]:
     proposals = Proposal.objects.values_list("public_id", "change", "before", "source", "reason", "decision_reason")
-    for id, change, before, *more in proposals.iterator():
+    for id, change, before, *more in by_key(proposals):
         yield id, [list(change.values()), list(before.values()), more]
 
 

@@ -15,6 +15,7 @@ from rollbook_core.audit.models import ReceiptItem
 from rollbook_core.audit.selectors import AsServed, ServedStatus
 from rollbook_core.audit.undoing.batches import Clash, Undo
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.paging import by_key
 from rollbook_core.kinds import DataKind, Indexed, Naming, Total, register
 from rollbook_core.kinds.erasing import Eraser, Subject, ids_of, require_present
 from rollbook_core.kinds.tables import IN_FLIGHT, REBUILT, VERSION, Table, in_batches
@@ -48,7 +49,7 @@ def _users_text() -> Iterator[tuple[str, Any]]:
     versions = DocumentVersion.objects.values_list("document__public_id", "document__title", "file_name", "source")
     chunks = Chunk.objects.values_list("version__document__public_id", "content", "context")
     for rows in (versions, chunks):
-        for id, *text in rows.iterator():
+        for id, *text in by_key(rows):
             yield id, text
 
 

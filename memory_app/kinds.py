@@ -33,6 +33,7 @@ from memory_app.services.undoing import VARIABLE, undo_memories, undo_messages, 
 from memory_app.services.writes import ADDED_LATER, TIMES, WORKED_OUT
 from rollbook_core.audit.models import ReceiptItem
 from rollbook_core.audit.selectors import AsServed, Difference, ServedStatus, at_versions, state_differences
+from rollbook_core.base.paging import by_key
 from rollbook_core.kinds import DataKind, Indexed, Naming, Total, register
 from rollbook_core.kinds.tables import REBUILT, VERSION, Table, in_batches, require_clean
 from rollbook_core.search.indexing import Record
@@ -58,7 +59,7 @@ def _index_memories(actor: Actor) -> Iterator[tuple[list[Record], str]]:
 
 def _memories_users_text() -> Iterator[tuple[str, Any]]:
     versions = MemoryVersion.objects.values_list("memory__public_id", "state", "source", "reason")
-    for id, state, *more in versions.iterator():
+    for id, state, *more in by_key(versions):
         yield id, [[value for name, value in state.items() if name not in ("status", *TIMES, *WORKED_OUT)], more]
 
 
@@ -148,7 +149,7 @@ def _sessions_users_text() -> Iterator[tuple[str, Any]]:
     states = SessionVersion.objects.values_list("session__public_id", "state__variables", "state__summary")
     said = Message.objects.values_list("session__public_id", "content", "name", "metadata", "item")
     for rows in (names, states, said):
-        for row in rows.iterator():
+        for row in by_key(rows):
             yield row[0], row[1:]
 
 

@@ -18,6 +18,7 @@ from entities_app.values.comparing import phone_digits
 from entities_app.values.fields import ATTRIBUTE, FieldType, items_of, link_to
 from rollbook_core.audit.trail import Cause, Change, record
 from rollbook_core.base.errors import Problem
+from rollbook_core.base.paging import by_key
 from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.kinds.erasing import Eraser, Subject, ids_of
 from rollbook_core.reading.tables import cell_text
@@ -124,7 +125,7 @@ class RecordEraser(Eraser):
         return EntityVersion.objects.filter(entity__in=self.family)
 
     def _states(self) -> Iterable[dict[str, Any]]:
-        return self._versions().values_list("state", flat=True).iterator()
+        return by_key(self._versions().values_list("state", flat=True))
 
     def _referrers(self) -> QuerySet[Entity]:
         holders = EntityValue.objects.filter(target__in=self.family).values("entity")

@@ -14,6 +14,7 @@ from entities_app.values.edits import Edit
 from entities_app.values.fields import ATTRIBUTE
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Forbidden, Invalid
+from rollbook_core.base.paging import by_key
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.grants import EVERY_TYPE, WRITE
 from rollbook_core.tenants.models import Identity
@@ -69,7 +70,7 @@ def reroute_proposals(entity_ids: Sequence[int]) -> None:
 
 def reroute(proposals: QuerySet[Proposal]) -> None:
     moved: dict[str | None, list[int]] = {}
-    for proposal in with_records(proposals.filter(status=Proposal.Status.PENDING)).iterator(chunk_size=500):
+    for proposal in by_key(with_records(proposals.filter(status=Proposal.Status.PENDING))):
         owner, *others = paths_by_owner(proposal.record, Edit(**proposal.change).paths)
         moved.setdefault(None if others else owner, []).append(proposal.id)
     for name, ids in moved.items():

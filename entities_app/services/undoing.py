@@ -17,6 +17,7 @@ from rollbook_core.audit.models import Event, Version
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.audit.undoing.batches import BATCH, Item, Reversal, Undo, Undoer, derives
 from rollbook_core.base.errors import Conflict, Invalid, Problem
+from rollbook_core.base.paging import by_key
 from rollbook_core.search.vectors import NO_EMBEDDINGS
 
 # Proposals have no versions, so their audit events say who last decided on them.
@@ -32,7 +33,7 @@ def _undo_proposals(undo: Undo) -> set[str]:
     with undo.run.transaction():
         made = set(Proposal.objects.filter(undo.target.proposals()).values_list("public_id", flat=True))
         derived = Proposal.objects.exclude(derived_from=[]).values_list("public_id", "derived_from", "created_at")
-        made |= {id for id, sources, at in derived.iterator() if derives(sources, at, undo.origins)}
+        made |= {id for id, sources, at in by_key(derived) if derives(sources, at, undo.origins)}
         decisions = dict(undo.target.events().filter(action__in=_DECISIONS).values_list("id", "target"))
     ids, accepted = sorted(made | set(decisions.values())), set()
     for start in range(0, len(ids), BATCH):

@@ -1,3 +1,5 @@
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -8,9 +10,7 @@ from governance_app.services.traces import ERASE, ERASED, Marks, Traces, restart
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Invalid
 from rollbook_core.kinds import all_kinds, dependants_first
-from rollbook_core.kinds.erasing import Eraser, Erasure, Subject
-from rollbook_core.search.models import Entry, Vector
-from rollbook_core.search.postings import count_postings
+from rollbook_core.kinds.erasing import Eraser, Erasure, Subject, index_counts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.jobs.queueing import enqueue
@@ -39,25 +39,30 @@ def eraser_classes() -> list[type[Eraser]]:
 class Findings:
     """Make and use these inside a transaction."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._erasure = Erasure(subject)
+    def __init__(self, subject: Subject, gone: Iterable[str] = ()) -> None:
+        self._erasure = Erasure(subject, frozenset(gone))
         self.erasers = [eraser(self._erasure) for eraser in eraser_classes()]
         self.search()
 
     def search(self) -> None:
         self._erasure.found.clear()
-        self._erasure.sources.clear()
+        self._erasure.sources = set(self._erasure.gone)
         for eraser in reversed(self.erasers):
             eraser.find()
         for eraser in self.erasers:
             eraser.follow()
         self.marks = Marks(
-            ids=[id for ids in self._erasure.found.values() for id in ids.values()],
+            ids=self._erasure.gone.union(*(ids.values() for ids in self._erasure.found.values())),
             names=(name for eraser in self.erasers for name in eraser.names()),
             phones=(phone for eraser in self.erasers for phone in eraser.phones()),
             scope=self._erasure.subject.scope,
             texts=(text for eraser in self.erasers for text in eraser.texts()),
         )
+
+    def keep_ids(self) -> list[str]:
+        """Later searches go on from all that this one found, though it may be gone by then."""
+        self._erasure.gone = frozenset(self.marks.ids)
+        return sorted(self.marks.ids)
 
     def jobs(self) -> set[int]:
         return {id for eraser in self.erasers for id in eraser.jobs()}
@@ -68,14 +73,10 @@ class Findings:
         return [{"kind": kind, "id": id} for kind, ids in found.items() for id in ids[:LISTED]]
 
     def counts(self) -> dict[str, int]:
-        vectors = postings = 0
+        counts = Counter({name: count for eraser in self.erasers for name, count in eraser.counts().items()})
         for kind in (kind.name for kind in all_kinds() if kind.indexed):
-            ids = list(self._erasure.found[kind])
-            entries = Entry.objects.filter(kind=kind, item__in=ids)
-            postings += sum(map(count_postings, entries.values_list("terms", flat=True)))
-            vectors += Vector.objects.filter(partition__in=entries.values("partition"), item__in=ids).count()
-        counts = {name: count for eraser in self.erasers for name, count in eraser.counts().items()}
-        return counts | {"vector": vectors, "posting": postings}
+            counts.update(index_counts(kind, list(self._erasure.found[kind])))
+        return dict(counts)
 
     def mentions(self) -> list[dict[str, Any]]:
         """What stays, but that a person should look at. This reads all of the tenant's text."""
@@ -87,7 +88,7 @@ class Findings:
         return [asdict(Mention(*item, why[item])) for item in sorted(why) if item[1] not in self.marks.ids]
 
 
-# Starting an erasure, and its job: search without locks, then delete everything in one transaction.
+# Starting an erasure, and its job: search without locks, delete the bulk in batches, and the rest under locks.
 
 
 LONGEST_REQUEST = timedelta(minutes=5)
@@ -153,7 +154,7 @@ class _Search:
         self._run = run
         self._began: datetime = timezone.now()
         with run.transaction():
-            found = self._found = Findings(subject_of(run.job))
+            found = self._found = Findings(subject_of(run.job), run.job.payload.get("gone", ()))
             self._mentions = found.mentions()
         run.report(0.4)
         for eraser in found.erasers if found.marks.has_text else ():
@@ -170,6 +171,9 @@ class _Search:
 
     def erase(self) -> None:
         run, actor, traces, found = self._run, self._run.starter, self._traces, self._found
+        if any(eraser.is_large() for eraser in found.erasers):
+            self._erase_ahead()
+        before = found.marks
         with run.transaction():
             # Jobs lock their own row before any other, so their rows come first here too.
             traces.stop_jobs()
@@ -179,6 +183,7 @@ class _Search:
             for eraser in found.erasers:
                 eraser.lock()
             found.search()
+            found.marks.add_texts_of(before)
             traces.involved |= found.jobs()
             traces.find(found.marks, since=self._began - LONGEST_REQUEST)
             certificate = self._result() | {"erased_at": timezone.now().isoformat().replace("+00:00", "Z")}
@@ -189,8 +194,35 @@ class _Search:
             record(actor, Change("erasure.completed", run.job.public_id))
             run.report(0.95, {"certificate": certificate})
 
+    def _erase_ahead(self) -> None:
+        """The copies go first, since a run that takes over could no longer tell them by the deleted items' text."""
+        run, found = self._run, self._found
+        with run.transaction():
+            self._traces.erase(found.marks)
+            run.job.payload["gone"] = found.keep_ids()
+            run.job.save(update_fields=["payload"])
+            self._count(self._traces.counts())
+        self._traces = Traces(involved=self._traces.involved)
+        for eraser in found.erasers:
+            while self._erase_batch(eraser):
+                pass
+
+    def _erase_batch(self, eraser: Eraser) -> bool:
+        with self._run.transaction():
+            counts = eraser.erase_ahead(self._run.starter)
+            self._count(counts)
+        return bool(counts)
+
+    def _count(self, counts: dict[str, int]) -> None:
+        self._run.report(0.8, {"erased": self._with_earlier(counts)})
+
+    def _with_earlier(self, counts: dict[str, int]) -> dict[str, int]:
+        total = Counter(counts)
+        total.update(self._run.job.checkpoint.get("erased", {}))
+        return dict(total)
+
     def _result(self) -> dict[str, Any]:
-        counts = self._found.counts() | self._traces.counts()
+        counts = self._with_earlier(self._found.counts() | self._traces.counts())
         return {"erased": counts, "mentions": self._mentions, "dry_run": self._run.job.payload["dry_run"]}
 
 
@@ -215,4 +247,5 @@ def _subject(actor: Actor, request: ErasureRequest) -> Subject:
 
 def _keep_ids_only(job: Job, reason: str) -> None:
     payload = job.payload | {"scope": job.payload["scope"] and ERASED, "reason": reason}
+    payload.pop("gone", None)
     Job.objects.filter(id=job.id).update(payload=payload)

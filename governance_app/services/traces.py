@@ -12,6 +12,7 @@ from django.utils import timezone
 from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.audit.models import Receipt, ReceiptItem
 from rollbook_core.base.errors import Erased
+from rollbook_core.base.paging import by_key
 from rollbook_core.search.words import SPACED, fold, normalise
 from rollbook_core.tenants.jobs.models import Job, Ticket
 from rollbook_core.tenants.scopes import ROOT
@@ -54,6 +55,9 @@ class Marks:
         self._scope = (
             None if scope in (None, ROOT) else re.compile(rf"(?<![\w/]){re.escape(scope or '')}(?![\w%@-]|\.\w)")
         )
+
+    def add_texts_of(self, earlier: "Marks") -> None:
+        self._texts |= earlier._texts
 
     @property
     def has_text(self) -> bool:
@@ -130,17 +134,17 @@ class Traces:
         self.receipts |= set(asked.filter(Q(id__in=served) | Q(session__in=marks.ids)).values_list("id", flat=True))
         if marks.has_text:
             queries = asked.filter(Q(at__gte=since) if since else Q()).values_list("id", "query")
-            self.receipts |= {id for id, query in queries.iterator() if marks.named_in(query)}
+            self.receipts |= {id for id, query in by_key(queries) if marks.named_in(query)}
         replies = Reply.objects.filter(Q(created_at__gte=since) if since else Q()).exclude(status=Erased.status)
-        for id, body in replies.values_list("id", "body").iterator(chunk_size=100):
+        for id, body in by_key(replies.values_list("id", "body"), 100):
             if marks.id_in(body) or marks.named_in(json.loads(body)):
                 self.replies.add(id)
-        keys = NarrowedKey.objects.values_list("id", "records", "scopes").iterator()
+        keys = by_key(NarrowedKey.objects.values_list("id", "records", "scopes"))
         self.keys |= {id for id, records, scopes in keys if marks.id_in(records) or marks.named_in(scopes)}
         jobs = Job.objects.filter(Q(finished_at=None) | Q(finished_at__gte=since) if since else Q())
         # An erasure that is still to end needs its payload, and then clears it.
         jobs = jobs.exclude(kind=ERASE, finished_at=None, payload__dry_run=False)
-        self.jobs |= {job.id for job in jobs.iterator(chunk_size=100) if self._holds(job, marks)}
+        self.jobs |= {job.id for job in by_key(jobs, 100) if self._holds(job, marks)}
 
     def counts(self) -> dict[str, int]:
         found = {"receipt_query": self.receipts, "reply": self.replies, "narrowed_key": self.keys, "job": self.jobs}
@@ -158,7 +162,7 @@ class Traces:
         Reply.objects.filter(id__in=self.replies).update(status=Erased.status, body="null", etag="")
         NarrowedKey.objects.filter(id__in=self.keys).delete()
         self.stop_jobs()
-        for job in Job.objects.filter(id__in=self.jobs).iterator(chunk_size=100):
+        for job in by_key(Job.objects.filter(id__in=self.jobs), 100):
             Job.objects.filter(id=job.id).update(**self._cleared(job, marks))
 
     def _holds(self, job: Job, marks: Marks) -> bool:

@@ -1,7 +1,8 @@
 """Finding every memory and session that holds what is to be erased, and deleting them for good."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from heapq import nlargest
 
 from django.db.models import Q, QuerySet
 from django.db.models.fields.json import KT
@@ -14,12 +15,14 @@ from memory_app.services.analysis.states import ANALYSE
 from memory_app.services.pairs import MERGED
 from memory_app.services.sessions import saving as session_saving
 from rollbook_core.audit.trail import Change, record
-from rollbook_core.kinds.erasing import Eraser, Subject, ids_of, require_present
+from rollbook_core.base.paging import by_key
+from rollbook_core.kinds.erasing import Eraser, Subject, ids_of, index_counts, require_present
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import within
 from rollbook_core.tenants.transactions import LOCK_SLOTS, lock_names
 
-BATCH = 1_000
+BATCH = 250
+FEW_SESSIONS = 20
 NAMES_FOR_EVERY_LOCK_SLOT = [str(number) for number in range(16 * LOCK_SLOTS)]
 """Between them, these take every slot of a lock."""
 _CARRY_NO_TEXT = ("memory.superseded", "memory.analysed", "memory.archived", "memory.undone")
@@ -52,7 +55,7 @@ class MemoryEraser(Eraser):
         ever = within("was_in", scopes) | (Q(state__entities__has_any_keys=records) if records else Q())
         versions = MemoryVersion.objects.annotate(was_in=Collate(KT("state__scope"), "C")).filter(ever)
         held = versions.values_list("memory__public_id", flat=True).distinct()
-        found = _with_shared_text({*subject.memories, *held, *self.messages.values()})
+        found = _with_shared_text({*subject.memories, *held, *self.messages.values(), *self.erasure.gone})
         self.memories = ids_of(Memory.objects.filter(public_id__in=found))
         self.rules = ids_of(ArchiveRule.objects.filter(within("scope", scopes)))
         self.erasure.found.update(
@@ -65,6 +68,31 @@ class MemoryEraser(Eraser):
         )
         self.erasure.sources.update(self.memories.values())
 
+    def is_large(self) -> bool:
+        return max(len(self.memories), len(self.messages)) > BATCH or len(self.sessions) > FEW_SESSIONS
+
+    def erase_ahead(self, actor: Actor) -> dict[str, int]:
+        """The newest first, so that what was derived goes before its source."""
+        if self.memories:
+            ids = nlargest(BATCH, self.memories)
+            scopes = set(Memory.objects.filter(id__in=ids).values_list("scope", flat=True))
+            saving.lock_scopes(scopes)
+            # One that has moved meanwhile is left to the last transaction.
+            held = list(ids_of(Memory.objects.filter(id__in=ids, scope__in=scopes)))
+            counts = _memory_counts(held) | index_counts(Memory.KIND, held)
+            saving.remove(actor, Memory.objects.filter(id__in=held), "memory.erased")
+            for id in ids:
+                del self.memories[id]
+            return counts
+        if self.sessions:
+            sessions = Session.objects.filter(id=self.sessions.popitem()[0])
+            session_saving.lock_addresses(list(sessions))
+            messages = list(ids_of(Message.objects.filter(session__in=sessions)))
+            counts = _session_counts(sessions, messages) | index_counts(Message.KIND, messages)
+            _remove_sessions(actor, sessions)
+            return counts
+        return {}
+
     def lock(self) -> None:
         """Wait for every writer of memories and sessions, since one in any scope may be linking to an erased record."""
         lock_names("session", NAMES_FOR_EVERY_LOCK_SLOT)
@@ -72,18 +100,12 @@ class MemoryEraser(Eraser):
 
     def counts(self) -> dict[str, int]:
         sessions = Session.objects.filter(id__in=self.sessions)
-        return {
-            "memory": len(self.memories),
-            "memory_version": self._versions().count(),
-            "pair": Pair.objects.filter(Q(first__in=self.memories) | Q(second__in=self.memories)).count(),
-            "session": len(self.sessions),
-            "message": len(self.messages),
-            "summary": sessions.exclude(summary="").count(),
-            "archive_rule": len(self.rules),
-        }
+        counts = _memory_counts(self.memories) | _session_counts(sessions, self.messages)
+        return counts | {"archive_rule": len(self.rules)}
 
     def texts(self) -> Iterator[str]:
-        return self._versions().values_list("state__content", flat=True).iterator()
+        for ids in _batches(self.memories):
+            yield from by_key(MemoryVersion.objects.filter(memory__in=ids).values_list("state__content", flat=True))
 
     def mentions(self) -> dict[tuple[str, str], str]:
         """The sessions that these memories were promoted from, and that stay."""
@@ -93,40 +115,63 @@ class MemoryEraser(Eraser):
         return {("session", id): "source" for id in staying}
 
     def erase(self, actor: Actor) -> None:
-        replaced = MemoryVersion.objects.filter(state__superseded_by__in=list(self.memories.values()))
-        for version in replaced.exclude(memory__in=self.memories) if self.memories else ():
-            version.state["superseded_by"] = None
-            version.save(update_fields=["state"])
-        self._drop_rejections()
-        ids = list(self.memories)
-        for start in range(0, len(ids), BATCH):
-            saving.remove(actor, Memory.objects.filter(id__in=ids[start : start + BATCH]), "memory.erased")
-        for session in Session.objects.filter(id__in=self.sessions):
-            # A promotion that is under way does not keep it.
-            session.promotion = Session.Promotion.NONE
-            session_saving.remove(actor, session, "session.erased")
+        for ids in _batches(self.memories):
+            saving.remove(actor, Memory.objects.filter(id__in=ids), "memory.erased")
+        if erased := {*self.memories.values(), *self.erasure.gone}:
+            _drop_references(erased)
+        _remove_sessions(actor, Session.objects.filter(id__in=self.sessions))
         ArchiveRule.objects.filter(id__in=self.rules).delete()
         record(actor, *(Change("archive_rule.erased", id) for id in self.rules.values()))
 
-    def _drop_rejections(self) -> None:
-        """A memory that stays no longer names an erased one as not outdating it."""
-        erased = set(self.memories.values())
-        for version in MemoryVersion.objects.filter(state__holds_despite__has_any_keys=list(erased)) if erased else ():
-            version.state["holds_despite"] = [id for id in version.state["holds_despite"] if id not in erased]
-            version.save(update_fields=["state"])
-        for memory in Memory.objects.filter(holds_despite__overlap=list(erased)):
-            memory.holds_despite = [id for id in memory.holds_despite if id not in erased]
-            memory.save(update_fields=["holds_despite"])
-
     def _versions(self) -> QuerySet[MemoryVersion]:
         return MemoryVersion.objects.filter(memory__in=self.memories)
+
+
+def _batches(ids: Collection[int]) -> Iterator[list[int]]:
+    ordered = sorted(ids)
+    return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
+
+
+def _memory_counts(ids: Collection[int]) -> dict[str, int]:
+    return {
+        "memory": len(ids),
+        "memory_version": MemoryVersion.objects.filter(memory__in=ids).count(),
+        "pair": Pair.objects.filter(Q(first__in=ids) | Q(second__in=ids)).count(),
+    }
+
+
+def _session_counts(sessions: QuerySet[Session], messages: Collection[int]) -> dict[str, int]:
+    return {"session": sessions.count(), "message": len(messages), "summary": sessions.exclude(summary="").count()}
+
+
+def _remove_sessions(actor: Actor, sessions: QuerySet[Session]) -> None:
+    for session in sessions.all():
+        # A promotion that is under way does not keep it.
+        session.promotion = Session.Promotion.NONE
+        session_saving.remove(actor, session, "session.erased")
+
+
+def _drop_references(erased: set[str]) -> None:
+    """A memory that stays no longer names an erased one as its successor, or as not outdating it."""
+    naming = Q(state__superseded_by__startswith=Memory.id_prefix) | Q(state__holds_despite__0__isnull=False)
+    for version in by_key(MemoryVersion.objects.filter(naming).only("state")):
+        state = dict(version.state)
+        if state.get("superseded_by") in erased:
+            state["superseded_by"] = None
+        if "holds_despite" in state:
+            state["holds_despite"] = [id for id in state["holds_despite"] if id not in erased]
+        if state != version.state:
+            MemoryVersion.objects.filter(id=version.id).update(state=state)
+    for id, held in by_key(Memory.objects.exclude(holds_despite=[]).values_list("id", "holds_despite")):
+        if not erased.isdisjoint(held):
+            Memory.objects.filter(id=id).update(holds_despite=[each for each in held if each not in erased])
 
 
 def _with_shared_text(ids: set[str]) -> set[str]:
     """Text flows to what is derived from an item. Both sides of a merge hold the same."""
     shares = defaultdict(set)
     derived = MemoryVersion.objects.exclude(derived_from=[]).exclude(action__in=_CARRY_NO_TEXT)
-    for id, action, sources in derived.values_list("memory__public_id", "action", "derived_from").iterator():
+    for id, action, sources in by_key(derived.values_list("memory__public_id", "action", "derived_from")):
         for source in sources:
             shares[source].add(id)
         if action == MERGED:

@@ -20,6 +20,7 @@ from memory_app.services.writes import ADDED_LATER, SUPERSEDED, TIMES, UNDONE, W
 from rollbook_core.audit.models import Version
 from rollbook_core.audit.undoing.batches import Item, Origins, Undo, Undoer
 from rollbook_core.base.errors import Conflict
+from rollbook_core.base.paging import by_key
 from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
 from rollbook_core.tenants.models import Identity
 
@@ -125,7 +126,7 @@ class MemoryUndoer(Undoer):
         derived = derived.select_related("memory").only("at", "action", "derived_from", "memory__public_id")
         found = defaultdict(list)
         with self.undo.run.transaction():
-            for version in derived.iterator():
+            for version in by_key(derived):
                 for source in set(version.derived_from) - {version.memory.public_id}:
                     found[source].append(version)
         return found

@@ -14,6 +14,8 @@ class Limits:
     batch_items: int = 1_000
     body_bytes: int = 10 * MB
     body_levels: int = 32
+    body_values: int = 1_000_000
+    """A quarter of them may be objects or lists, which take far more memory than they take bytes."""
     metadata_bytes: int = 16 * KB
     value_bytes: int = 1 * MB
     categories: int = 100

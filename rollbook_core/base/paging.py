@@ -1,18 +1,21 @@
 """Paging by cursor: a page costs the same at any depth, and rows written meanwhile shift nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import reduce
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from django.core import signing
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Aggregate, BinaryField, Model, Q, QuerySet
 
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.sql import integers
 
 DEFAULT_LIMIT = 50
 Row = TypeVar("Row", bound=Model)
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True)
@@ -52,3 +55,18 @@ def _after(order: Sequence[str], values: Sequence[Any]) -> Q:
         return past
     # The first condition is implied by the second, but only it can bound an index scan.
     return Q(**{f"{name}__{beyond}e": values[0]}) & (past | _after(order[1:], values[1:]))
+
+
+class _PackedKeys(Aggregate):
+    template = "string_agg(int8send(%(expressions)s), '')"
+    output_field = BinaryField()
+
+
+def by_key(rows: QuerySet[Any, Read], size: int = 500) -> Iterator[Read]:
+    """All of `rows`, read a page at a time. Only their keys are held, at 8 bytes each.
+
+    Use it in place of `QuerySet.iterator`, which loads the whole result while server-side cursors are off.
+    """
+    keys = np.sort(integers(rows.aggregate(keys=_PackedKeys("pk"))["keys"]))
+    for start in range(0, len(keys), size):
+        yield from rows.filter(pk__in=keys[start : start + size].tolist())

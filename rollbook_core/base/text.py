@@ -17,6 +17,7 @@ UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 UNSTORABLE_MESSAGE = "Text cannot hold a NUL character or a lone surrogate. Remove it."
 # Normalising takes time in the square of the marks on one letter: two seconds for 32,000. No script needs ten.
 MOST_MARKS = 250
+_JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _MARK = r"[\p{M}\p{Grapheme_Extend}]"
 _TOO_MANY_MARKS = regex.compile(f"(?<!{_MARK})({_MARK}{{{MOST_MARKS}}}){_MARK}+")
 
@@ -58,6 +59,11 @@ def clean_name(name: str, *, field: str = "name", without: str = "/") -> str:
 
 def load_json(text: str | bytes) -> Any:
     try:
+        if isinstance(text, bytes):
+            text = text.decode(json.detect_encoding(text), "surrogatepass")
+        # Most bodies pass with their strings counted in, which is quicker.
+        if _excess(text) and (excess := _excess(_JSON_STRING.sub("0", text))):
+            raise Invalid(f"{excess} Split it: a batch has at most {limits().batch_items:,} items.")
         value = json.loads(text)
     except RecursionError:
         raise _too_deep() from None
@@ -65,6 +71,16 @@ def load_json(text: str | bytes) -> Any:
         raise Invalid(f"This is not valid JSON in UTF-8: {error}.", code="invalid_json") from None
     _check(value, ())
     return value
+
+
+def _excess(json_text: str) -> str | None:
+    """Counting takes a hundredth of the time that parsing and checking do, and no memory."""
+    most = limits().body_values
+    if (count := json_text.count("{") + json_text.count("[")) > most // 4:
+        return f"This JSON holds {count:,} objects and lists, and may hold at most {most // 4:,}."
+    if (count := json_text.count(",") + 1) > most:
+        return f"This JSON holds {count:,} values, and may hold at most {most:,}."
+    return None
 
 
 def json_bytes(value: Any) -> int:
@@ -86,8 +102,10 @@ def _check(value: Any, path: tuple[str | int, ...]) -> None:
         if len(path) >= limits().body_levels:
             raise _too_deep()
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            _check(key, path)
-            _check(inner, (*path, key))
+            if isinstance(key, str):
+                _check(key, path)
+            if not isinstance(inner, int):
+                _check(inner, (*path, key))
 
 
 def _refuse(path: tuple[str | int, ...], message: str) -> Invalid:

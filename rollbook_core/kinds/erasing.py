@@ -1,13 +1,15 @@
 """What an erasure asks of a kind of data. The methods of `Eraser` stand in the order in which they are called."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from django.db.models import QuerySet
 
 from rollbook_core.base.errors import NotFound
+from rollbook_core.search.models import Entry, Vector
+from rollbook_core.search.postings import count_postings
 from rollbook_core.tenants.actors import Actor
 
 Ids = dict[int, str]
@@ -29,6 +31,8 @@ class Erasure:
     """What the erasers of one job share."""
 
     subject: Subject
+    gone: frozenset[str] = frozenset()
+    """The ids of all that was found before `erase_ahead` began. What derives from them goes too."""
     found: defaultdict[str, Ids] = field(default_factory=lambda: defaultdict(dict))
     """The items that go, by the names of their kinds."""
     sources: set[str] = field(default_factory=set)
@@ -86,6 +90,14 @@ class Eraser:
         """Those that worked on its items, whose errors may quote any part of them."""
         return set()
 
+    def is_large(self) -> bool:
+        """Whether deleting its items under the locks would keep the tenant's writers waiting."""
+        return False
+
+    def erase_ahead(self, actor: Actor) -> dict[str, int]:
+        """Delete a few items under their own locks alone, and count them. It is called until it counts nothing."""
+        return {}
+
     def hold(self) -> None:
         """Lock the rows that a job locks before all else. Every `hold` comes before any `lock`."""
 
@@ -105,6 +117,14 @@ class Eraser:
 
 def ids_of(rows: QuerySet[Any]) -> Ids:
     return dict(rows.values_list("id", "public_id"))
+
+
+def index_counts(kind: str, items: Collection[int]) -> dict[str, int]:
+    entries = Entry.objects.filter(kind=kind, item__in=items)
+    return {
+        "vector": Vector.objects.filter(partition__in=entries.values("partition"), item__in=items).count(),
+        "posting": sum(map(count_postings, entries.values_list("terms", flat=True))),
+    }
 
 
 def require_present(model: Any, ids: Sequence[str], *, field: str) -> None:

@@ -30,8 +30,8 @@ SMALL = {
     "page_items": 60,
     "upload_bytes": 1_234,
 }
-TESTED_ELSEWHERE = {"upload_pages", "unpacked_bytes", "requests_per_minute"}
-"""The readers' tests hold the first two, which a job enforces, and test_rate_limits.py the third."""
+TESTED_ELSEWHERE = {"upload_pages", "unpacked_bytes", "requests_per_minute", "body_values"}
+"""The readers' tests hold the first two, which a job enforces, and those of the API the others."""
 
 
 def text(n):
