@@ -3,11 +3,14 @@
 import time
 from collections.abc import Callable
 
-from memory_app.models import Memory
+from django.utils import timezone
+
+from memory_app.models import Memory, Session
+from memory_app.selectors.tidying import uncompared
 from memory_app.services.analysis.batches import next_pending
 from memory_app.services.analysis.states import ANALYSE, conclude, queue_analysis
 from memory_app.services.analysis.working import analyse_next
-from memory_app.services.archiving import ARCHIVE, archive_batch, queue_archiving
+from memory_app.services.archiving import ARCHIVE, archive_batch, queue_archiving, rules_with_work
 from memory_app.services.forget import remove_expired
 from memory_app.services.pairs import COMPARE, compare_batch, date_superseded, queue_comparing
 from memory_app.services.sessions.closing import PROMOTE, TRIES, give_up_promotion, promote
@@ -52,30 +55,30 @@ def archive(run: Run) -> None:
     _take_turn(lambda: archive_batch(actor=run.system))
 
 
-@chore
+@chore(due=lambda: Memory.objects.filter(analysis=Memory.Analysis.PENDING))
 def resume_analysis(actor: Actor) -> None:
     with actor.transaction():
         if Memory.objects.filter(analysis=Memory.Analysis.PENDING).exists():
             queue_analysis(actor=actor)
 
 
-@chore
+@chore(due=uncompared)
 def compare_new_memories(actor: Actor) -> None:
     queue_comparing(actor=actor)
 
 
-@chore
+@chore(due=lambda: Memory.objects.filter(status=Memory.Status.SUPERSEDED, valid_until=None))
 def date_superseded_memories(actor: Actor) -> None:
     while date_superseded(actor=actor):
         pass
 
 
-@chore
+@chore(due=rules_with_work)
 def archive_old_memories(actor: Actor) -> None:
     queue_archiving(actor=actor)
 
 
-@chore
+@chore(due=lambda: Memory.objects.filter(expires_at__lte=timezone.now()))
 def sweep_expired_memories(actor: Actor) -> None:
     remove_expired(actor=actor)
 
@@ -84,6 +87,6 @@ job(SUMMARISE)(summarise)
 job(PROMOTE, tries=TRIES, on_failure=give_up_promotion)(promote)
 
 
-@chore
+@chore(due=lambda: Session.objects.filter(expires_at__lte=timezone.now()))
 def sweep_expired_sessions(actor: Actor) -> None:
     remove_expired_sessions(actor=actor)

@@ -4,13 +4,17 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
 from knowledge_app.services.grants import grant_writer
+from rollbook_core.audit.models import Event
 from rollbook_core.search import graphs
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, chore, job
 from rollbook_core.tenants.jobs.runner import Postpone, Run
-from rollbook_core.tenants.models import Agent
-from rollbook_core.tenants.quotas import refresh_tallies
+from rollbook_core.tenants.models import Agent, Tally
+from rollbook_core.tenants.quotas import RECOUNT_AFTER, refresh_tallies, tallies_without_limit
 from team_app.services.agents import AgentSettings, update_agent
 from team_app.services.deletion import PURGE, purge
 
@@ -19,7 +23,14 @@ RETRY_AFTER = timedelta(minutes=1)
 
 logger = logging.getLogger(__name__)
 
-chore(refresh_tallies)
+
+def _tallies_in_doubt() -> list[QuerySet[Tally]]:
+    """Only a change can make a tally drift, and each leaves an event."""
+    changed = Exists(Event.objects.filter(tenant=OuterRef("tenant"), at__gt=OuterRef("counted_at")))
+    return [Tally.objects.filter(changed, counted_at__lte=timezone.now() - RECOUNT_AFTER), tallies_without_limit()]
+
+
+chore(due=_tallies_in_doubt)(refresh_tallies)
 
 
 @grant_writer

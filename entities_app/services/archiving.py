@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from entities_app.models import Entity, EntityType
@@ -10,6 +10,7 @@ from entities_app.selectors.records import loaded
 from entities_app.services.saving import BATCH, Write, lock_type, save
 from rollbook_core.audit.trail import Cause
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.queueing import days_ago
 
 BATCHES_A_TURN = 10
 
@@ -18,11 +19,19 @@ def archive_idle(*, actor: Actor) -> None:
     """Do a bounded share of the work; the next sweep goes on. The rule is an admin's, so it needs no owner's leave."""
     actor.require_admin()
     with actor.transaction():
-        types = [each for each in EntityType.objects.exclude(archive_after_days=None) if _idle(each).exists()]
+        types = list(types_with_idle_records())
     for entity_type in types:
         for _ in range(BATCHES_A_TURN):
             if _archive_some(actor, entity_type) < BATCH:
                 break
+
+
+def types_with_idle_records() -> QuerySet[EntityType]:
+    cutoff = days_ago(OuterRef("archive_after_days"))
+    idle = Entity.objects.filter(tenant=OuterRef("tenant"), type=OuterRef("id"), updated_at__lt=cutoff)
+    return EntityType.objects.exclude(archive_after_days=None).filter(
+        Exists(idle.filter(archived=False, survivor=None))
+    )
 
 
 def _idle(entity_type: EntityType) -> QuerySet[Entity]:

@@ -83,9 +83,13 @@ def release(actor: Actor, names: Iterable[str]) -> None:
     transaction.on_commit(remove, robust=True)
 
 
+def overdue_files() -> QuerySet[LooseFile]:
+    return LooseFile.objects.filter(remove_at__lte=timezone.now())
+
+
 def remove_loose_files(actor: Actor) -> None:
     """Finish what a crash, or a storage that was away, has left."""
-    _remove(actor, LooseFile.objects.filter(remove_at__lte=timezone.now()))
+    _remove(actor, overdue_files())
 
 
 def open_original(version: DocumentVersion) -> IO[bytes]:

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from memory_app.models import ArchiveRule, Memory
 from memory_app.selectors.memories import memories_in, with_links
@@ -12,7 +12,7 @@ from memory_app.services.writes import Write
 from rollbook_core.audit.trail import Cause, Change, record, require_version
 from rollbook_core.base.errors import Invalid
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.jobs.queueing import enqueue
+from rollbook_core.tenants.jobs.queueing import days_ago, enqueue
 from rollbook_core.tenants.scopes import clean_scope
 
 ARCHIVE = "memory.archive"
@@ -58,6 +58,18 @@ def preview_rule(*, actor: Actor, fields: RuleFields) -> int:
     rule = ArchiveRule(**_clean(fields))
     with actor.transaction():
         return caught_by(rule, memories_in(actor, [rule.scope])).count()
+
+
+def rules_with_work() -> QuerySet[ArchiveRule]:
+    """All that catch a memory, and maybe a few more: `caught_by` decides."""
+    old = Memory.objects.filter(
+        tenant=OuterRef("tenant"),
+        scope__gte=OuterRef("scope"),
+        scope__startswith=OuterRef("scope"),
+        observed_at__lt=days_ago(OuterRef("older_than_days")),
+        importance__lte=OuterRef("max_importance"),
+    )
+    return ArchiveRule.objects.filter(Exists(old.filter(status=Memory.Status.ACTIVE, key=None)), enabled=True)
 
 
 def queue_archiving(*, actor: Actor) -> None:

@@ -12,6 +12,7 @@ from rollbook_ops.environment import env, home, require_url
 # Two ways into one database: `default` serves as the runtime role, and `owner` migrates.
 RUNTIME_ROLE = env.str("ROLLBOOK_RUNTIME_ROLE", "rollbook_runtime")
 DATABASE_POOL_SIZE = env.positive("ROLLBOOK_DATABASE_POOL_SIZE", 20)
+LOCK_WAIT_SECONDS = env.positive("ROLLBOOK_LOCK_WAIT_SECONDS", 5)
 
 require_url("DATABASE_URL", ["postgresql", "postgres"], "postgresql://user:password@host/name")
 _runtime = env.db_url_config(env.str("DATABASE_URL", "") or home.database_url)

@@ -22,6 +22,7 @@ from rollbook_core.base.errors import Invalid
 from rollbook_core.base.paging import paginate
 from rollbook_core.base.text import fault_in
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.shares import tenants_turn
 
 Handler = Callable[..., HttpResponseBase]
 
@@ -89,7 +90,12 @@ def endpoint(
         def respond(view: APIView, request: Request, **parts: Any) -> HttpResponseBase:
             caller = cast(Caller, request.auth)
             call = Call(request, caller.actor, action)
-            vars(view)["attempt"] = call
+            with tenants_turn(call.actor.tenant.id, request):
+                vars(view)["attempt"] = call
+                return answer(view, call, caller, parts)
+
+        def answer(view: APIView, call: Call, caller: Caller, parts: dict[str, Any]) -> HttpResponseBase:
+            request = call.request
             if admin:
                 call.actor.require_admin()
             parts = {name: _url_part(name, value) for name, value in parts.items()}

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError
+from django.db.models import QuerySet
 from django.http import QueryDict
 from django.utils import timezone
 from rest_framework.request import Request
@@ -116,13 +117,21 @@ def _replay(wanted: Reply) -> Response | None:
     return Response(json.loads(first.body), status=first.status, headers=headers)
 
 
-@chore
+def _old_replies() -> QuerySet[Reply]:
+    return Reply.objects.filter(created_at__lt=timezone.now() - LIFETIME)
+
+
+@chore(due=_old_replies)
 def drop_old_replies(actor: Actor) -> None:
     with actor.transaction():
-        Reply.objects.filter(created_at__lt=timezone.now() - LIFETIME).delete()
+        _old_replies().delete()
 
 
-@chore
+def _expired_keys() -> QuerySet[NarrowedKey]:
+    return NarrowedKey.objects.filter(expires_at__lte=timezone.now())
+
+
+@chore(due=_expired_keys)
 def drop_expired_narrowed_keys(actor: Actor) -> None:
     with actor.transaction():
-        NarrowedKey.objects.filter(expires_at__lte=timezone.now()).delete()
+        _expired_keys().delete()

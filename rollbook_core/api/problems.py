@@ -10,6 +10,7 @@ from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse, UnreadablePostError
 from django.views.decorators.csrf import csrf_exempt
+from psycopg.errors import LockNotAvailable
 from rest_framework.exceptions import APIException, UnsupportedMediaType, ValidationError
 from rest_framework.settings import api_settings
 
@@ -87,6 +88,8 @@ def _as_problem(error: Exception, request: HttpRequest) -> Problem:
         return Invalid("The body was cut off, or its chunks are malformed. Send it again.")
     if isinstance(error, SuspiciousOperation):
         return Invalid(str(error))
+    if isinstance(error.__cause__, LockNotAvailable):
+        return Unavailable("Another change is holding what this one needs. Try again shortly.", code="busy")
     logger.exception("Request %s failed.", request_id(request))
     if isinstance(error, OperationalError | InterfaceError):
         return Unavailable("The database is not available at the moment. Try again shortly.")

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from celery import shared_task
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from rollbook_core.audit.models import Receipt
@@ -25,9 +26,13 @@ def record_failed_job(run: Run) -> None:
 FAILURE_LISTENERS.append(record_failed_job)
 
 
-@chore
+def _old_receipts() -> QuerySet[Receipt]:
+    return Receipt.objects.filter(at__lt=timezone.now() - timedelta(days=settings.RECEIPT_RETENTION_DAYS))
+
+
+@chore(due=_old_receipts)
 def drop_old_receipts(actor: Actor) -> None:
-    old = Receipt.objects.filter(at__lt=timezone.now() - timedelta(days=settings.RECEIPT_RETENTION_DAYS))
+    old = _old_receipts()
     while True:
         with actor.transaction():
             deleted, _ = Receipt.objects.filter(id__in=old.values("id")[:BATCH]).only("id").delete()

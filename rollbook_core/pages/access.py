@@ -22,6 +22,7 @@ from rollbook_core.base.ids import request_id
 from rollbook_core.base.text import fault_in, storable
 from rollbook_core.tenants.actors import Actor, member_actor
 from rollbook_core.tenants.models import Member, Role, Tenant, User
+from rollbook_core.tenants.shares import tenants_turn
 from rollbook_core.tenants.transactions import tenant_transaction
 
 View = Callable[..., HttpResponseBase]
@@ -73,7 +74,10 @@ def page(role: Role, action: str, *, methods: Sequence[str] = GET, transaction: 
                 return HttpResponseNotAllowed(methods)
             try:
                 _admit(request, parts)
-                with request.actor.transaction() if transaction and request.method in GET else nullcontext():
+                with (
+                    tenants_turn(request.actor.tenant.id, request),
+                    request.actor.transaction() if transaction and request.method in GET else nullcontext(),
+                ):
                     response = _rendered(request, view(request, **{name: _nfc(part) for name, part in parts.items()}))
             except Problem as problem:
                 request.refusal = problem

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
-from rollbook_core.providers.embedders import Choice, as_outgoing, key_of, tenants_choice
+from rollbook_core.providers.embedders import Choice, as_outgoing, key_of, operators_embedder, tenants_choice
+from rollbook_core.providers.model_files import DEFAULT_MODEL
 from rollbook_core.providers.models import ModelSettings
 from rollbook_core.search.indexing import CATCH_UP, EDITION, catch_up_vectors, rebuild_index
 from rollbook_core.search.models import Partition
@@ -42,6 +45,18 @@ def switch_partitions(actor: Actor, which: Q, embedder: str) -> None:
     partitions.exclude(embedder=embedder).update(next_embedder=embedder)
     if partitions.exists():
         catch_up_vectors(actor)
+
+
+def checks_due() -> list[QuerySet[Any]]:
+    """The rows that call for `check_index`. A tenant with nothing indexed has no embedder to write down."""
+    chosen = Coalesce(NullIf("local_model", Value("")), Value(DEFAULT_MODEL), output_field=TextField())
+    fallback = key_of(source) if (source := operators_embedder()) else chosen
+    noted = ModelSettings.objects.filter(tenant=OuterRef("tenant"))
+    return [
+        ModelSettings.objects.filter(~Q(server_embedder=fallback) | Q(check_vectors_at__lte=timezone.now())),
+        Partition.objects.filter(~Exists(noted)),
+        Partition.objects.filter(edition__lt=EDITION),
+    ]
 
 
 def check_index(*, actor: Actor) -> None:

@@ -9,6 +9,7 @@ from datetime import timedelta
 from enum import StrEnum
 
 from django.conf import settings
+from django.db.models import Q, QuerySet
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
@@ -69,6 +70,16 @@ def charge(actor: Actor, resource: Resource, amount: int) -> None:
 def count_again(resource: Resource) -> None:
     """For a change whose size is not at hand: the next `charge` counts."""
     Tally.objects.filter(resource=resource).update(used=None)
+
+
+def tallies_without_limit() -> QuerySet[Tally]:
+    lifted = Q()
+    for resource in map(str, Resource):
+        unlimited = Q(tenant__quotas__contains={resource: None})
+        if settings.QUOTAS.get(resource) is None:
+            unlimited |= ~Q(tenant__quotas__has_key=resource)
+        lifted |= Q(resource=resource) & unlimited
+    return Tally.objects.filter(lifted)
 
 
 def refresh_tallies(actor: Actor) -> None:

@@ -25,8 +25,12 @@ class _Hold:
 
 _tenant: ContextVar[int | None] = ContextVar("tenant", default=None)
 _hold: ContextVar[_Hold | None] = ContextVar("hold", default=None)
+_lock_seconds: ContextVar[float] = ContextVar("lock_seconds", default=0)
 
-_ENTER = "SELECT set_config('role', %s, true), set_config('{setting}', ({tenant})::text, true), {plans}"
+_ENTER = """
+    SELECT set_config('role', %s, true), set_config('lock_timeout', %s, true),
+        set_config('{setting}', ({tenant})::text, true), {plans}
+"""
 
 
 def current_tenant_id() -> int:
@@ -81,11 +85,26 @@ def entering_with_each_statement(tenant: str, value: Any) -> Iterator[None]:
         if connection.in_atomic_block:
             return execute(*statement)
         with connection.wrap_database_errors, connection.connection.pipeline():
-            sql.PreparedCursor(connection.connection).execute(enter, [settings.RUNTIME_ROLE, value])
+            sql.PreparedCursor(connection.connection).execute(enter, [settings.RUNTIME_ROLE, _lock_timeout(), value])
             return execute(*statement)
 
     with connection.execute_wrapper(send):
         yield
+
+
+@contextmanager
+def waiting_for_locks(seconds: float) -> Iterator[None]:
+    """For work that nobody is waiting on: its transactions may wait this long for a lock."""
+    token = _lock_seconds.set(seconds)
+    try:
+        yield
+    finally:
+        _lock_seconds.reset(token)
+
+
+def _lock_timeout() -> str:
+    """In milliseconds. A request that waited without end would keep its thread from everyone else."""
+    return str(round(1000 * max(_lock_seconds.get(), settings.LOCK_WAIT_SECONDS)))
 
 
 def _entered(tenant_id: int) -> bool:
@@ -100,6 +119,7 @@ def _begin(tenant_id: int, more: str) -> None:
     begin = "BEGIN;" if server.transaction_status == pq.TransactionStatus.IDLE else ""
     # The role is set again here because a pooler such as PgBouncer does not keep a session's role.
     role = connection.ops.quote_name(settings.RUNTIME_ROLE)
+    more = f"SET LOCAL lock_timeout = {_lock_timeout()}; {more}"
     with connection.wrap_database_errors:
         result = server.exec_(
             f"{begin} SET LOCAL ROLE {role}; SET LOCAL {TENANT_SETTING} = {tenant_id:d}; {more}".encode()

@@ -1,6 +1,7 @@
 """The web server: gunicorn, with threads. Import it after Django is set up."""
 
 import gc
+import sys
 from typing import Any
 from wsgiref.types import WSGIApplication
 
@@ -9,7 +10,11 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from rollbook_core.providers.local import default_embedder
+from rollbook_core.tenants.shares import WAITING_ROOM, share_threads
 from rollbook_ops.embedded.address import ListenAddress
+
+# After each query, a request waits this long to get Python back from a thread that computes. The default is 5 ms.
+SWITCH_SECONDS = 0.0005
 
 
 class GunicornLogger(Logger):  # type: ignore[misc]
@@ -24,11 +29,12 @@ class GunicornLogger(Logger):  # type: ignore[misc]
 class WebServer(BaseApplication):  # type: ignore[misc]
     def __init__(self, application: WSGIApplication, address: ListenAddress, *, processes: int, threads: int) -> None:
         self._application = application
+        share_threads(threads)
         self._options = {
             "bind": [str(address)],
             "workers": processes,
             "worker_class": "gthread",
-            "threads": threads,
+            "threads": threads * WAITING_ROOM,
             "preload_app": True,
             "post_worker_init": _open_model,
             # Gunicorn's most. One scope can take 3,072 bytes of a URL once it is percent-encoded.
@@ -50,6 +56,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         """Import every view before the fork, so that the processes share that memory and no request waits for it."""
         get_resolver().check()
+        sys.setswitchinterval(SWITCH_SECONDS)
         # Collecting writes to every object, which would give each process its own copy.
         gc.freeze()
         return self._application

@@ -10,7 +10,7 @@ from pathlib import Path
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from entities_app.models import ImportClaim, Upload
@@ -80,10 +80,14 @@ def discard(upload: Upload) -> None:
     transaction.on_commit(remove, robust=True)
 
 
+def abandoned_uploads() -> QuerySet[Upload]:
+    return Upload.objects.filter(_abandoned())
+
+
 def discard_abandoned(*, actor: Actor) -> None:
     actor.require_admin()
     with actor.transaction():
-        for upload in Upload.objects.filter(_abandoned()).select_for_update():
+        for upload in abandoned_uploads().select_for_update():
             discard(upload)
 
 

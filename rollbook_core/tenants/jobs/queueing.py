@@ -13,6 +13,8 @@ from typing import Any
 from celery import Celery
 from django.conf import settings
 from django.db import transaction
+from django.db.models import DateTimeField, Func, QuerySet
+from django.db.models.expressions import Combinable
 from django.utils import timezone
 
 from rollbook_core.tenants.actors import Actor
@@ -28,8 +30,9 @@ RESEND_AFTER = timedelta(seconds=10)
 logger = logging.getLogger(__name__)
 
 Chore = Callable[[Actor], None]
+Due = Callable[[], QuerySet[Any] | list[QuerySet[Any]]]
 
-CHORES: list[Chore] = []
+CHORES: dict[Chore, Due] = {}
 FAILURE_LISTENERS: list[Callable[[Run], None]] = []
 """Each runs in the transaction that gives up a job of any kind."""
 
@@ -55,10 +58,24 @@ def job(
     return register
 
 
-def chore(function: Chore) -> Chore:
-    """Register housekeeping that runs about once a minute for each tenant, with its system actor."""
-    CHORES.append(function)
-    return function
+def chore(*, due: Due) -> Callable[[Chore], Chore]:
+    """Register housekeeping. About once a minute, it runs with the system actor of each tenant that has work due.
+
+    `due` gives the rows that call for it. They are looked for in all tenants at once, past row-level security, and only
+    their tenants' ids are read. So a subquery in it must be tied to its outer row by a key, or by the tenant.
+    """
+
+    def register(function: Chore) -> Chore:
+        CHORES[function] = due
+        return function
+
+    return register
+
+
+def days_ago(days: Combinable) -> Func:
+    """For a `due` whose age each row sets for itself."""
+    template = "(now() - %(expressions)s * interval '24 hours')"
+    return Func(days, template=template, output_field=DateTimeField())
 
 
 def enqueue(

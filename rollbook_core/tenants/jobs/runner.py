@@ -19,11 +19,12 @@ from rollbook_core.base.errors import Problem, Unavailable
 from rollbook_core.base.storage import StorageUnavailable
 from rollbook_core.tenants.actors import Actor, current_actor, system_actor
 from rollbook_core.tenants.jobs.models import Job, Ticket
-from rollbook_core.tenants.transactions import lock_names, tenant_transaction
+from rollbook_core.tenants.transactions import lock_names, tenant_transaction, waiting_for_locks
 
 logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
+LOCK_WAIT_SECONDS = 60
 BEHIND_TWIN = timedelta(seconds=1)
 FIRST_BACK_OFF = timedelta(seconds=5)
 LONGEST_BACK_OFF = timedelta(minutes=10)
@@ -100,7 +101,7 @@ def run_job(tenant_id: int, job_id: int) -> None:
 
 def run_claimed(job: Job) -> None:
     run = Run(job)
-    with _logged_run(job), suppress(_LeaseLost):
+    with _logged_run(job), waiting_for_locks(LOCK_WAIT_SECONDS), suppress(_LeaseLost):
         if job.failures >= JOB_KINDS[job.kind].tries:
             _fail(run, Problem("The worker stopped each time that it ran this job.", code="worker_lost"))
         else:
