@@ -89,7 +89,9 @@ def _with_context(call: Call, answer: dict[str, Any]) -> dict[str, Any]:
     query = call.body.get("query") or turn_query(call.actor, session["uid"], call.body["messages"]) or about
     place = {"session": session["id"], "session_scope": session["scope"], "entities": [about]}
     request = _block_request(call, query, conversing=True, **place)
-    return answer | {"context": ContextOutput(build_context(actor=call.actor, request=request)).data}
+    # If a twin request came first, ours has been rolled back.
+    known = call.written if call.written and call.written.session.public_id == session["uid"] else None
+    return answer | {"context": ContextOutput(build_context(actor=call.actor, request=request, known=known)).data}
 
 
 class TurnList(APIView):
@@ -102,7 +104,7 @@ class TurnList(APIView):
         actor, body = call.actor, call.body
         check_request(actor, _block_request(call))
         address = conversation_address(actor, session=body["session"], about=body["about"], scope=body.get("scope"))
-        added = add_turn(
+        call.written = added = add_turn(
             actor=actor,
             address=address,
             about=body["about"],

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from django.db.models import Q
+
 from context_app.packing import Block, Piece, Section, Tag, as_data, as_name, labelled, pack
 from context_app.tokenizers import check_tokenizer, counter_for
 from entities_app.models import Entity
@@ -22,7 +24,9 @@ from memory_app.selectors.sessions import (
     SessionPath,
     fit_for,
     latest,
+    not_beside,
     reachable_sessions,
+    scopes_about,
     session_address,
     sessions_at,
     subjects_of,
@@ -30,6 +34,7 @@ from memory_app.selectors.sessions import (
 )
 from memory_app.services import recall as memories
 from memory_app.services.sessions import search as messages
+from memory_app.services.sessions.conversing import Written
 from memory_app.services.sessions.keeping import own_words
 from memory_app.services.sessions.saving import NewMessage
 from memory_app.services.sessions.summary import DUE_AT_TURNS
@@ -37,6 +42,7 @@ from rollbook_core.audit.trail import Change, Served, record, write_receipt
 from rollbook_core.base.errors import Invalid
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice
+from rollbook_core.search.vectors import NO_EMBEDDINGS
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Tenant
 
@@ -103,6 +109,9 @@ def _voice(memory: Memory, speaker: str, obvious: Mapping[str, str]) -> str:
         return memory.author.name
     if not speaker and memory.role == USER and len(memory.entities) == 1:
         speaker = obvious.get(memory.entities[0], "")
+    if memory.role not in (USER, "assistant"):
+        # A role is any text, and must not pass for an author's name.
+        return f"speaker ({' '.join(filter(None, [memory.role, speaker]))})"
     return f"{memory.role} ({speaker})" if speaker else memory.role
 
 
@@ -152,22 +161,26 @@ class Context:
     receipt: str
 
 
-def build_context(*, actor: Actor, request: ContextRequest) -> Context:
+def build_context(*, actor: Actor, request: ContextRequest, known: Written | None = None) -> Context:
+    """`known` is the request's session and record, if the actor has just written to them."""
     _check_budget(request)
     address = _address(actor, request)
     granted = memories.granted_partitions(actor, memories.Recall(request.query, request.scopes))
-    granted |= knowledge.granted_partitions(actor, request.collections)
-    if address:
+    partitions, rows = _without_other_customers(actor, known)
+    granted = granted & partitions | knowledge.granted_partitions(actor, request.collections)
+    if known:
+        granted |= Q(kind=Message.KIND, name=known.session.public_id)
+    elif address:
         granted |= messages.granted_partitions(actor, address)
-    query = prepare_query(actor, request.query, granted)
+    query = prepare_query(actor, request.query, granted, known=known.embeddings if known else NO_EMBEDDINGS)
     count, notices = counter_for(request.tokenizer or actor.tenant.tokenizer)
     with actor.transaction():
-        named = list(dict.fromkeys(resolve_records(actor, request.entities).values())) if request.entities else []
-        session, subjects = _session_and_subjects(actor, address, named, notices)
+        named = [known.about] if known else _named(actor, request.entities)
+        session, subjects = (known.session, named) if known else _session_and_subjects(actor, address, named, notices)
         found = [
             entity_section(actor, _readable(actor, subjects, named)),
             *(_conversation(query, request, session, notices) if session else ()),
-            _memories(query, request, session, subjects, notices),
+            _memories(query, request, session, subjects, rows, notices),
             _knowledge(query, request, notices),
         ]
         block = pack(found, request.max_tokens, count)
@@ -232,6 +245,19 @@ def _address(actor: Actor, request: ContextRequest) -> SessionPath | None:
     return None
 
 
+def _without_other_customers(actor: Actor, known: Written | None) -> tuple[Q, Q]:
+    """Conditions on partitions and on memories, so that a turn need not search the other customers' scopes."""
+    if known is None or not (scope := known.session.scope).endswith(f"/{known.about.reference}"):
+        return Q(), Q()
+    with actor.statements():
+        own = scopes_about(known.about)
+    return not_beside("name", scope) | Q(name__in=own), not_beside("scope", scope) | Q(scope__in=own)
+
+
+def _named(actor: Actor, references: Sequence[str]) -> list[Entity]:
+    return list(dict.fromkeys(resolve_records(actor, references).values())) if references else []
+
+
 def _session_and_subjects(
     actor: Actor, address: SessionPath | None, named: list[Entity], notices: list[Notice]
 ) -> tuple[Session | None, list[Entity]]:
@@ -271,11 +297,17 @@ def _conversation(query: Query, request: ContextRequest, session: Session, notic
 
 
 def _memories(
-    query: Query, request: ContextRequest, session: Session | None, subjects: list[Entity], notices: list[Notice]
+    query: Query,
+    request: ContextRequest,
+    session: Session | None,
+    subjects: list[Entity],
+    rows: Q,
+    notices: list[Notice],
 ) -> Section:
     criteria = Criteria()
     if request.conversing or (session and session.keep == Session.Keep.TURNS):
-        criteria = Criteria(also=fit_for(subjects, session.scope if session else request.session_scope or "", session))
+        scope = session.scope if session else request.session_scope or ""
+        criteria = Criteria(also=rows & fit_for(subjects, scope, session))
     recall = memories.Recall(
         request.query,
         request.scopes,

@@ -28,7 +28,7 @@ _PART = {"oneOf": [{"type": "string"}, {"type": "object", "additionalProperties"
 
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "array", "items": _PART}]})
 class Content(serializers.JSONField):
-    def to_internal_value(self, data: Any) -> str:
+    def to_internal_value(self, data: Any) -> Any:
         """The text alone, without pictures, thinking or tool traffic."""
         if isinstance(data, str):
             return data

@@ -75,7 +75,7 @@ def conversations_with(actor: Actor, entity: Entity) -> list[Conversation]:
 
 def openings(actor: Actor, conversations: Sequence[Conversation], most: int) -> dict[str, list[tuple[str, str]]]:
     """By uid, who said what in the first turns."""
-    found = defaultdict(list)
+    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     said = Message.objects.filter(session__in=[each.session for each in conversations if each.session], removed=False)
     first = said.exclude(content="").annotate(place=Window(RowNumber(), F("session"), "position"))
     for turn in first.filter(place__lte=3 * most).annotate(uid=F("session__public_id")).defer("item").order_by("id"):
@@ -100,4 +100,4 @@ def origin_of(actor: Actor, memory: Memory) -> Origin | None:
         return Origin(message.session.public_id, message.session.name, message.session.scope, message.public_id)
     kept = kept_turns(actor).filter(scope=first.state["scope"], versions__version=1)
     turn = kept.filter(versions__derived_from__overlap=first.derived_from).order_by("id").first()
-    return turn and Origin(turn.thread, session_name(first.source), turn.scope, turn.public_id)
+    return Origin(turn.thread, session_name(first.source), turn.scope, turn.public_id) if turn else None

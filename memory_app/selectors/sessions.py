@@ -12,11 +12,17 @@ from entities_app.selectors.records import families, survivors
 from memory_app.models import USER, Message, Session, SessionLink, side_of
 from memory_app.selectors.about import about_any
 from rollbook_core.base.errors import NotFound
+from rollbook_core.base.sql import select
 from rollbook_core.base.text import clean_name
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import clean_scope, within
 
 LATEST_FIRST = ("-updated_at", "-id")
+
+_SCOPES_ABOUT = """
+    SELECT DISTINCT (SELECT scope FROM memory_app_memory WHERE id = memory_id) FROM memory_app_memorylink
+    WHERE entity_id = ANY(%(id)s::bigint || ARRAY(SELECT id FROM entities_app_entity WHERE survivor_id = %(id)s))
+"""
 
 
 @dataclass(frozen=True)
@@ -124,10 +130,20 @@ def fit_for(subjects: Sequence[Entity], scope: str, session: Session | None) -> 
     """
     foreign = Q(source__startswith=Session.SOURCE) | ~Q(speaker="")
     if any(scope.endswith(f"/{entity.reference}") for entity in subjects):
-        beside = scope.rpartition("/")[0]
-        foreign |= within("scope", [beside]) & ~Q(scope=beside) & ~within("scope", [scope])
+        foreign |= ~not_beside("scope", scope)
     shown = Q(thread=session.public_id) if session else Q()
     return ~shown & (~foreign | about_any(subjects) if subjects else Q())
+
+
+def not_beside(column: str, scope: str) -> Q:
+    """Everywhere but in the siblings of a scope. These are ranges, so that an index can skip the siblings."""
+    parent = scope.rpartition("/")[0]
+    return Q(**{f"{column}__lte": f"{parent}/"}) | Q(**{f"{column}__gte": f"{parent}0"}) | within(column, [scope])
+
+
+def scopes_about(entity: Entity) -> list[str]:
+    """Those that hold a memory about a surviving record. Call inside `by_index`."""
+    return [scope for (scope,) in select(_SCOPES_ABOUT, {"id": entity.id})]
 
 
 def latest(messages: QuerySet[Message], count: int) -> list[Message]:

@@ -32,6 +32,8 @@ class Draft:
     """The ids of the memories that it replaces."""
     role: str = ""
     """See `Memory.role`."""
+    about: Sequence[str] = ()
+    """In place of `entities`, the ids of records that the caller has found and may link to."""
     derived_from: tuple[str, ...] = ()
     """Where the drafts of one batch come from different items."""
 
@@ -77,7 +79,7 @@ def _unsaved(actor: Actor, draft: Draft, own: Sequence[str]) -> Memory:
     memory = Memory(tenant=actor.tenant, author=actor.identity, role=draft.role, **fields)
     memory.entities = entities or []
     if entities is None:
-        memory.about = list(own)
+        memory.about = list(draft.about or own)
     memory.left_out = left_out(draft.fields)
     return memory
 

@@ -37,6 +37,8 @@ class Call:
     body: dict[str, Any] = field(default_factory=dict)
     query: dict[str, Any] = field(default_factory=dict)
     if_match: int | None = None
+    written: Any = None
+    """What the handler leaves for its route's `then`. A replay has nothing here."""
 
     @property
     def filters(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from rollbook_core.providers.local import LocalEmbedder
+from tests.talk import turn
 
 
 def statements(call):
@@ -53,6 +54,10 @@ def test_a_batch_of_any_size(agent, size):
 
 def test_a_context_of_memories(talk):
     assert statements(lambda: talk.post("/context", {"query": "What does Lan like?"})) <= 21
+
+
+def test_a_turn_of_any_size(agent):
+    assert statements(lambda: turn(agent, *(f"Tea {n}" for n in range(40)))) <= 70
 
 
 def test_a_context_of_every_source_embeds_its_query_once(team, talk, monkeypatch):

@@ -138,10 +138,10 @@ def test_a_message_after_a_close_carries_on_and_nothing_is_kept_twice(team, agen
     assert kept(agent) == [("user", "One lamp."), ("user", "Two lamps.")]
 
 
-def test_a_retry_stores_nothing_twice_and_each_text_is_embedded_for_one_write(team, agent, embedding_model):
+def test_a_retry_stores_nothing_twice_and_each_text_is_embedded_once(team, agent, embedding_model):
     once = {"Idempotency-Key": "k"}
 
-    answers = [turn(agent, *FIRST, query="refund", headers=once) for _ in range(2)]
+    answers = [turn(agent, *FIRST, headers=once) for _ in range(2)]
     team.run_jobs()
 
     assert answers[0] == answers[1]

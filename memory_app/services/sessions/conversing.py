@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from entities_app.models import Entity
 from entities_app.selectors.records import find_records, require_type_write, resolve_records
@@ -17,18 +18,22 @@ from memory_app.services.sessions.keeping import texts_of
 from memory_app.services.sessions.saving import NewMessage, check_ttl, clean_messages, lock_addresses, save_version
 from memory_app.services.sessions.writing import add, link, start
 from rollbook_core.base.errors import Conflict, Invalid
+from rollbook_core.base.sql import select
 from rollbook_core.base.text import clean_name
-from rollbook_core.search.vectors import embed_texts
+from rollbook_core.search.vectors import Embeddings, embed_texts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import clean_scope
 
-KEEP_ALL = {"keep": Session.Keep.TURNS, "keep_on_expiry": True}
+KEEP_ALL: dict[str, Any] = {"keep": Session.Keep.TURNS, "keep_on_expiry": True}
+# Each turn asks this, and building the query that follows merges would take a tenth of its time.
+_LINKED = "SELECT entity_id FROM memory_app_sessionlink WHERE session_id = %s"
 
 
 @dataclass(frozen=True)
-class Conversation:
+class Written:
     session: Session
     about: Entity
+    embeddings: Embeddings
 
 
 def conversation_address(actor: Actor, *, session: str, about: str, scope: str | None) -> SessionPath:
@@ -43,7 +48,7 @@ def conversation_address(actor: Actor, *, session: str, about: str, scope: str |
 
 def add_turn(
     *, actor: Actor, address: SessionPath, about: str, messages: Sequence[NewMessage], ttl_seconds: int | None = None
-) -> Conversation:
+) -> Written:
     """Add the messages and keep them as memories, or do nothing at all. A closed session opens again."""
     messages = clean_messages(messages)
     check_ttl(ttl_seconds)
@@ -54,14 +59,15 @@ def add_turn(
         lock_addresses([address])
         record = find_records(actor, [about]).get(about) or _new_record(actor, about, address)
         session = with_links(sessions_at(actor, address)).first() or start(actor, address, **KEEP_ALL)
-        link(actor, session, [record])
+        if select(_LINKED, [session.id]) != [(record.id,)]:
+            link(actor, session, [record])
         if session.closed:
             reopen(actor, session)
         # Whoever has told a session to keep nothing is not overruled.
         if session.keep != Session.Keep.NOTHING:
             save_version(actor, session, "session.updated", **KEEP_ALL)
         add(actor, session, messages, embeddings, ttl_seconds, subjects=[record])
-    return Conversation(session, record)
+    return Written(session, record, embeddings)
 
 
 def _new_record(actor: Actor, about: str, address: SessionPath) -> Entity:

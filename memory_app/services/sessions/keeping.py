@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from entities_app.models import Entity
+from entities_app.selectors.records import require_type_write
 from memory_app.language.sentences import without_context
 from memory_app.models import Memory, Message, Session
 from memory_app.selectors.sessions import kept_from, turns_of
@@ -63,12 +64,14 @@ def forget_turn(actor: Actor, session: Session, removed: Message, cause: Cause) 
 def _keep(
     actor: Actor, session: Session, subjects: Sequence[Entity], turns: Sequence[Message], embeddings: Embeddings
 ) -> int:
-    about = [entity.reference for entity in subjects]
-    shared = Fields(scope=session.scope, source=session.source, thread=session.public_id, entities=about)
+    for entity in subjects:
+        require_type_write(actor, entity.type.name, target=entity.public_id)
+    shared = Fields(scope=session.scope, source=session.source, thread=session.public_id)
     drafts = [
         Draft(
             {**shared, "content": words, "speaker": turn.name or turn.side, "observed_at": turn.said_at},
             role=turn.side,
+            about=[entity.public_id for entity in subjects],
             derived_from=(turn.public_id,),
         )
         for turn in turns
