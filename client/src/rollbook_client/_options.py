@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 
+from pydantic import BaseModel
+
 
 class MemoryFields(TypedDict, total=False):
     scope: str | None
@@ -61,19 +63,37 @@ class RecallOptions(TypedDict, total=False):
     explain: bool
 
 
-class ContextOptions(TypedDict, total=False):
+class BlockOptions(TypedDict, total=False):
     max_tokens: int
+    tokenizer: str | None
+    min_relevance: float | None
+    collections: Sequence[str] | None
+
+
+class ContextOptions(BlockOptions, total=False):
     as_of: datetime | None
     entities: Sequence[str] | None
-    collections: Sequence[str] | None
+
+
+class TurnOptions(BlockOptions, total=False):
+    query: str | None
+    ttl_seconds: int | None
+
+
+Keep = Literal["nothing", "statements", "turns"]
 
 
 class NewMessage(TypedDict, total=False):
     role: Required[str]
-    content: str | None
+    content: str | Sequence[Any] | None
     name: str | None
+    observed_at: datetime | None
     metadata: Mapping[str, Any] | None
     item: Any
+
+
+AnyMessage = NewMessage | Mapping[str, Any] | BaseModel
+"""Rollbook's shape, or a message of OpenAI's or Anthropic's library, as a dict or as their own object."""
 
 
 class EntityChange(TypedDict, total=False):

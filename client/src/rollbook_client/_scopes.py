@@ -4,13 +4,35 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Unpack
 
+from pydantic import BaseModel
+
 from rollbook_client._errors import Forbidden, Invalid
-from rollbook_client._options import ContextOptions, MemoryFields, MemorySelection, NewFields, NewMemory, RecallOptions
+from rollbook_client._options import (
+    AnyMessage,
+    ContextOptions,
+    Keep,
+    MemoryFields,
+    MemorySelection,
+    NewFields,
+    NewMemory,
+    RecallOptions,
+    TurnOptions,
+)
 from rollbook_client._paths import below, covers, join, several
 from rollbook_client._requests import Plan, given
 from rollbook_client._running import Listing, Resource, Runner, operation, paged
-from rollbook_client._sessions import Session
-from rollbook_client.types import Context, Extraction, Memory, MemoryHit, Remembered, Results, ScopeInfo, SessionInfo
+from rollbook_client._sessions import Session, as_drafts
+from rollbook_client.types import (
+    Context,
+    Extraction,
+    Memory,
+    MemoryHit,
+    Remembered,
+    Results,
+    ScopeInfo,
+    SessionInfo,
+    Turn,
+)
 
 
 class View(Resource[Runner]):
@@ -20,6 +42,9 @@ class View(Resource[Runner]):
         raise NotImplementedError
 
     def _lands_in(self, scope: str | None) -> dict[str, str]:
+        raise NotImplementedError
+
+    def _at(self, scope: str | None) -> str | None:
         raise NotImplementedError
 
     def _draft(self, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,14 +85,20 @@ class View(Resource[Runner]):
         self,
         query: str,
         *,
-        session: Session[Any] | None = None,
+        session: Session[Any] | str | None = None,
+        session_scope: str | None = None,
         scopes: Sequence[str] | None = None,
         **options: Unpack[ContextOptions],
     ) -> Plan[Context]:
-        """Build one block for a prompt from records, a session, memories and knowledge."""
+        """Build one block for a prompt from records, a session, memories and knowledge.
+
+        A session that is given by its id is looked for where `session(id, scope=session_scope)` would put it.
+        """
         body = given(options, query=query, scopes=self._looks_in(scopes))
-        if session is not None:
+        if isinstance(session, Session):
             body = given(body, session=session.id, session_scope=session.scope)
+        elif session is not None or session_scope is not None:
+            body = given(body, session=session, session_scope=self._at(session_scope))
         return Context.model_validate((yield from self._call("POST", "context", body)))
 
 
@@ -84,6 +115,9 @@ class Slice(View[Runner]):
         if not any(covers(own, path) for own in self.scopes):
             raise Forbidden(f"{path} is outside this slice, which has {', '.join(self.scopes)}.")
         return path
+
+    def _at(self, scope: str | None) -> str | None:
+        return None if scope is None else self._inside(scope)
 
     def _looks_in(self, scopes: Sequence[str] | None) -> list[str]:
         return self.scopes if scopes is None else [self._inside(scope) for scope in several("scopes", scopes)]
@@ -123,6 +157,27 @@ class Scope(View[Runner]):
         """A view that reads several scopes as one."""
         return Slice(self._runner, [below(self._path, scope) for scope in several("scopes", scopes)], read_only)
 
+    @operation
+    def turn(
+        self,
+        session: str,
+        about: str,
+        messages: str | AnyMessage | Iterable[AnyMessage],
+        *,
+        scope: str | None = None,
+        scopes: Sequence[str] | None = None,
+        **options: Unpack[TurnOptions],
+    ) -> Plan[Turn]:
+        """Add what was said since the last call, and get the context for the reply. A string is the user's message.
+
+        `about` is a record such as `customer/mai`. What either side says comes back in its later conversations.
+        """
+        said: Any = {"role": "user", "content": messages} if isinstance(messages, str) else messages
+        drafts = as_drafts([said] if isinstance(said, Mapping | BaseModel) else said)
+        body = given(options, session=session, about=about, messages=drafts, scopes=self._looks_in(scopes))
+        body = given(body, scope=self._at(about if scope is None and self._path else scope))
+        return Turn.model_validate((yield from self._call("POST", "turns", body, slow=len(drafts) > 2)))
+
     def session(
         self,
         id: str,
@@ -130,9 +185,12 @@ class Scope(View[Runner]):
         scope: str | None = None,
         entities: Sequence[str] | None = None,
         ttl_seconds: int | None = None,
+        keep: Keep | None = None,
+        keep_on_expiry: bool | None = None,
     ) -> Session[Runner]:
-        """A conversation, which its first write creates. `entities` and `ttl_seconds` go with each write."""
-        return Session(self._runner, id, self._at(scope), given({"entities": entities, "ttl_seconds": ttl_seconds}))
+        """A conversation, which its first write creates. The options after `scope` go with each write."""
+        options = {"entities": entities, "ttl_seconds": ttl_seconds, "keep": keep, "keep_on_expiry": keep_on_expiry}
+        return Session(self._runner, id, self._at(scope), given(options))
 
     @paged
     def sessions(self, *, scope: str | None = None, closed: bool | None = None) -> Listing[SessionInfo]:

@@ -1,13 +1,20 @@
 """One conversation."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
+from pydantic import BaseModel
+
 from rollbook_client._errors import Invalid, NotFound
-from rollbook_client._options import NewMessage
+from rollbook_client._options import AnyMessage, Keep, NewMessage
 from rollbook_client._requests import PAGE_ITEMS, Plan, given, segment
 from rollbook_client._running import Resource, Runner, next_cursor, operation
 from rollbook_client.types import Job, Message, MessageHit, Results, SessionInfo
+
+
+def as_drafts(messages: Iterable[AnyMessage]) -> list[dict[str, Any]]:
+    return [given(each.model_dump(mode="json") if isinstance(each, BaseModel) else each) for each in messages]
 
 
 class Session(Resource[Runner]):
@@ -21,8 +28,8 @@ class Session(Resource[Runner]):
     def _ask(self, method: str, route: str = "", body: Mapping[str, Any] | None = None, **params: Any) -> Plan[Any]:
         return self._call(method, self._path + route, body, params={"scope": self.scope, **params})
 
-    def _append(self, messages: Iterable[NewMessage]) -> Plan[list[Message]]:
-        if not (drafts := [given(message) for message in messages]):
+    def _append(self, messages: Iterable[AnyMessage]) -> Plan[list[Message]]:
+        if not (drafts := as_drafts(messages)):
             return []
         body, params = {**self._with_writes, "messages": drafts}, {"scope": self.scope}
         answer = yield from self._call("POST", f"{self._path}/messages", body, params=params, slow=len(drafts) > 1)
@@ -30,13 +37,20 @@ class Session(Resource[Runner]):
 
     @operation
     def add(
-        self, role: str, content: str, *, name: str | None = None, metadata: Mapping[str, Any] | None = None
+        self,
+        role: str,
+        content: str,
+        *,
+        name: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        observed_at: datetime | None = None,
     ) -> Plan[Message]:
         """Add one message."""
-        return (yield from self._append([{"role": role, "content": content, "name": name, "metadata": metadata}]))[0]
+        message = NewMessage(role=role, content=content, name=name, metadata=metadata, observed_at=observed_at)
+        return (yield from self._append([message]))[0]
 
     @operation
-    def add_many(self, messages: Iterable[NewMessage]) -> Plan[list[Message]]:
+    def add_many(self, messages: Iterable[AnyMessage]) -> Plan[list[Message]]:
         """Add messages such as `{"role": "user", "content": "Hello"}`, all or none."""
         return (yield from self._append(messages))
 
@@ -83,9 +97,9 @@ class Session(Resource[Runner]):
         return Results(MessageHit, (yield from self._ask("POST", "/recall", body)))
 
     @operation
-    def close(self) -> Plan[Job]:
+    def close(self, *, keep: Keep | None = None) -> Plan[Job]:
         """End the session. The job turns what is worth keeping into memories."""
-        return Job.model_validate((yield from self._ask("POST", "/close")))
+        return Job.model_validate((yield from self._ask("POST", "/close", given({"keep": keep}))))
 
     @operation
     def delete(self) -> Plan[None]:

@@ -136,6 +136,7 @@ class Message(_Result):
     metadata: dict[str, Any]
     item: Any
     author: str
+    observed_at: datetime | None = None
     created_at: datetime
 
 
@@ -153,8 +154,20 @@ class SessionInfo(_Result):
     """The latest turns. A list of sessions leaves it out."""
     message_count: int
     closed: bool
+    keep: str = "statements"
+    keep_on_expiry: bool = False
     expires_at: datetime
     version: int
+
+
+class Turn(_Result):
+    """As a string, it is the block to put into a prompt."""
+
+    session: SessionInfo
+    context: Context
+
+    def __str__(self) -> str:
+        return self.context.text
 
 
 class Provenance(_Result):

@@ -1,5 +1,8 @@
+import asyncio
+
 import pytest
-from rollbook_client import Conflict, Forbidden, JobFailed
+from openai.types.chat import ChatCompletionMessage
+from rollbook_client import AsyncRollbook, Conflict, Forbidden, JobFailed
 
 
 @pytest.mark.parametrize("id", ["ticket-41", "a b?c=d#e", "100%2F", "会话 Huế"])
@@ -57,3 +60,25 @@ def test_waiting_on_a_document_that_cannot_be_read_raises_its_reason(admin, uniq
     with pytest.raises(JobFailed) as failure:
         admin.knowledge.wait(document)
     assert failure.value.code == "damaged"
+
+
+def test_a_turn_takes_a_string_or_a_librarys_message_and_is_recalled_also_when_awaited(agent, unique):
+    about = f"customer/{unique}"
+    agent.turn("monday", about, "I am allergic to peanuts.")
+    first = agent.turn("monday", about, ChatCompletionMessage(role="assistant", content="I have refunded order 88."))
+
+    async def later():
+        async with AsyncRollbook() as client:
+            return await client.turn("friday", about, [{"role": "user", "content": "What can I eat?"}], max_tokens=500)
+
+    assert (first.session.message_count, first.session.keep) == (2, "turns")
+    assert all(words in str(asyncio.run(later())) for words in ("peanuts", "order 88"))
+
+
+def test_a_scope_keeps_its_turns_below_it_and_finds_a_session_by_its_id(agent, home, unique):
+    desk = agent.scope(f"{home}/desk")
+    desk.session("b", keep="nothing").add("user", "My lamp broke.")
+
+    assert "My lamp broke." in desk.context("lamp", session="b").text
+    assert desk.turn("c", f"customer/{unique}", "Hello").session.scope == f"{home}/desk/customer/{unique}"
+    assert desk.session("b").get().keep == "nothing"

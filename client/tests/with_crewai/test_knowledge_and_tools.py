@@ -2,9 +2,12 @@ import json
 
 import pytest
 from chat_model import Calls
+from crewai.knowledge.source.string_knowledge_source import StringKnowledgeSource
+from crewai.knowledge.source.text_file_knowledge_source import TextFileKnowledgeSource
+from crewai.knowledge.storage.factory import resolve_knowledge_storage, set_knowledge_storage_factory
 from crews import crew, member
 from rollbook_client import Forbidden
-from rollbook_client.crewai import RollbookKnowledge, entity_tools, memory_tools
+from rollbook_client.crewai import RollbookKnowledge, RollbookMemory, entity_tools, memory_tools, send_knowledge_sources
 
 CITED = "[Handbook, Refunds] "
 
@@ -45,6 +48,46 @@ def test_several_queries_give_a_passage_once_and_a_reset_deletes_nothing(key, ha
 def test_a_collection_that_cannot_be_read_is_refused_at_once(key):
     with pytest.raises(Forbidden, match="typo"):
         RollbookKnowledge(["typo"])
+
+
+@pytest.fixture
+def unrouted():
+    set_knowledge_storage_factory(None)
+    yield
+    set_knowledge_storage_factory(None)
+
+
+def test_the_sources_of_a_crew_and_an_agent_go_to_collections_once(unrouted, admin, model, unique, tmp_path):
+    (file := tmp_path / "refunds.txt").write_text("Refunds are paid within 14 days of a request, by bank transfer.")
+    whole = TextFileKnowledgeSource(file_paths=[file], chunk_size=40, chunk_overlap=25)
+    own = StringKnowledgeSource(content="Refunds over 500 euros are paid only after Lan approves.")
+    model.answer_in_turn("When are refunds paid?")
+    send_knowledge_sources(unique, client=admin)
+
+    clerk = member("Head Clerk", knowledge_sources=[own])
+    team = crew("Tell {name} about refunds.", clerk, member("Other"), knowledge_sources=[whole])
+    team.kickoff_for_each([{"name": "Mai"}, {"name": "Minh"}])
+
+    assert [file.read_text() in prompt for prompt in task_prompts(model)] == [True] * 4
+    assert ["Lan approves" in prompt for prompt in task_prompts(model)] == [True, False] * 2
+    for collection in (unique, f"{unique}-head-clerk"):
+        assert [document.version for document in admin.knowledge.documents(collection)] == [1]
+    assert not list(tmp_path.rglob("chroma*"))
+
+
+def test_a_changed_source_no_longer_serves_its_earlier_text(unrouted, admin, unique):
+    send_knowledge_sources(unique, client=admin)
+    for days in (14, 30):
+        team = crew("Help.", knowledge_sources=[StringKnowledgeSource(content=f"Refunds are paid in {days} days.")])
+    assert ["30 days" in hit["content"] for hit in team.knowledge.query(["When are refunds paid?"])] == [True]
+
+
+def test_sources_that_stay_with_crewai_are_warned_of_and_only_an_admin_sends_them(unrouted, key, caplog):
+    RollbookMemory()
+    assert resolve_knowledge_storage(None, "crew") is None
+    assert "send_knowledge_sources" in caplog.text
+    with pytest.raises(Forbidden, match="admin's key"):
+        send_knowledge_sources("faq")
 
 
 def test_an_agent_that_is_refused_learns_to_propose(agent, new_agent, model, unique):

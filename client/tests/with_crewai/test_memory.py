@@ -30,6 +30,13 @@ def test_a_second_crew_is_told_what_the_first_found_out(agent, home, model):
     assert not [each for each in agent.memories(scope=home) if "Helper" in each.content or "short" in each.content]
 
 
+@pytest.mark.parametrize("question", ["Can I return order 88?", "Đơn hàng 88 có đổi được không?", "订单88可以退吗"])
+def test_a_support_crews_second_run_knows_what_the_customer_asked(memory, model, question):
+    support = crew("Answer this customer. Be kind.\n{message}", memory=memory)
+    support.kickoff_for_each([{"message": question}, {"message": "What did I ask you last time?"}])
+    assert f"Asked: {question}" in model.prompts[1]
+
+
 def test_a_tasks_own_sentences_do_not_crowd_out_what_is_known(memory, model):
     steps = [f"Step {n} of the stock count is to count shelf {n}." for n in range(6)]
     memory.remember_many([*steps, "The scanner is broken."])

@@ -12,7 +12,7 @@ from pydantic import Field
 from rollbook_client._client import Rollbook
 from rollbook_client._errors import Forbidden, Invalid
 from rollbook_client._paths import several
-from rollbook_client.crewai._reporting import logged
+from rollbook_client.crewai._reporting import logged, warn_of_unsent_sources
 from rollbook_client.types import Passage
 
 
@@ -30,11 +30,12 @@ class RollbookKnowledge(Knowledge):
         names = None if collections is None else several("collections", collections)
         if missing := set(names or ()) - {each.name for each in client.knowledge.collections()}:
             raise Forbidden(f"This key may read no collection named {' or '.join(sorted(missing))}.")
-        storage = _Storage(client=client, collections=names, min_relevance=min_relevance)
+        storage = Storage(client=client, collections=names, min_relevance=min_relevance)
         super().__init__("rollbook", [], storage=storage)
+        warn_of_unsent_sources()
 
 
-class _Storage(BaseKnowledgeStorage):
+class Storage(BaseKnowledgeStorage):
     client: Rollbook = Field(exclude=True)
     collections: list[str] | None
     min_relevance: float | None
@@ -52,13 +53,15 @@ class _Storage(BaseKnowledgeStorage):
         found: list[Passage] = []
         with logged("search its knowledge"):
             for text in filter(str.strip, query):
-                found += self.client.knowledge.search(
-                    text, collections=self.collections, limit=limit, min_relevance=self.min_relevance
-                )
+                found += self._passages(text, limit)
         best: dict[str, Passage] = {}
         for passage in sorted(found, key=lambda passage: -passage.relevance) if len(query) > 1 else found:
             best.setdefault(passage.id, passage)
         return [_result(passage) for passage in best.values()][:limit]
+
+    def _passages(self, query: str, limit: int) -> list[Passage]:
+        knowledge = self.client.knowledge
+        return knowledge.search(query, collections=self.collections, limit=limit, min_relevance=self.min_relevance)
 
     async def asearch(self, *args: Any, **kwargs: Any) -> list[SearchResult]:
         return await asyncio.to_thread(self.search, *args, **kwargs)
@@ -67,7 +70,7 @@ class _Storage(BaseKnowledgeStorage):
         raise Forbidden("A crew only reads knowledge. Add documents in the dashboard, or with an admin's client.")
 
     async def asave(self, documents: list[str]) -> None:
-        self.save(documents)
+        await asyncio.to_thread(self.save, documents)
 
     def reset(self) -> None:
         """The documents are the tenant's, so resetting a crew leaves them."""

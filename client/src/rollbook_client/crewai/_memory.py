@@ -20,12 +20,15 @@ from rollbook_client._paths import covers, join
 from rollbook_client._requests import PAGE_ITEMS, given
 from rollbook_client._roots import checked_root
 from rollbook_client.crewai._agent import Detached
-from rollbook_client.crewai._reporting import logged, querying, saving
+from rollbook_client.crewai._reporting import logged, querying, saving, warn_of_unsent_sources
 
 QUERY_CHARACTERS = 32_000
 EXTRACT_CHARACTERS = 200_000
 # How CrewAI writes up a task, or a lone agent's run, for extraction.
 _WRITE_UP = re.compile(r"(?:Task|Input): (.*?)\nAgent: .*?\nResult: (.*)", re.DOTALL)
+_ASKS = re.compile(r"[?؟](?![\w=&])|？|[吗嗎]\W*$")
+ASKED = "Asked: "
+QUESTION_CHARACTERS = 4_000
 _SENTENCE_BREAK = re.compile(r"[.!?]\s+(?=\S)|[。！？\n](?=\S)")
 
 # `Crew.copy()` dumps its memory as a stock one, and then discards the dump.
@@ -50,6 +53,7 @@ class RollbookMemory(Memory):
         for scope in self.also_read:
             checked_root(self.client, scope, read_only=True)
         self._llm_instance = None if isinstance(self.llm, str) else self.llm
+        warn_of_unsent_sources()
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         """The memories are on the server, so there is nothing deep to copy. CrewAI's own fails before Python 3.13."""
@@ -101,10 +105,17 @@ class RollbookMemory(Memory):
         return [self._record(memory) for memory in stored]
 
     def extract_memories(self, content: str) -> list[str]:
+        """The facts, and each line of a task that asks something: extraction leaves questions out."""
+        write_up = _WRITE_UP.fullmatch(content)
+        lines = dict.fromkeys(line.strip() for line in write_up[1].splitlines()) if write_up else {}
+        asked = [ASKED + line[-QUESTION_CHARACTERS:] for line in lines if _ASKS.search(line)]
+        return [*asked, *(fact for fact in self._facts(content, write_up) if ASKED + fact not in asked)]
+
+    def _facts(self, content: str, write_up: re.Match[str] | None) -> list[str]:
         if not isinstance(self.llm, Detached):
             return super().extract_memories(content)
         # The labels, the role and the expected result would each become a memory where sentences stand in for facts.
-        if write_up := _WRITE_UP.fullmatch(content):
+        if write_up:
             content = "\n\n".join(write_up.groups())
         parts = (content[start : start + EXTRACT_CHARACTERS] for start in range(0, len(content), EXTRACT_CHARACTERS))
         with logged("extract memories"):
@@ -127,7 +138,7 @@ class RollbookMemory(Memory):
         breaks = len(_SENTENCE_BREAK.findall(query))
         options: RecallOptions = {
             "categories": categories or None,
-            "limit": min(limit + (breaks and breaks + 1), PAGE_ITEMS),
+            "limit": min(limit + (breaks and 2 * (breaks + 1)), PAGE_ITEMS),
             "min_relevance": self.min_relevance,
             "depth": depth if len(query) >= self.query_analysis_threshold else "shallow",
             "weights": {
@@ -141,7 +152,7 @@ class RollbookMemory(Memory):
         with querying(self, query, limit) as matches:
             for hit in self.client.recall(query[:QUERY_CHARACTERS], scopes=scopes, **options):
                 hidden = hit.private and not include_private and (source is None or hit.source != source)
-                echo = breaks and hit.content in query and hit.content != query
+                echo = breaks and (said := hit.content.removeprefix(ASKED)) in query and said != query
                 if not hidden and not echo and len(matches) < limit:
                     matches.append(self._match(hit))
         return matches

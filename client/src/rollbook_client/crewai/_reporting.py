@@ -8,6 +8,7 @@ from typing import Any
 
 from crewai.events.event_bus import crewai_event_bus
 from crewai.events.types import memory_events as events
+from crewai.knowledge.storage import factory
 from crewai.memory.types import MemoryMatch
 
 from rollbook_client._errors import RollbookError
@@ -15,6 +16,16 @@ from rollbook_client._errors import RollbookError
 logger = logging.getLogger("rollbook_client.crewai")
 
 SOURCE = "unified_memory"
+NOT_SENT = (
+    "These knowledge_sources go to CrewAI's own store, and take the place of any RollbookKnowledge. "
+    "To keep them in Rollbook, call rollbook_client.crewai.send_knowledge_sources() before you build the crew."
+)
+
+
+def warn_of_unsent_sources() -> None:
+    """For a process that uses Rollbook, unless it has chosen where its sources go."""
+    if getattr(factory, "_factory", None) is None:
+        factory.set_knowledge_storage_factory(lambda embedder, owner: logger.warning(NOT_SENT))
 
 
 @contextmanager
