@@ -209,3 +209,25 @@ def test_bad_input_is_refused_by_field_and_stores_nothing(team, agent, body):
     assert list(turn(agent, "Hi", expect=400, **body)["errors"]) == list(body)
     with team.transaction():
         assert (Message.objects.count(), Memory.objects.count()) == (0, 0)
+
+
+def test_what_the_customer_states_is_proposed_for_their_card_and_what_the_agent_says_is_not(agent):
+    turn(agent, {"role": "assistant", "content": "My email is help@shop.example."}, "My email is mai@home.example.")
+
+    assert [each["differences"][0]["after"] for each in agent.all("/proposals")] == ["mai@home.example"]
+
+
+def test_undo_and_erasure_reach_the_turns_of_a_session_that_has_gone(team, agent):
+    turn(agent, "I live in Huế.")
+    turn(team.agent("rogue"), "I live on Mars.", session="other")
+    expire(team)
+    sweep(team)
+
+    team.admin.post("/undo", {"agent": "rogue"})
+    team.run_jobs()
+    assert [each["content"] for each in team.admin.all("/memories", scope="/")] == ["I live in Huế."]
+
+    team.admin.post("/erasures", {"entity": "customer/mai"})
+    team.run_jobs()
+    with team.transaction():
+        assert (Message.objects.count(), Memory.objects.count()) == (0, 0)
