@@ -114,7 +114,8 @@ def _hashed(same: list[Any]) -> UUID:
 
 def new_links(actor: Actor, references: Sequence[Sequence[str]]) -> list[list[str]]:
     """Each list of `type/key` as record ids. Linking needs a write grant on the type."""
-    records = resolve_records(actor, {each for some in references for each in some}, link=True)
+    named = {each for some in references for each in some}
+    records = resolve_records(actor, named, link=True) if named else {}
     return [list(dict.fromkeys(records[each].public_id for each in some)) for some in references]
 
 
@@ -145,5 +146,6 @@ def write_links(memories: Sequence[Memory]) -> None:
     keys = dict(Entity.objects.filter(public_id__in=wanted).values_list("public_id", "id"))
     if len(keys) < len(wanted):
         raise Invalid.field("entities", "One of these records has just been erased.")
-    MemoryLink.objects.filter(memory__in=memories).delete()
+    if earlier := [memory for memory in memories if memory.version > 1]:
+        MemoryLink.objects.filter(memory__in=earlier).delete()
     MemoryLink.objects.bulk_create(MemoryLink(memory=m, entity_id=keys[id]) for m in memories for id in m.about)

@@ -1,6 +1,6 @@
 """Filling a record's card without a chat model: what a memory plainly states about it goes to its owner."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from entities_app.models import Entity
@@ -17,12 +17,14 @@ QUOTED_CHARACTERS = 400
 _AGENTS = ("assistant", "agent", "ai", "bot", "support")
 
 
-def propose_stated_values(actor: Actor, memories: Sequence[Memory]) -> None:
+def propose_stated_values(actor: Actor, memories: Sequence[Memory], known: Collection[Entity] = ()) -> None:
     """Call in the transaction that saved them. A proposal passes the checks that the author's own would."""
     speaking = [memory for memory in memories if _speaks_for_its_records(memory)]
     if not speaking:
         return
-    records = records_by_public_id(actor, {id for memory in speaking for id in memory.about})
+    records = {record.public_id: record for record in known}
+    if others := {id for memory in speaking for id in memory.about} - records.keys():
+        records |= records_by_public_id(actor, others)
     for memory in speaking:
         about = list({records[id] for id in memory.about if id in records})
         found = [(each, stated) for each in about for stated in _stated(memory, each)]

@@ -1,8 +1,9 @@
 """Storing new memories."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from entities_app.models import Entity
 from memory_app.models import Memory
 from memory_app.privacy import private_to
 from memory_app.selectors.memories import memories_in, with_links
@@ -32,8 +33,8 @@ class Draft:
     """The ids of the memories that it replaces."""
     role: str = ""
     """See `Memory.role`."""
-    about: Sequence[str] = ()
-    """In place of `entities`, the ids of records that the caller has found and may link to."""
+    about: Sequence[Entity] = ()
+    """In place of `entities`, records that the caller has found and may link to."""
     derived_from: tuple[str, ...] = ()
     """Where the drafts of one batch come from different items."""
 
@@ -65,7 +66,7 @@ def remember_many(
             raise Invalid.field(f"memories.{position}.{field}", messages[0]) from None
     replaced = {f"memories.{position}.supersedes": draft.supersedes for position, draft in enumerate(drafts)}
     causes = [replace(cause, derived_from=draft.derived_from or cause.derived_from) for draft in drafts]
-    return _store(actor, memories, replaced, causes, embeddings)
+    return _store(actor, memories, replaced, causes, embeddings, {r for draft in drafts for r in draft.about})
 
 
 def _unsaved(actor: Actor, draft: Draft, own: Sequence[str]) -> Memory:
@@ -79,7 +80,7 @@ def _unsaved(actor: Actor, draft: Draft, own: Sequence[str]) -> Memory:
     memory = Memory(tenant=actor.tenant, author=actor.identity, role=draft.role, **fields)
     memory.entities = entities or []
     if entities is None:
-        memory.about = list(draft.about or own)
+        memory.about = [record.public_id for record in draft.about] or list(own)
     memory.left_out = left_out(draft.fields)
     return memory
 
@@ -90,6 +91,7 @@ def _store(
     supersedes: Mapping[str, Sequence[str]],
     causes: Sequence[Cause],
     embeddings: Embeddings | None = None,
+    records: Collection[Entity] = (),
 ) -> list[Remembered]:
     """`supersedes` has an entry for each memory, under the name of the field that an error should blame."""
     if embeddings is None:
@@ -107,7 +109,7 @@ def _store(
             for id in ids:
                 _supersede(writes, replaced[id], result.memory, field, cause)
         save(actor, list(writes.values()), embeddings)
-        propose_stated_values(actor, [each.memory for each in results if each.memory.analysis != PENDING])
+        propose_stated_values(actor, [each.memory for each in results if each.memory.analysis != PENDING], records)
         if any(each.created and each.memory.analysis == PENDING for each in results):
             queue_analysis(actor=actor)
     return results

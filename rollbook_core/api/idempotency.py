@@ -18,6 +18,7 @@ from rest_framework.utils.encoders import JSONEncoder
 from rollbook_core.api.authentication import Caller
 from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.base.errors import Conflict, Erased, Invalid, Problem
+from rollbook_core.base.sql import select
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import chore
 from rollbook_core.tenants.tokens import digest
@@ -25,6 +26,11 @@ from rollbook_core.tenants.transactions import held_writes, tenant_transaction
 
 LIFETIME = timedelta(hours=24)
 KEY_CHARACTERS = 255
+# It need not wait on the disk: if it is lost, the next replay completes the answer again.
+_COMPLETE = """
+    UPDATE api_reply SET body = %s WHERE api_key_id = %s AND key_digest = %s AND status <> %s
+    RETURNING set_config('synchronous_commit', 'off', true)
+"""
 
 
 def answer_once(
@@ -43,8 +49,7 @@ def answer_once(
         response.data = whole
         if reply:
             with tenant_transaction(reply.tenant.id):
-                stored = Reply.objects.filter(api_key=reply.api_key, key_digest=reply.key_digest)
-                stored.exclude(status=Erased.status).update(body=_spelt(whole))
+                select(_COMPLETE, [_spelt(whole), reply.api_key.id, reply.key_digest, Erased.status])
     return response
 
 

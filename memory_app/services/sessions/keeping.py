@@ -71,7 +71,7 @@ def _keep(
         Draft(
             {**shared, "content": words, "speaker": turn.name or turn.side, "observed_at": turn.said_at},
             role=turn.side,
-            about=[entity.public_id for entity in subjects],
+            about=subjects,
             derived_from=(turn.public_id,),
         )
         for turn in turns
