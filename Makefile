@@ -109,7 +109,7 @@ PACKAGES_crewai := crewai
 PACKAGES_hindsight := hindsight-api-slim 'dateparser<1.5'
 
 .PHONY: peers
-peers: .venv/.installed $(PEERS:%=.venv-peer-%/.installed)
+peers: install $(PEERS:%=.venv-peer-%/.installed)
 
 $(PEERS:%=.venv-peer-%/.installed): .venv-peer-%/.installed: benchmarks/peers/constraints/%.txt
 	@echo "Installing $* into .venv-peer-$*..."

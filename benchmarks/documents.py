@@ -27,6 +27,11 @@ class Shelf:
         while any(self.api.get(f"{self._documents}?status={s}&limit=1")["results"] for s in ("queued", "processing")):
             time.sleep(1)
 
+    def wait_for_vectors(self) -> None:
+        """Those of a large document follow its keywords."""
+        while self.api.get("/providers")["embedding_job"]:
+            time.sleep(1)
+
     def all(self, path: str) -> list[Any]:
         page = self.api.get(path)
         return [*page["results"], *(self.all(page["next"]) if page["next"] else ())]

@@ -79,24 +79,28 @@ def temporary_home() -> "tempfile.TemporaryDirectory[str]":
 
 
 @contextmanager
-def throwaway_server(settings: Mapping[str, str] | None = None) -> Iterator[tuple[str, str]]:
+def throwaway_server(
+    settings: Mapping[str, str] | None = None, rollbook: Sequence[str] = ROLLBOOK
+) -> Iterator[tuple[str, str]]:
     """Run `rollbook serve` on a temporary home, with these variables set. Gives its URL and an admin's API key."""
-    with temporary_home() as home, server_on(home, settings) as served:
+    with temporary_home() as home, server_on(home, settings, rollbook) as served:
         yield served
 
 
 @contextmanager
-def server_on(home: str, settings: Mapping[str, str] | None = None) -> Iterator[tuple[str, str]]:
-    with running(home, settings) as url:
-        create = [*ROLLBOOK, "tenant", "create", "benchmark", "--json"]
+def server_on(
+    home: str, settings: Mapping[str, str] | None = None, rollbook: Sequence[str] = ROLLBOOK
+) -> Iterator[tuple[str, str]]:
+    with running(home, settings, rollbook) as url:
+        create = [*rollbook, "tenant", "create", "benchmark", "--json"]
         yield url, json.loads(subprocess.check_output(create, env=_environment(home, settings)))["api_key"]
 
 
 @contextmanager
-def running(home: str, settings: Mapping[str, str] | None = None) -> Iterator[str]:
+def running(home: str, settings: Mapping[str, str] | None = None, rollbook: Sequence[str] = ROLLBOOK) -> Iterator[str]:
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command, environment = [*ROLLBOOK, "serve", "--port", str(port)], _environment(home, settings)
+    command, environment = [*rollbook, "serve", "--port", str(port)], _environment(home, settings)
     with (
         tempfile.TemporaryFile("w+") as log,
         subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as server,

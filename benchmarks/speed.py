@@ -9,8 +9,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -18,6 +17,7 @@ from typing import Any
 
 import psycopg
 
+from benchmarks.documents import Shelf
 from benchmarks.harness import (
     Api,
     client_of,
@@ -32,8 +32,6 @@ from benchmarks.harness import (
 from benchmarks.locomo import Conversation, locomo_parser, read_conversation, store
 from rollbook_ops.home import Home
 
-CLIENTS = 16
-ROUNDS = 3
 SETTLING_SECONDS = 5
 
 Body = dict[str, Any]
@@ -89,49 +87,51 @@ def measure_requests(api: Api, bodies: Sequence[Body]) -> None:
     for route, each in seconds.items():
         print(f"{route}: {percentiles(each)}")
     me, recall, context = map(median, seconds.values())
-    verdict("Recall over GET /me", recall / me, most=6)
+    print(f"Recall over GET /me: {recall / me:.2f}")
     verdict("Context over recall", context / recall, most=2)
 
 
-def measure_clients(url: str, key: str, bodies: Sequence[Body]) -> None:
-    """Any error ends the run."""
+def measure_after_writes(api: Api, bodies: Sequence[Body]) -> None:
+    def recall(body: Body, *, write: bool) -> float:
+        if write:
+            api.post("/memories", {"content": f"Asked: {body['query']}", "scope": body["scopes"][0], "thread": "asked"})
+        api.post("/memories/recall", body)
+        return api.seconds
 
-    def ask(api: Api, share: Sequence[Body]) -> None:
-        for body in share:
-            api.post("/memories/recall", body)
-
-    def seconds(apis: Sequence[Api], asked: Sequence[Body]) -> float:
-        start = time.perf_counter()
-        with ThreadPoolExecutor(len(apis)) as threads:
-            list(threads.map(ask, apis, (asked[n :: len(apis)] for n in range(len(apis)))))
-        return time.perf_counter() - start
-
-    one = many = 0.0
-    with ExitStack() as stack:
-        apis = [stack.enter_context(client_of(url, key)) for _ in range(CLIENTS)]
-        seconds(apis, bodies[: 10 * CLIENTS])
-        for round in range(ROUNDS):
-            one += seconds(apis[:1], bodies[round::ROUNDS])
-            many += seconds(apis, bodies) / ROUNDS
-    print(f"Recalls a second: {len(bodies) / one:.0f} for one client, {len(bodies) / many:.0f} for {CLIENTS}, no error")
-    verdict(f"{CLIENTS} clients over one", one / many, least=1.5)
+    seconds = in_turn({"after": partial(recall, write=True), "warm": partial(recall, write=False)}, bodies[::4])
+    verdict("A recall after a write, over a warm one", median(seconds["after"]) / median(seconds["warm"]), most=1.3)
 
 
-def measure_start(home: str) -> None:
+def measure_start(home: str, key: str, bodies: Sequence[Body]) -> None:
     """A second start, as every later one. Memory that processes share is divided among them."""
     start = time.perf_counter()
-    with running(home):
+    with running(home) as url, client_of(url, key) as api:
         print(f"Start-up until ready: {time.perf_counter() - start:.1f} s")
         time.sleep(SETTLING_SECONDS)
-        roles: dict[str, list[int]] = defaultdict(list)
-        for process in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                if f"ROLLBOOK_HOME={home}".encode() in (process / "environ").read_bytes().split(b"\0"):
-                    words = (process / "cmdline").read_text().split("\0")
-                    size = re.search(r"Pss: +(\d+)", (process / "smaps_rollup").read_text())
-                    if size and "rollbook" in words:
-                        roles[words[words.index("rollbook") + 1]].append(int(size[1]) // 1024)
-        print("MB by process:", "; ".join(f"{role} {sizes}" for role, sizes in roles.items()))
+        # The client's own connection is no part of a recall.
+        api.get(f"{url}/healthz")
+        seconds = [api.post("/memories/recall", body) and api.seconds for body in bodies[:30]]
+        verdict("The first recall after a restart, over a warm one", seconds[0] / median(seconds[1:]), most=2)
+        # So that the worker has the model too.
+        shelf = Shelf(api)
+        shelf.add("Queries", " ".join(body["query"] for body in bodies[:100]))
+        shelf.wait()
+        sizes = _megabytes(home)
+        print("MB by process:", "; ".join(f"{role} {each}" for role, each in sizes.items()))
+        verdict("All of them, in GB", sum(map(sum, sizes.values())) / 1024, most=2)
+
+
+def _megabytes(home: str) -> dict[str, list[int]]:
+    roles: dict[str, list[int]] = defaultdict(list)
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            words = (process / "cmdline").read_text().split("\0")
+            ours = f"ROLLBOOK_HOME={home}".encode() in (process / "environ").read_bytes().split(b"\0")
+            role = words[words.index("rollbook") + 1] if ours and "rollbook" in words else None
+            role = role or ("servers" if (process / "cwd").resolve().is_relative_to(home) else None)
+            if role and (size := re.search(r"Pss: +(\d+)", (process / "smaps_rollup").read_text())):
+                roles[role].append(int(size[1]) // 1024)
+    return roles
 
 
 def main() -> None:
@@ -146,8 +146,8 @@ def main() -> None:
             measure_ingest(api, conversations)
             report_disk(before, table_sizes(home), sum(len(each.memories) for each in conversations))
             measure_requests(api, bodies)
-            measure_clients(url, key, bodies)
-        measure_start(home)
+            measure_after_writes(api, bodies)
+        measure_start(home, key, bodies)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ def read(path: Path) -> Language:
 def measure(shelf: Shelf, paragraphs: list[str], asked: dict[str, list[Question]], every: int) -> None:
     documents = [shelf.add(f"p{place}", text)["id"] for place, text in enumerate(paragraphs)]
     shelf.wait()
+    shelf.wait_for_vectors()
     found = {}
     for name, questions in asked.items():
         unfiltered, filtered, seconds = [], [], []

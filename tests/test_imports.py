@@ -30,9 +30,3 @@ def test_the_command_line_loads_before_django_is_set_up():
     variables = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
     result = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-
-
-@pytest.mark.slow
-def test_the_openai_package_is_not_loaded_until_a_provider_is_called():
-    code = "import sys, django; django.setup(); import rollbook.urls; sys.exit('openai' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT).returncode == 0

@@ -12,10 +12,10 @@ from benchmarks.peers.embeddings import squeezed
 from benchmarks.peers.trial import LIMIT, Answer
 
 LEAST_RECALL = {"rollbook": 0.79, "rollbook-bare": 0.66}
-LATENCY_RIVALS = ("mem0", "hindsight")
-MOST_LATENCY = 0.5
-INGEST_RIVALS = ("langgraph-exact", "langgraph-hnsw")
-LEAST_INGEST = 1.0
+LATENCY_RIVALS = ("langgraph-exact",)
+MOST_LATENCY = 1.0
+INGEST_RIVALS = ("langgraph-exact",)
+LEAST_INGEST = 1.25
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,7 @@ class MessageRecallInput(Input):
 class MessageHitOutput(MessageOutput):
     score = Number(help_text="Orders the results. It is relative to the best hit, so do not threshold it.")
     relevance = Number(help_text="From 0 to 1.")
+    passage = Text(required=False, help_text="Of a long message, the part that matched.")
 
 
 class MessageRecallOutput(Output):
@@ -193,6 +194,7 @@ class MessageRecall(APIView):
         results = [
             {
                 **vars(hit.message),
+                **({"passage": hit.passage} if hit.passage else {}),
                 "author": hit.message.author,
                 "said_at": hit.message.said_at,
                 "score": hit.ranked.score,

@@ -20,6 +20,7 @@ BACKGROUND = [line for line in _WRITTEN.splitlines() if line and not line.starts
 EDITION = hashlib.sha256("\n".join(BACKGROUND).encode()).digest()[:8]
 # The nearest of them may be on the same subject by chance. The next few show what likeness means nothing.
 _TELLING = slice(-5, -1)
+_MEAN = np.full(4, 1 / 4, np.float32)
 # A model that sees no difference between texts, as in a script that it cannot read, must not have its noise magnified.
 _LEAST_ROOM = 0.1
 
@@ -34,11 +35,13 @@ class Calibration:
 
     def floors(self, vectors: Vectors) -> NDArray[Any]:
         """For each vector, the cosine that a text has with it by chance."""
-        return np.asarray(np.sort(vectors @ self.background.T, axis=-1)[..., _TELLING].mean(axis=-1))
+        return np.asarray(np.sort(vectors @ self.background.T, axis=-1)[..., _TELLING] @ _MEAN)
 
-    def likeness(self, these: Vectors, those: Vectors) -> NDArray[Any]:
-        """Of each of these texts with each of those."""
-        return calibrated(these @ those.T, (self.floors(these)[:, None] + self.floors(those)) / 2)
+    def likeness(self, these: Vectors, those: Vectors | None = None) -> NDArray[Any]:
+        """Of each of these texts with each of those, or with each other."""
+        floors = self.floors(these)
+        those, others = (these, floors) if those is None else (those, self.floors(those))
+        return calibrated(these @ those.T, (floors[:, None] + others) / 2)
 
 
 def calibration_of(embedder: Embedder) -> Calibration:
@@ -60,4 +63,4 @@ def packed(background: Vectors) -> bytes:
 
 def calibrated(cosines: Any, floor: Any) -> NDArray[Any]:
     """0 for an unrelated text, about 0.5 for the answer to a question, 0.8 for a rewording and 1 for the same text."""
-    return np.asarray(((cosines - floor) / np.maximum(1 - floor, _LEAST_ROOM)).clip(0, 1))
+    return np.asarray(np.minimum(np.maximum((cosines - floor) / np.maximum(1 - floor, _LEAST_ROOM), 0), 1))

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 
+from rollbook_core.providers.client import post
 from rollbook_core.providers.endpoints import Endpoint
 from rollbook_core.providers.errors import BadAnswer, ProviderError
 from rollbook_core.providers.models import Provider
@@ -92,9 +93,6 @@ def estimate_tokens(text: str) -> int:
 
 
 def call(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float, shape: type[Shape]) -> Shape:
-    # The openai package is slow to import, and a server without providers never needs it.
-    from rollbook_core.providers.client import post
-
     require_no_transaction()
     try:
         return shape.model_validate(post(endpoint, path, {"model": endpoint.model, **body}, seconds))

@@ -1,15 +1,16 @@
-"""One request through the openai client, with each way that it can fail put in our own words."""
+"""One request to an OpenAI-compatible API, with each way that it can fail put in our own words."""
 
+import json
 import math
 import os
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from typing import Any
 
 import httpx2
-import openai
 from django.conf import settings
 from pydantic_core import from_json
 
@@ -21,82 +22,94 @@ from rollbook_core.providers.errors import BadAnswer, ProviderAway, ProviderErro
 LONGEST_WAIT = timedelta(hours=6)
 SAID_CHARACTERS = 300
 KEY_SCRAP = 4
+JSON = "application/json"
 
 
-class _Client(openai.OpenAI):
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        """The parent adds an organisation, a project and any headers that OPENAI_* variables name."""
-        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "Rollbook"}
+@dataclass(frozen=True)
+class _Client:
+    http: httpx2.Client
+    key: str = field(repr=False)
+    headers: httpx2.Headers = field(repr=False)
 
 
 @lru_cache(maxsize=256)
 def _client(endpoint: Endpoint, seconds: float, allowed_hosts: tuple[str, ...], process: int) -> _Client:
     """`process` keeps a forked worker off its parent's connections."""
-    key = decrypt(endpoint.key) if endpoint.key and not endpoint.server_wide else endpoint.key
+    key = (decrypt(endpoint.key) if endpoint.key and not endpoint.server_wide else endpoint.key) or "none"
     http = httpx2.Client() if endpoint.server_wide else guarded_client(allowed_hosts=allowed_hosts, max_seconds=seconds)
-    # Users' text goes to the address that an admin gave, and nowhere else.
-    http.follow_redirects = False
-    return _Client(
-        base_url=endpoint.base_url,
-        # The client insists on a key, and takes the environment's for any that is left out.
-        api_key=key or "none",
-        admin_api_key="",
-        http_client=http,
-        timeout=seconds,
-        # A request has no time to try again, and a job is tried again as a whole.
-        max_retries=0,
-    )
+    headers = {"Accept": JSON, "Content-Type": JSON, "User-Agent": "Rollbook", "Authorization": f"Bearer {key}"}
+    return _Client(http, key, httpx2.Headers({"Accept-Encoding": http.headers["Accept-Encoding"], **headers}))
+
+
+_url = lru_cache(maxsize=256)(httpx2.URL)
 
 
 def post(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float) -> Any:
-    """The JSON that the provider answers. Its own errors are left out of the chain, and so out of the log."""
+    """The JSON that the provider answers. Its own errors are left out of the chain, and so out of the log.
+
+    Nothing is tried again here: a request has no time to, and a job is tried again as a whole.
+    """
     # A client has one time limit, so callers who pass what is left of a deadline would each get a new one.
     seconds = math.ceil(seconds) if seconds > 1 else math.ceil(seconds * 10) / 10
     try:
         client = _client(endpoint, seconds, tuple(settings.ALLOWED_PRIVATE_HOSTS), os.getpid())
-        response = client.post(path, body=body, cast_to=httpx2.Response)
+        request = httpx2.Request(
+            "POST",
+            _url(endpoint.base_url + path),
+            headers=client.headers,
+            content=json.dumps(body, ensure_ascii=False).encode(errors="replace"),
+            extensions={"timeout": httpx2.Timeout(seconds).as_dict()},
+        )
+        # Users' text goes to the address that an admin gave, and nowhere else.
+        response = client.http.send(request, follow_redirects=False)
     except CannotDecrypt as problem:
         raise ProviderError(problem.detail, code=problem.code) from None
-    except openai.APIStatusError as error:
-        raise _refusal(error, client.api_key) from None
-    except (openai.APIConnectionError, OutboundError, httpx2.HTTPError) as error:
+    except (OutboundError, httpx2.HTTPError) as error:
         raise _no_answer(error, seconds) from None
+    answer = _json_in(response)
+    if not response.is_success:
+        raise _refusal(response, answer, client.key)
+    if answer is None:
+        raise BadAnswer("The provider did not answer in JSON. Check its base URL, which often ends in /v1.")
+    return answer
+
+
+def _json_in(response: httpx2.Response) -> Any:
     # Several times as fast over vectors, but it refuses what is not strictly UTF-8.
     with suppress(ValueError):
         return from_json(response.content)
-    try:
+    with suppress(ValueError, RecursionError):
         return response.json()
-    except (ValueError, RecursionError):
-        raise BadAnswer("The provider did not answer in JSON. Check its base URL, which often ends in /v1.") from None
+    return None
 
 
 def _no_answer(error: Exception, seconds: float) -> ProviderError:
     for cause in (error, error.__cause__):
         if isinstance(cause, OutboundError):
             return ProviderError(cause.detail, code=cause.code)
-    if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
+    if isinstance(error, httpx2.TimeoutException):
         return ProviderAway(f"The provider did not answer within {seconds:g} seconds.", code="provider_timeout")
     return ProviderAway("The provider could not be reached. Check its base URL, and that it is running.")
 
 
-def _refusal(error: openai.APIStatusError, key: str) -> ProviderError:
-    status, words = error.status_code, str(error.body).lower()
+def _refusal(response: httpx2.Response, answer: Any, key: str) -> ProviderError:
+    body = answer.get("error", answer) if isinstance(answer, dict) else answer or response.text.strip()
+    status, words, code = response.status_code, str(body).lower(), body.get("code") if isinstance(body, dict) else None
     # Gemini answers a bad key with 400.
     if status in (401, 403) or (status == 400 and ("api key" in words or "api_key_invalid" in words)):
         return ProviderError(f"The provider refused the API key ({status}). Enter a valid one.", code="provider_key")
-    said = _without_key(_message(error.body), key)
-    if status == 402 or error.code == "insufficient_quota":
+    said = _without_key(_message(body), key)
+    if status == 402 or code == "insufficient_quota":
         detail = f"The account at the provider has no credit left ({status}). Top it up."
         return ProviderAway(detail, code="provider_quota", retry_after=timedelta(minutes=10), said=said)
-    if status == 404 or error.code == "model_not_found":
+    if status == 404 or code == "model_not_found":
         detail = f"The provider has no such model or route ({status}). Check the model's name and the base URL."
         return ProviderError(detail, code="unknown_model", said=said)
     # Some servers answer 500 to a form of answer that they do not offer, or to a text that is too long.
     if status in (400, 413, 422) or (status >= 500 and ("response_format" in words or "too large" in words)):
         detail = f"The provider rejected the request ({status}). Check that the model suits the task."
         return RequestRejected(detail, said=said)
-    wait = _retry_after(error.response.headers.get("retry-after", ""))
+    wait = _retry_after(response.headers.get("retry-after", ""))
     if status == 429:
         return ProviderAway(
             "The provider is limiting requests (429).", code="rate_limited", retry_after=wait, said=said

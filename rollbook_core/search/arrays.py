@@ -1,9 +1,9 @@
 """Records of the index as NumPy arrays, which is what ranking works on. They hold hashes and vectors, and no text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from rollbook_core.search.postings import PACKED_TERM
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Kept = TypeVar("Kept")
 
 # Threads and speakers are hashes, and 0 stands for none. `observed` is seconds since 1970, or NaN.
 FACTS = np.dtype(
@@ -93,7 +94,7 @@ class RecordArrays:
     @property
     def nbytes(self) -> int:
         """With room for what is worked out from the facts."""
-        return 3 * self.facts.nbytes + self.terms.nbytes + sum(block.nbytes for block in self.blocks)
+        return 4 * self.facts.nbytes + self.terms.nbytes + sum(block.nbytes for block in self.blocks)
 
     @property
     def item(self) -> Integers:
@@ -147,9 +148,15 @@ class RecordArrays:
         number = (~self.follows).cumsum()
         return starts[number - 1], starts[number]
 
+    def kept(self, name: Hashable, work_out: Callable[[], Kept]) -> Kept:
+        """Something that follows from these records alone, worked out once for as long as they are cached."""
+        if name not in self._kept:
+            self._kept[name] = work_out()
+        return cast(Kept, self._kept[name])
+
     @cached_property
-    def vector_sum(self) -> Vectors:
-        return np.asarray(sum(np.ones(len(block), np.float32) @ block for block in self.blocks))
+    def _kept(self) -> dict[Hashable, Any]:
+        return {}
 
     def dots(self, vector: Vectors) -> Vectors:
         """With every vector, those of parts too."""

@@ -23,7 +23,7 @@ from rollbook_core.tenants.transactions import current_tenant_id
 # What was worked out from erased text is gone from a process after at most twice this long.
 IDLE_SECONDS = 300
 COPY_OVERHEAD = 4_000
-BYTES_A_RECORD = 250
+BYTES_A_RECORD = 300
 BYTES_A_WORD = 25
 # Until the process has seen a model's vectors.
 USUAL_DIMENSIONS = 384

@@ -129,8 +129,7 @@ class Evidence:
 
     @cached_property
     def match(self) -> Floats:
-        share = np.where(self.embedded, self.question.trust / 2, 0)
-        return np.asarray(share * self.meaning + (1 - share) * self.keywords)
+        return (self._trusted(self.meaning) + self.keywords) / 2
 
     @cached_property
     def previous(self) -> Floats:
@@ -156,55 +155,47 @@ class Evidence:
         return named.astype(float)
 
     def of_any_record(self) -> Columns:
-        trust = self.question.trust
-        # Where meaning cannot speak, keywords speak for it.
-        meaning = np.where(self.embedded, trust * self.meaning + (1 - trust) * self.keywords, self.keywords)
         return {
             "keywords": self.keywords,
             "keyword_share": np.minimum(self.bm25 / (self._weights.sum() or 1), 1),
-            "meaning": meaning,
+            "meaning": self._trusted(self.meaning),
             "named": self.named,
             "in_period": self._in_periods(),
         }
 
     def of_a_passage(self) -> Columns:
         """A passage of a document is about one thing, so its whole text says as much as its best part."""
-        columns, trust = self.of_any_record(), self.question.trust
-        whole = self._relative(self._centred.take(self.records.vector_starts[:-1], mode="clip")) if trust else 0
-        whole_meaning = np.where(self.embedded, trust * whole + (1 - trust) * self.keywords, self.keywords)
-        return columns | {"whole_meaning": whole_meaning}
+        whole = self._relative(self._centred.take(self.records.vector_starts[:-1], mode="clip"))
+        return self.of_any_record() | {"whole_meaning": self._trusted(whole)}
 
     def of_a_turn(self) -> Columns:
         records, question, match = self.records, self.question, self.match
-        flags, speaker = records.facts["traits"], records.facts["speaker"]
-        asks, first_person = (flags & traits.ASKS) > 0, (flags & traits.FIRST_PERSON) > 0
-        details = flags >> traits.DETAILS_SHIFT & 7
+        own, after_question, after_another, tells_time = records.kept("turns", lambda: _of_turns(records))
         words = sum(UNIT_WEIGHTS.get(term.kind, 0) for term in question.terms) / UNIT_WEIGHTS[Kind.WORD]
         detail = min(max(math.log(max(words, 1) / USUAL_QUERY_WORDS), -1), 1)
         when, several = traits.asks_when(question.text), traits.asks_for_several(question.text)
         wide, covered = self._windows()
-        nearby = self._around(self.meaning, 2, 2) / self._around(np.ones(len(records)), 2, 2)
-        return self.of_any_record() | {
+        around = records.kept("around", lambda: self._around(np.ones(len(records)), 2, 2))
+        return (self.of_any_record() | own) | {
             "previous": self.previous,
             "next": self.next,
             "thread": self.thread,
             "thread_if_several": self.thread * several,
-            "replies": self.previous * (speaker != _shifted(speaker, 1)),
-            "answers": self.previous * _shifted(asks, 1),
+            "replies": self.previous * after_another,
+            "answers": self.previous * after_question,
             "outshone": np.maximum(np.maximum(self.previous, self.next) - match, 0),
             "covered_nearby": covered,
-            "meaning_nearby": nearby,
+            "meaning_nearby": self._around(self.meaning, 2, 2) / around,
             "window": wide,
             "window_if_detailed": wide * detail,
             "match_if_when": match * when,
-            "time_if_when": (flags & traits.TELLS_TIME > 0) * float(when),
-            "details": np.log1p(details),
-            "filler": (records.facts["length"] <= FILLER_WORDS) * (details == 0) * (1.0 - _shifted(asks, 1)),
-            "ends_asking": (flags & traits.ENDS_ASKING > 0) * 1.0,
-            "opens_thread": records.opens * 1.0,
-            "first_person": first_person * 1.0,
-            "speaks_of_self": first_person * self.named,
+            "time_if_when": tells_time * when,
+            "speaks_of_self": own["first_person"] * self.named,
         }
+
+    def _trusted(self, meaning: Floats) -> Floats:
+        """Where meaning cannot speak, keywords speak for it."""
+        return np.asarray(self.keywords + self.embedded * self.question.trust * (meaning - self.keywords))
 
     def _bm25(self) -> Floats:
         """A word counts once, by the best of its forms."""
@@ -225,12 +216,18 @@ class Evidence:
         meaning, count = self.question.meaning, len(self.cosines)
         if meaning is None or not count:
             return np.zeros(1, np.float32)
-        centre = meaning.calibration.centre
-        if self._whole:
-            centre = (self.records.vector_sum + BACKGROUND_RECORDS * centre) / (count + BACKGROUND_RECORDS)
-        own, query, itself = self.records.dots(centre), float(meaning.embedding.vector @ centre), float(centre @ centre)
+        centre, own = self.records.kept(meaning.calibration, lambda: self._centre(meaning.calibration))
+        query, itself = float(meaning.embedding.vector @ centre), float(centre @ centre)
         lengths = np.sqrt(np.maximum((1 - 2 * own + itself) * (1 - 2 * query + itself), 1e-9))
         return np.asarray((self.cosines - own - query + itself) / lengths)
+
+    def _centre(self, calibration: Calibration) -> tuple[Vectors, Vectors]:
+        """With each vector's cosine to it. Candidates lie near the query, so theirs would not be that of all."""
+        centre, blocks = calibration.centre, self.records.blocks
+        if self._whole:
+            total = sum(np.ones(len(block), np.float32) @ block for block in blocks)
+            centre = (total + BACKGROUND_RECORDS * centre) / (sum(map(len, blocks)) + BACKGROUND_RECORDS)
+        return centre, self.records.dots(centre)
 
     def _best_of_parts(self, values: Vectors) -> Floats:
         """Meaningless for a record without a vector."""
@@ -261,10 +258,9 @@ class Evidence:
 
     def _around(self, values: Floats, before: int, after: int) -> Floats:
         """The sum over each row and its neighbours in its thread."""
-        (start, end), rows = self.records.run, np.arange(len(values))
+        lower, upper = self.records.kept((before, after), lambda: _bounds(self.records, before, after))
         running = np.zeros((len(values) + 1, *values.shape[1:]))
         values.cumsum(axis=0, out=running[1:], dtype=float)
-        lower, upper = np.maximum(rows - before, start), np.minimum(rows + after + 1, end)
         return np.asarray(running.take(upper, axis=0) - running.take(lower, axis=0))
 
     def _in_periods(self) -> Floats:
@@ -275,6 +271,26 @@ class Evidence:
         moments = {day: _EPOCH + timedelta(min(day, _LAST_DAY)) for day in set(days[~np.isnan(days)].tolist())}
         covered = [day for day, at in moments.items() if any(each.covers(at, PERIOD_DAYS_AFTER) for each in periods)]
         return np.isin(days, covered).astype(float)
+
+
+def _of_turns(records: RecordArrays) -> tuple[Columns, Floats, Floats, Floats]:
+    """The features that no question changes; and which turns follow a question, follow another speaker, tell a time."""
+    flags, speaker = records.facts["traits"], records.facts["speaker"]
+    after_question = _shifted((flags & traits.ASKS > 0) * 1.0, 1) * records.follows
+    details = flags >> traits.DETAILS_SHIFT & 7
+    own = {
+        "details": np.log1p(details),
+        "filler": (records.facts["length"] <= FILLER_WORDS) * (details == 0) * (1 - after_question),
+        "ends_asking": (flags & traits.ENDS_ASKING > 0) * 1.0,
+        "opens_thread": records.opens * 1.0,
+        "first_person": (flags & traits.FIRST_PERSON > 0) * 1.0,
+    }
+    return own, after_question, (speaker != _shifted(speaker, 1)) * 1.0, (flags & traits.TELLS_TIME > 0) * 1.0
+
+
+def _bounds(records: RecordArrays, before: int, after: int) -> tuple[Integers, Integers]:
+    (start, end), rows = records.run, np.arange(len(records))
+    return np.maximum(rows - before, start), np.minimum(rows + after + 1, end)
 
 
 def _shifted(values: Floats | Integers | Mask, places: int) -> Floats:

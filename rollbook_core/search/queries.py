@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
 from django.db.models import Q
 from django.utils import timezone
 
@@ -100,7 +99,7 @@ def prepare_query(
 
 def _speakers(group: Group, records: RecordArrays | None, names: list[int]) -> Set[int]:
     if records is not None:
-        return set(np.unique(records.facts["speaker"]).tolist()).intersection(names)
+        return records.kept("speakers", lambda: set(records.facts["speaker"].tolist())).intersection(names)
     return {speaker for (speaker,) in select(_SPEAKERS, {"names": numbers(names), "partitions": group.literal})}
 
 

@@ -2,10 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 
 import numpy as np
@@ -32,6 +32,8 @@ NEWER_FIRST_SCORE_RATIO = 0.85
 # Below this, cosines say little.
 LEAST_TRUST = 0.5
 
+_NO_PARTS = np.empty(0)
+
 
 @dataclass(frozen=True, slots=True)
 class Weights:
@@ -52,12 +54,32 @@ class Ranked:
     parts: Mapping[str, float | None]
     row: int = 0
     """Its place among the records of its `Ranking`."""
-    part_meanings: Floats = field(default_factory=lambda: np.empty(0), compare=False)
+    part_meanings: Floats = field(default_factory=lambda: _NO_PARTS, compare=False)
     """If its text is long, how well each part of it answers the query."""
 
     def explain(self) -> dict[str, float | None]:
         """The parts that made the score."""
         return {name: None if value is None else round(value, 6) for name, value in self.parts.items()}
+
+
+class _Parts(Mapping[str, float | None]):
+    """Worked out when they are first read, which for most hits is never."""
+
+    def __init__(self, work_out: Callable[[], Mapping[str, float | None]]) -> None:
+        self._work_out = work_out
+
+    @cached_property
+    def _values(self) -> Mapping[str, float | None]:
+        return self._work_out()
+
+    def __getitem__(self, name: str) -> float | None:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
 
 
 class Ranking:
@@ -70,8 +92,9 @@ class Ranking:
         self._whole_share = 0.5 if passages else 0
         columns = evidence.of_a_turn() if threaded.any() else evidence.of_any_record()
         columns |= evidence.of_a_passage() if passages else {}
-        alone = _factors(columns, FITTED[self._alone])
-        factors = np.where(threaded, _factors(columns, FITTED["turn"]), alone) if threaded.any() else alone
+        factors = _factors(columns, FITTED["turn" if threaded.all() else self._alone])
+        if threaded.any() and not threaded.all():
+            factors = np.where(threaded, _factors(columns, FITTED["turn"]), factors)
         facts = self.records.facts
         recency = _recency(facts["observed"], self.question.now, HALF_LIFE_DAYS)
         lift = 1 + RECENCY_BOOST * recency + IMPORTANCE_BOOST * (facts["importance"] - 0.5)
@@ -86,7 +109,10 @@ class Ranking:
 
     def best_first(self, wanted: int, min_relevance: float = 0) -> list[Ranked]:
         evidence = self.evidence
-        (rows,) = (evidence.allowed & (evidence.embedded | (evidence.match + self._beside > 0))).nonzero()
+        found = evidence.embedded
+        if not found.all():
+            found = found | evidence.allowed & (evidence.match + evidence.previous + evidence.next > 0)
+        (rows,) = found.nonzero()
         depth = max(JUDGED, 2 * wanted) if min_relevance else wanted
         if len(rows) > depth:
             scores = self.scores[rows]
@@ -94,7 +120,7 @@ class Ranking:
         facts = self.records.facts.take(rows)
         # Equal scores go by cosine, then to the later record, or the earlier chunk.
         place = np.where(np.isnan(facts["observed"]), facts["item"], -facts["item"])
-        rows = rows[np.lexsort((place, -np.nan_to_num(evidence.cosine[rows]), -self.scores[rows]))[:depth]]
+        rows = rows[np.lexsort((place, -np.fmax(evidence.cosine[rows], -1), -self.scores[rows]))[:depth]]
         if min_relevance:
             rows = rows[np.fromiter(self._relevances(rows), float, len(rows)) >= min_relevance]
         return self.ranked(rows[:wanted])
@@ -102,23 +128,32 @@ class Ranking:
     def ranked(self, rows: Integers) -> list[Ranked]:
         """Any of the rows, in the order given."""
         evidence, facts = self.evidence, self.records.facts.take(rows)
-        columns = self._columns | self._steps | {"cosine": evidence.cosine, "closeness": self.closeness}
-        table = np.array([column.take(rows) for column in columns.values()]).T.tolist()
+        columns = (facts["item"], self.scores[rows], evidence.cosine[rows], facts["observed"], facts["importance"])
         each = zip(
-            rows.tolist(), facts.tolist(), self.scores[rows].tolist(), self._relevances(rows), table, strict=True
+            *(column.tolist() for column in (*columns, rows, facts["vectors"])), self._relevances(rows), strict=True
         )
-        hits = []
-        for row, (item, _, _, thread, _, observed, importance, *_, vectors), score, relevance, values in each:
-            parts = dict(zip(columns, values, strict=True), trust=self.question.trust)
-            if not thread:
-                shown = FITTED[self._alone].keys() | self._steps.keys() | {"cosine", "closeness", "trust"}
-                parts = {name: parts[name] for name in parts if name in shown}
-                parts |= dict.fromkeys(("previous", "next", "thread"), parts["match"])
-            if math.isnan(parts["cosine"]):
-                parts |= {"cosine": None, "closeness": None}
-            hit = Ranked(item, score, relevance, parts["cosine"], observed, importance, parts, row)
-            hits.append(replace(hit, part_meanings=evidence.part_meanings(row)) if vectors > 1 else hit)
-        return hits
+        return [
+            Ranked(
+                item,
+                score,
+                relevance,
+                None if math.isnan(cosine) else cosine,
+                observed,
+                importance,
+                _Parts(partial(self._explained, row)),
+                row,
+                evidence.part_meanings(row) if vectors > 1 else _NO_PARTS,
+            )
+            for item, score, cosine, observed, importance, row, vectors, relevance in each
+        ]
+
+    def _explained(self, row: int) -> dict[str, float | None]:
+        threaded = self._threaded[row]
+        features = {name: self._columns[name] for name in FITTED["turn" if threaded else self._alone]}
+        own = {} if threaded else dict.fromkeys(("previous", "next", "thread"), self.evidence.match)
+        columns = {"cosine": self.evidence.cosine, "closeness": self.closeness} | features | own | self._steps
+        values = {name: float(column[row]) for name, column in columns.items()} | {"trust": self.question.trust}
+        return {name: None if math.isnan(value) else value for name, value in values.items()}
 
     @cached_property
     def closeness(self) -> Floats:
@@ -136,16 +171,14 @@ class Ranking:
         read = self.evidence.embedded[list(rows)] & (self.question.trust >= LEAST_TRUST)
         alike = np.zeros((len(rows), len(rows)))
         if meaning and read.any():
-            vectors = self.records.whole_vectors(np.compress(read, rows).tolist())
-            alike[np.ix_(read, read)] = meaning.calibration.likeness(vectors, vectors)
-        terms = [] if read.all() else [self.records.term_set(row) for row in rows]
+            by_meaning = meaning.calibration.likeness(self.records.whole_vectors(np.compress(read, rows).tolist()))
+            if read.all():
+                return by_meaning
+            alike[np.ix_(read, read)] = by_meaning
+        terms = [self.records.term_set(row) for row in rows]
         for one in (~read).nonzero()[0]:
             alike[one] = alike[:, one] = [term_likeness(terms[one], other) for other in terms]
         return alike
-
-    @property
-    def _beside(self) -> Floats | int:
-        return self.evidence.previous + self.evidence.next if self._threaded.any() else 0
 
     @cached_property
     def _relevance(self) -> Relevance:
@@ -177,7 +210,7 @@ def newer_first(ranked: Sequence[Ranked], ranking: Ranking) -> list[Ranked]:
     if len({hit.observed for hit in top if not math.isnan(hit.observed)}) < 2:
         return list(ranked)
     alike: Mask = ranking.likeness([hit.row for hit in top]) >= NEWER_FIRST_LIKENESS
-    if not np.triu(alike, 1).any():
+    if alike.sum() <= len(top):
         return list(ranked)
     order = list(range(len(top)))
     for upper in range(len(top)):

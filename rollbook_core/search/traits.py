@@ -4,6 +4,7 @@ The cue words are English, Vietnamese and Chinese. A text in another language ha
 the others in that language.
 """
 
+import re
 from enum import IntEnum
 
 import regex
@@ -17,6 +18,7 @@ LANGUAGE_SHIFT = 8
 
 _READ_CHARACTERS = 2_000
 _SAMPLE_CHARACTERS = 300
+_PLAINLY_ENGLISH = 0.35
 
 
 class Language(IntEnum):
@@ -32,11 +34,11 @@ class Language(IntEnum):
 _SCRIPTS = ("Han", "Hangul", "Thai", "Cyrillic", "Greek", "Arabic", "Hebrew", "Devanagari")
 _SCRIPT = regex.compile("|".join(rf"(\p{{{script}}}{{2}})" for script in _SCRIPTS) + r"|([^\p{Latin}\P{L}]{2})")
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
-_QUESTION = regex.compile(r"[?？؟]|[吗嗎呢]$")
+_QUESTION = re.compile(r"[?？؟]|[吗嗎呢]$")
 # What a client appends in brackets, such as the caption of a picture, is no part of what was said.
 _ENDS_ASKING = regex.compile(r"(?:[?？؟]|[吗嗎呢])\W{0,3}(?:\[[^\[\]]*\])?$")
-_FIRST_PERSON = regex.compile(r"\b(?:i|my|me|we|our|tôi|toi|mình|tớ|tui)\b|[我咱]")
-_TIME = regex.compile(
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|tôi|toi|mình|tớ|tui)\b|[我咱]")
+_TIME = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|last|next|recently|morning|weekend|(?:year|month|week)s?"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|hôm|tuần|tháng|năm|ngày|vừa|hồi)\b"
     r"|(?<!\d)(?:19|20)\d\d(?!\d)|[昨今明前后後][天晚年]|[上下这這本][个個]?(?:[周週月]|星期)|去年|最近|刚|剛|[月号號]"
@@ -55,9 +57,10 @@ _SEVERAL = regex.compile(
 def traits_of(text: str) -> int:
     text = text[:_READ_CHARACTERS]
     plain = normalise(text)
+    asks = bool(_QUESTION.search(plain))
     return (
-        ASKS * bool(_QUESTION.search(plain))
-        | ENDS_ASKING * bool(_ENDS_ASKING.search(plain[-_SAMPLE_CHARACTERS:].rstrip()))
+        ASKS * asks
+        | ENDS_ASKING * bool(asks and _ENDS_ASKING.search(plain[-_SAMPLE_CHARACTERS:].rstrip()))
         | FIRST_PERSON * bool(_FIRST_PERSON.search(plain))
         | TELLS_TIME * bool(_TIME.search(plain))
         | min(len(_DETAIL.findall(text)), MOST_DETAILS) << DETAILS_SHIFT
@@ -81,7 +84,8 @@ def language_of(text: str) -> int:
         return max(Language) + max(set(scripts), key=scripts.count)
     if len(words) < 3:
         return Language.SOME_LATIN if words else Language.UNKNOWN
-    if stopwords.is_english(words):
+    # The lists of all the other languages are slow to ask, and plain English shows without them.
+    if sum(map(stopwords.ENGLISH.__contains__, words)) >= _PLAINLY_ENGLISH * len(words) or stopwords.is_english(words):
         return Language.ENGLISH
     if stopwords.is_vietnamese(words):
         return Language.VIETNAMESE

@@ -9,9 +9,9 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
-from rollbook_core.providers.local import default_embedder
 from rollbook_core.tenants.shares import WAITING_ROOM, share_threads
 from rollbook_ops.embedded.address import ListenAddress
+from rollbook_ops.embedded.warming import warm_up
 
 # After each query, a request waits this long to get Python back from a thread that computes. The default is 5 ms.
 SWITCH_SECONDS = 0.0005
@@ -36,7 +36,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "worker_class": "gthread",
             "threads": threads * WAITING_ROOM,
             "preload_app": True,
-            "post_worker_init": _open_model,
+            "post_worker_init": lambda _worker: warm_up(),
             # Gunicorn's most. One scope can take 3,072 bytes of a URL once it is percent-encoded.
             "limit_request_line": 8190,
             # Longer than clients and proxies keep an idle connection, so that none is closed under a request.
@@ -60,8 +60,3 @@ class WebServer(BaseApplication):  # type: ignore[misc]
         # Collecting writes to every object, which would give each process its own copy.
         gc.freeze()
         return self._application
-
-
-def _open_model(_worker: object) -> None:
-    default_embedder().embed_queries(["ready"])
-    default_embedder().background()

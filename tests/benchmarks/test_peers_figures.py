@@ -52,22 +52,15 @@ def test_latencies_are_in_milliseconds():
 
 
 def test_each_target_is_met_at_its_bound_and_missed_beyond():
-    measured = [
-        figures("rollbook", recall=0.789),
-        figures("mem0", p50=20, p95=39),
-        figures("crewai"),
-        figures("langgraph-exact", ingest=101),
-        figures("langgraph-hnsw", ingest=100),
-    ]
+    measured = [figures("rollbook", recall=0.78, ingest=125), figures("mem0"), figures("langgraph-exact", p95=19)]
 
     assert {target.name: target.met for target in targets(measured)} == {
         "rollbook: recall@10": False,
-        "rollbook: p50 over mem0": True,
-        "rollbook: p95 over mem0": False,
-        "rollbook: ingest over langgraph-exact": False,
-        "rollbook: ingest over langgraph-hnsw": True,
+        "rollbook: p50 over langgraph-exact": True,
+        "rollbook: p95 over langgraph-exact": False,
+        "rollbook: ingest over langgraph-exact": True,
     }
-    assert report(measured).count("missed") == 3
+    assert report(measured).count("missed") == 2
 
 
 def test_peers_alone_have_no_targets():

@@ -33,7 +33,7 @@ def guarded_client(
     """Build a client that threads may share. The caps hold for each request with its redirects.
 
     A refused URL or address and an oversized answer raise `OutboundError`. Everything else, running out of time
-    included, raises the usual httpx2 errors, which the openai client knows how to retry.
+    included, raises the usual httpx2 errors.
     """
     return httpx2.Client(
         transport=_GuardedTransport(tuple(allowed_hosts), max_bytes, max_seconds),
