@@ -22,6 +22,10 @@ ENV PATH=/opt/rollbook/bin:$PATH \
     ROLLBOOK_CACHE=/var/cache/rollbook \
     ROLLBOOK_EMBEDDER=$EMBEDDER \
     ROLLBOOK_LOG_LEVEL=INFO
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends \
+        tesseract-ocr tesseract-ocr-vie tesseract-ocr-chi-sim tesseract-ocr-chi-tra \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 1000 --user-group --create-home rollbook \
     && install -d -o rollbook -g rollbook -m 700 /var/lib/rollbook
 COPY --from=build /opt/rollbook /opt/rollbook

@@ -1263,6 +1263,115 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/collections/{name}/sites:
+    get:
+      operationId: getSiteList
+      description: List a collection's sites.
+      summary: List a collection's sites
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+        description: Taken from the `next` link of the page before.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 50
+          minimum: 1
+          maximum: 500
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - collections
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SitePage'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: postSiteList
+      description: Keep the pages of a help centre as documents.
+      summary: Keep the pages of a help centre as documents
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - collections
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SiteInputRequest'
+        required: true
+      security:
+      - ApiKey: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SiteOutput'
+          description: Accepted
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/context:
     post:
       operationId: postContextView
@@ -1420,6 +1529,65 @@ paths:
           $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    patch:
+      operationId: patchDocumentDetail
+      description: Give a document another title.
+      summary: Give a document another title
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: The ETag that you last read. If it is stale, the answer is 412.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - documents
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DocumentChangeInputRequest'
+        required: true
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DocumentOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            ETag:
+              $ref: '#/components/headers/ETag'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '412':
+          $ref: '#/components/responses/Problem412'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
         '429':
           $ref: '#/components/responses/Problem429'
         '500':
@@ -1623,6 +1791,122 @@ paths:
           $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/documents/{id}/replace:
+    post:
+      operationId: postDocumentReplace
+      description: Upload a new version of a document. A title that came from a file's
+        name follows the new name.
+      summary: Upload a new version of a document. A title that came from a file's
+        name follows the new name
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - documents
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/ReplacementInputRequest'
+        required: true
+      security:
+      - ApiKey: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DocumentOutput'
+          description: Accepted
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            ETag:
+              $ref: '#/components/headers/ETag'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/documents/{id}/reread:
+    post:
+      operationId: postDocumentReread
+      description: Read a document's stored original again, as a new version.
+      summary: Read a document's stored original again, as a new version
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - documents
+      security:
+      - ApiKey: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DocumentOutput'
+          description: Accepted
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            ETag:
+              $ref: '#/components/headers/ETag'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
         '429':
           $ref: '#/components/responses/Problem429'
         '500':
@@ -3089,6 +3373,60 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/knowledge/reread:
+    post:
+      operationId: postKnowledgeReread
+      description: Read every stored original again, or those of one collection. The
+        job ends once they are all queued.
+      summary: Read every stored original again, or those of one collection. The job
+        ends once they are all queued
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      tags:
+      - knowledge
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RereadInputRequest'
+      security:
+      - ApiKey: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobOutput'
+          description: Accepted
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
         '413':
           $ref: '#/components/responses/Problem413'
         '415':
@@ -5283,6 +5621,137 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/sites/{id}:
+    get:
+      operationId: getSiteDetail
+      description: Read a site's state.
+      summary: Read a site's state
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - sites
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SiteOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: deleteSiteDetail
+      description: Delete a site for good, with its documents.
+      summary: Delete a site for good, with its documents
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - sites
+      security:
+      - ApiKey: []
+      responses:
+        '204':
+          description: No Content
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/sites/{id}/refresh:
+    post:
+      operationId: postSiteRefresh
+      description: Fetch a site's pages again now.
+      summary: Fetch a site's pages again now
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - sites
+      security:
+      - ApiKey: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SiteOutput'
+          description: Accepted
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/store/items:
     get:
       operationId: getStoreItems
@@ -6113,9 +6582,14 @@ components:
           type: string
           nullable: true
           description: A heading, a slide, or a sheet and row.
+        ocr:
+          type: boolean
+          description: Whether it was read from a picture, and so may hold misread
+            letters.
       required:
       - content
       - id
+      - ocr
       - page
     ChunkPage:
       type: object
@@ -6372,6 +6846,15 @@ components:
       required:
       - other
       additionalProperties: false
+    DocumentChangeInputRequest:
+      type: object
+      properties:
+        title:
+          type: string
+          minLength: 1
+      required:
+      - title
+      additionalProperties: false
     DocumentInputRequest:
       type: object
       properties:
@@ -6426,6 +6909,11 @@ components:
           type: number
           format: double
           description: From 0 to 1.
+        ocr_progress:
+          allOf:
+          - $ref: '#/components/schemas/OcrProgressOutput'
+          nullable: true
+          description: While a scan is read.
         warnings:
           type: array
           items:
@@ -6454,6 +6942,7 @@ components:
       - created_at
       - error
       - id
+      - ocr_progress
       - progress
       - served_version
       - size
@@ -8612,6 +9101,16 @@ components:
       required:
       - code
       - detail
+    OcrProgressOutput:
+      type: object
+      properties:
+        page:
+          type: integer
+        pages:
+          type: integer
+      required:
+      - page
+      - pages
     OutdatedInputRequest:
       type: object
       properties:
@@ -8626,6 +9125,19 @@ components:
       required:
       - by
       additionalProperties: false
+    PageFailureOutput:
+      type: object
+      properties:
+        code:
+          type: string
+        detail:
+          type: string
+        url:
+          type: string
+      required:
+      - code
+      - detail
+      - url
     PairOutput:
       type: object
       properties:
@@ -8704,6 +9216,10 @@ components:
           type: string
           nullable: true
           description: A heading, a slide, or a sheet and row.
+        ocr:
+          type: boolean
+          description: Whether it was read from a picture, and so may hold misread
+            letters.
         document:
           $ref: '#/components/schemas/CitedDocumentOutput'
         collection:
@@ -8732,6 +9248,7 @@ components:
       - content
       - document
       - id
+      - ocr
       - page
       - relevance
       - score
@@ -9160,6 +9677,38 @@ components:
       required:
       - next
       - results
+    RefreshOutput:
+      type: object
+      properties:
+        pages:
+          type: integer
+        added:
+          type: integer
+        updated:
+          type: integer
+        removed:
+          type: integer
+        blocked:
+          type: integer
+          description: By robots.txt.
+        failed:
+          type: integer
+        failures:
+          type: array
+          items:
+            $ref: '#/components/schemas/PageFailureOutput'
+          description: The first of them.
+        limit_reached:
+          type: boolean
+      required:
+      - added
+      - blocked
+      - failed
+      - failures
+      - limit_reached
+      - pages
+      - removed
+      - updated
     RelatedOutput:
       type: object
       properties:
@@ -9237,6 +9786,27 @@ components:
       required:
       - next
       - results
+    ReplacementInputRequest:
+      type: object
+      properties:
+        file:
+          type: string
+          format: binary
+        encoding:
+          type: string
+          minLength: 1
+          description: Of a text file. The default is to detect it.
+      required:
+      - file
+      additionalProperties: false
+    RereadInputRequest:
+      type: object
+      properties:
+        collection:
+          type: string
+          minLength: 1
+          description: The default is every collection.
+      additionalProperties: false
     RestoreInputRequest:
       type: object
       properties:
@@ -9898,6 +10468,96 @@ components:
       - id
       - observed_at
       - version
+    SiteInputRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+          description: A sitemap or a start page. The same URL again changes that
+            site, and refreshes it.
+        max_pages:
+          type: integer
+          maximum: 2000
+          minimum: 1
+          default: 200
+        refresh_hours:
+          type: integer
+          maximum: 8760
+          minimum: 1
+          nullable: true
+          default: 24
+          description: Null for only by hand.
+      required:
+      - url
+      additionalProperties: false
+    SiteOutput:
+      type: object
+      properties:
+        id:
+          type: string
+        collection:
+          type: string
+        url:
+          type: string
+        max_pages:
+          type: integer
+        refresh_hours:
+          type: integer
+          nullable: true
+        status:
+          type: string
+          description: '`refreshing`, `ready` or `failed`. Its documents are read
+            after they are fetched.'
+        documents:
+          type: integer
+        result:
+          allOf:
+          - $ref: '#/components/schemas/RefreshOutput'
+          nullable: true
+          description: Of the last refresh that reached its end.
+        error:
+          allOf:
+          - $ref: '#/components/schemas/FailureOutput'
+          nullable: true
+        refreshed_at:
+          type: string
+          format: date-time
+          nullable: true
+        due_at:
+          type: string
+          format: date-time
+          nullable: true
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - collection
+      - created_at
+      - documents
+      - due_at
+      - error
+      - id
+      - max_pages
+      - refresh_hours
+      - refreshed_at
+      - result
+      - status
+      - url
+    SitePage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/SiteOutput'
+        next:
+          type: string
+          format: uri
+          nullable: true
+      required:
+      - next
+      - results
     SpentOutput:
       type: object
       properties:

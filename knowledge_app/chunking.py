@@ -45,6 +45,7 @@ class Chunk:
     content: str
     page: int | None
     locator: str
+    ocr: bool = False
 
 
 @dataclass(slots=True)
@@ -59,7 +60,7 @@ def chunk(blocks: Iterable[Block], *, window: int, count_tokens: Callable[[str],
     """Chunks in reading order. Together they hold all the blocks' text once, apart from white space at the cuts."""
     cutter = _Cutter(window, count_tokens)
     return [
-        Chunk(content, section[-1].page, section[-1].locator)
+        Chunk(content, section[-1].page, section[-1].locator, section[-1].ocr)
         for section in _sections(blocks)
         for content in cutter.contents(section)
     ]
@@ -72,7 +73,7 @@ def _sections(blocks: Iterable[Block]) -> Iterator[list[Block]]:
         if section:
             last = section[-1]
             moves_on = block.kind == "heading" or block.locator != last.locator
-            if block.page != last.page or (moves_on and last.kind != "heading"):
+            if (block.page, block.ocr) != (last.page, last.ocr) or (moves_on and last.kind != "heading"):
                 yield section
                 section = []
         section.append(block)

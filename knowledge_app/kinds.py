@@ -5,11 +5,11 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from knowledge_app.models import Chunk, Collection, CollectionVersion, Document, DocumentVersion, LooseFile
-from knowledge_app.selectors import readable_chunks, readable_collections, readable_documents
+from knowledge_app.models import Chunk, Collection, CollectionVersion, Document, DocumentVersion, LooseFile, Site
+from knowledge_app.selectors import readable_chunks, readable_collections, readable_documents, readable_sites
 from knowledge_app.services.locking import wait_for_turn
 from knowledge_app.services.originals import release, remove_loose_files
-from knowledge_app.services.removal import remove_documents
+from knowledge_app.services.removal import keep_off_sites, remove_documents
 from knowledge_app.services.uploads import INGEST
 from rollbook_core.audit.models import ReceiptItem
 from rollbook_core.audit.selectors import AsServed, ServedStatus
@@ -36,6 +36,25 @@ COLLECTIONS = DataKind(
     ],
     undo="A collection is changed back by hand.",
     eraser="An admin deletes it.",
+)
+
+
+SITES = DataKind(
+    name="site",
+    model=Site,
+    visible=readable_sites,
+    naming=Naming("url", "collection-sites", ("collection__name",)),
+    users_text=lambda: Site.objects.values_list("public_id", "url"),
+    tables=[
+        Table(
+            "sites",
+            Site,
+            "public_id collection url max_pages refresh_hours left_out refreshed_at due_at created_at",
+            {"job": IN_FLIGHT, "result": "The next refresh gives a new one.", "error": "Likewise."},
+        )
+    ],
+    undo="An admin deletes it.",
+    eraser="An admin deletes it. An erased page is never fetched into it again.",
 )
 
 
@@ -110,7 +129,8 @@ class DocumentEraser(Eraser):
         }
 
     def erase(self, actor: Actor) -> None:
-        remove_documents(actor, Document.objects.filter(id__in=self._ids), "document.erased")
+        keep_off_sites(documents := Document.objects.filter(id__in=self._ids))
+        remove_documents(actor, documents, "document.erased")
         release(actor, self.erasure.files)
 
     @classmethod
@@ -132,7 +152,7 @@ DOCUMENTS = DataKind(
     users_text=_users_text,
     served_through=lambda id: Chunk.objects.filter(version__document__public_id=id),
     tables=[
-        Table("documents", Document, "public_id collection title latest served created_at"),
+        Table("documents", Document, "public_id collection title title_edited site latest served created_at"),
         Table(
             "document_versions",
             DocumentVersion,
@@ -194,7 +214,7 @@ CHUNKS = DataKind(
         Table(
             "chunks",
             Chunk,
-            "public_id version position content page locator context",
+            "public_id version position content page locator ocr context",
             {"digest": REBUILT},
             save=_save_chunks,
         )
@@ -204,4 +224,4 @@ CHUNKS = DataKind(
     listed=False,
 )
 
-register(COLLECTIONS, DOCUMENTS, CHUNKS, place=50)
+register(COLLECTIONS, SITES, DOCUMENTS, CHUNKS, place=50)

@@ -1,3 +1,5 @@
+import hashlib
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
@@ -30,11 +32,46 @@ class CollectionVersion(Version):
         constraints = [models.UniqueConstraint(fields=["collection", "version"], name="collection_version_unique")]
 
 
+class Site(PublicModel):
+    """A sitemap or a start page, whose pages are kept as documents of a collection."""
+
+    id_prefix = "sit"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="sites", db_index=False)
+    url = models.TextField()
+    max_pages = models.PositiveIntegerField()
+    refresh_hours = models.PositiveIntegerField(null=True)
+    left_out = ArrayField(models.TextField(), default=list)
+    """The `url_digest` of each page that was deleted or erased by hand, so that no refresh brings it back."""
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    result = models.JSONField(null=True)
+    """What the last refresh that reached its end did."""
+    error = models.JSONField(null=True)
+    refreshed_at = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def is_refreshing(self) -> bool:
+        return self.job is not None and self.job.status in (Job.Status.QUEUED, Job.Status.RUNNING)
+
+    @property
+    def status(self) -> str:
+        return "refreshing" if self.is_refreshing else "failed" if self.error else "ready"
+
+
+def url_digest(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()[:32]
+
+
 class Document(PublicModel):
     id_prefix = "doc"
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="documents", db_index=False)
     title = models.TextField(db_collation="C")
+    title_edited = models.BooleanField(default=False, db_default=False)
+    """Then it no longer follows the name of a file or a page."""
+    site = models.ForeignKey(Site, models.SET_NULL, null=True, related_name="documents")
     latest = models.ForeignKey("DocumentVersion", models.DO_NOTHING, related_name="+")
     """The last upload, whatever became of it."""
     served = models.ForeignKey("DocumentVersion", models.DO_NOTHING, null=True, related_name="+")
@@ -89,6 +126,11 @@ class DocumentVersion(Version):
         return self.status in self.UNFINISHED
 
     @property
+    def ocr_progress(self) -> dict[str, int] | None:
+        """The `page` that OCR is reading, of so many `pages`."""
+        return self.job.checkpoint.get("ocr") if self.job and self.unfinished else None
+
+    @property
     def progress(self) -> float:
         return self.job.progress if self.job and self.unfinished else float(not self.unfinished)
 
@@ -105,6 +147,7 @@ class Chunk(PublicModel):
     content = models.TextField()
     page = models.PositiveIntegerField(null=True)
     locator = models.TextField(blank=True)
+    ocr = models.BooleanField(default=False, db_default=False)
     context = models.TextField(blank=True)
     """The title and heading that it stands under, which find it too."""
     digest = models.BigIntegerField()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db.models import Count, Q, QuerySet
 
-from knowledge_app.models import Chunk, Collection, Document, DocumentVersion
+from knowledge_app.models import Chunk, Collection, Document, DocumentVersion, Site
 from rollbook_core.base.errors import Forbidden, NotFound
 from rollbook_core.tenants.actors import Actor
 
@@ -43,6 +43,23 @@ def list_collections(actor: Actor) -> QuerySet[Collection]:
     return readable_collections(actor).annotate(document_count=Count("documents"))
 
 
+def readable_sites(actor: Actor) -> QuerySet[Site]:
+    return Site.objects.all() if actor.admin else Site.objects.none()
+
+
+def list_sites(actor: Actor) -> QuerySet[Site]:
+    """With `document_count`."""
+    actor.require_admin()
+    return readable_sites(actor).select_related("collection", "job").annotate(document_count=Count("documents"))
+
+
+def access_site(actor: Actor, site_id: str) -> Site:
+    site = list_sites(actor).filter(public_id=site_id).first()
+    if site is None:
+        raise NotFound("There is no site with this id.")
+    return site
+
+
 def readable_documents(actor: Actor) -> QuerySet[Document]:
     documents = Document.objects.filter(collection__in=readable_collections(actor))
     return documents.select_related("collection", "served", "latest__job", "latest__actor")
@@ -79,6 +96,14 @@ def access_version(actor: Actor, document: Document, number: int | None = None) 
 def chunks_of(version: DocumentVersion) -> QuerySet[Chunk]:
     """None until the version is ready."""
     return version.chunks.all() if version.status == DocumentVersion.Status.READY else Chunk.objects.none()
+
+
+def access_chunk(actor: Actor, document: Document, chunk_id: str) -> Chunk:
+    chunk = Chunk.objects.filter(version__document=document, public_id=chunk_id).select_related("version").first()
+    if chunk is None:
+        raise NotFound("This document has no chunk with this id.")
+    access_version(actor, document, chunk.version.version)
+    return chunk
 
 
 def readable_chunks(actor: Actor) -> QuerySet[Chunk]:

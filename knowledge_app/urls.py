@@ -1,20 +1,27 @@
 from django.urls import path
 
-from knowledge_app import api
+from knowledge_app.api import collections, documents, search, sites
 from knowledge_app.views import collections as collection_pages
 from knowledge_app.views import documents as document_pages
 from knowledge_app.views import playground
+from knowledge_app.views import sites as site_pages
 
 api_routes = [
-    path("collections", api.CollectionList.as_view()),
-    path("collections/<name>", api.CollectionDetail.as_view()),
-    path("collections/<name>/documents", api.DocumentList.as_view()),
-    path("documents/<id>", api.DocumentDetail.as_view()),
-    path("documents/<id>/chunks", api.DocumentChunks.as_view()),
-    path("documents/<id>/file", api.DocumentFile.as_view()),
-    path("documents/<id>/history", api.DocumentHistory.as_view()),
-    path("documents/<id>/retry", api.DocumentRetry.as_view()),
-    path("knowledge/search", api.KnowledgeSearch.as_view()),
+    path("collections", collections.CollectionList.as_view()),
+    path("collections/<name>", collections.CollectionDetail.as_view()),
+    path("collections/<name>/documents", documents.DocumentList.as_view()),
+    path("documents/<id>", documents.DocumentDetail.as_view()),
+    path("documents/<id>/chunks", documents.DocumentChunks.as_view()),
+    path("documents/<id>/file", documents.DocumentFile.as_view()),
+    path("documents/<id>/history", documents.DocumentHistory.as_view()),
+    path("documents/<id>/retry", documents.DocumentRetry.as_view()),
+    path("documents/<id>/reread", documents.DocumentReread.as_view()),
+    path("documents/<id>/replace", documents.DocumentReplace.as_view()),
+    path("collections/<name>/sites", sites.SiteList.as_view()),
+    path("sites/<id>", sites.SiteDetail.as_view()),
+    path("sites/<id>/refresh", sites.SiteRefresh.as_view()),
+    path("knowledge/reread", documents.KnowledgeReread.as_view()),
+    path("knowledge/search", search.KnowledgeSearch.as_view()),
 ]
 
 page_routes = [
@@ -30,5 +37,13 @@ page_routes = [
     path("knowledge/documents/<id>/file", document_pages.original, name="document-file"),
     path("knowledge/documents/<id>/retry", document_pages.retry, name="document-retry"),
     path("knowledge/documents/<id>/delete", document_pages.remove_document, name="document-delete"),
+    path("knowledge/documents/<id>/page", document_pages.page_picture, name="document-page"),
+    path("knowledge/documents/<id>/replace", document_pages.replace, name="document-replace"),
+    path("knowledge/documents/<id>/reread", document_pages.reread, name="document-reread"),
+    path("knowledge/documents/<id>/title", document_pages.rename, name="document-rename"),
+    path("knowledge/reread", collection_pages.reread, name="knowledge-reread"),
+    path("knowledge/collections/<name>/sites", site_pages.sites, name="collection-sites"),
+    path("knowledge/sites/<id>/refresh", site_pages.refresh, name="site-refresh"),
+    path("knowledge/sites/<id>/delete", site_pages.remove, name="site-delete"),
     path("playground/knowledge", playground.playground, name="playground-knowledge"),
 ]

@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 from context_app.api import ContextView, TurnList
 from entities_app.api.proposals import EntityProposals
 from entities_app.api.records import EntityDetail, EntitySearch
-from knowledge_app.api import KnowledgeSearch
+from knowledge_app.api.search import KnowledgeSearch
 from memory_app.api.memories import MemoryForget, MemoryList, MemoryOutdated
 from memory_app.api.recall import MemoryRecall
 

@@ -3,14 +3,12 @@
 Each step commits with the note of how far it got, so another worker can carry on after any of them.
 """
 
-import mimetypes
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import islice
-from pathlib import PurePosixPath
 from typing import Any
 
 from django.conf import settings
@@ -20,17 +18,15 @@ from django.utils import timezone
 from knowledge_app.chunking import chunk
 from knowledge_app.models import Chunk, Document, DocumentVersion
 from knowledge_app.services.locking import wait_for_turn
-from knowledge_app.services.originals import Original, claim, on_disk, stored
+from knowledge_app.services.originals import Original, as_source, claim, download_into, file_name_of, stored
 from knowledge_app.services.removal import retire_later
-from knowledge_app.services.uploads import clean_title, title_of_url
+from knowledge_app.services.uploads import clean_title, title_after, title_of_url
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Unavailable
-from rollbook_core.base.limits import limits
-from rollbook_core.base.outbound import Download, OutboundError, fetch
+from rollbook_core.base.outbound import OutboundError
 from rollbook_core.providers.embedders import embedder_for
 from rollbook_core.providers.embedding import EmbedderUnavailable
 from rollbook_core.reading.parsing import Caps, Parsed, parse_document
-from rollbook_core.reading.source import Source
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.vectors import embed_texts, stored_embeddings, text_digest
 from rollbook_core.tenants.actors import Actor
@@ -38,32 +34,18 @@ from rollbook_core.tenants.jobs.models import Ticket
 from rollbook_core.tenants.jobs.queueing import BULK_QUEUE
 from rollbook_core.tenants.jobs.runner import Postpone, Run
 
-# From a version's original to its chunks. None of this runs inside a transaction.
-
 
 @contextmanager
 def fetched(actor: Actor, url: str) -> Iterator[Original]:
     """Download and store what a URL holds, for the block to claim."""
     with tempfile.TemporaryFile() as file:
-        download = fetch(
-            url,
-            into=file,
-            allowed_hosts=settings.ALLOWED_PRIVATE_HOSTS,
-            max_bytes=limits().upload_bytes,
-            max_seconds=settings.FETCH_SECONDS,
-        )
-        name = _file_name(download)
+        download = download_into(file, url)
+        name = file_name_of(download)
         with stored(actor, File(file, name), name, download.charset or "") as original:
             yield original
 
 
-def read_original(version: DocumentVersion, on_progress: Callable[[float], None]) -> Parsed:
-    with on_disk(version) as path:
-        source = Source(path, version.file_name, limits(), bool(version.source), version.charset, version.encoding)
-        return parse_document(source, Caps.configured(), on_progress)
-
-
-def cut_chunks(actor: Actor, version: DocumentVersion, parsed: Parsed) -> Iterator[Chunk]:
+def cut_chunks(actor: Actor, version: DocumentVersion, parsed: Parsed, title: str) -> Iterator[Chunk]:
     """Unsaved chunks in reading order."""
     document = version.document
     try:
@@ -76,7 +58,7 @@ def cut_chunks(actor: Actor, version: DocumentVersion, parsed: Parsed) -> Iterat
         pieces = chunk(parsed.blocks, window=settings.CHUNK_TOKENS, count_tokens=lambda text: len(text.encode()) // 3)
     # Other locators hold numbers, which one new row or slide would change in every chunk after it.
     headings = {block.locator for block in parsed.blocks if block.kind == "heading" and block.locator in block.text}
-    subject = _subject(document.title)
+    subject = _subject(title)
     for position, piece in enumerate(pieces):
         labels = dict.fromkeys([subject, piece.locator if piece.locator in headings else ""])
         row = Chunk(
@@ -86,6 +68,7 @@ def cut_chunks(actor: Actor, version: DocumentVersion, parsed: Parsed) -> Iterat
             content=piece.content,
             page=piece.page,
             locator=piece.locator,
+            ocr=piece.ocr,
             context="\n".join(label for label in labels if label not in piece.content),
         )
         row.digest = text_digest(row.indexed_text)
@@ -96,15 +79,6 @@ def _subject(title: str) -> str:
     """A title as words: `refund_policy.pdf` is about a refund policy, not about PDF."""
     stem, dot, suffix = title.rpartition(".")
     return (stem if dot and suffix.isascii() and suffix.isalpha() and len(suffix) <= 5 else title).replace("_", " ")
-
-
-def _file_name(download: Download) -> str:
-    """The name tells kinds of text apart, and `/export.php` says less about that than its content type does."""
-    name = download.file_name or "page"
-    vague = download.content_type in ("text/plain", "application/octet-stream")
-    if vague or mimetypes.guess_type(PurePosixPath(name))[0] == download.content_type:
-        return name
-    return name + (mimetypes.guess_extension(download.content_type) or "")
 
 
 WRITE_BATCH = 1_000
@@ -180,19 +154,25 @@ def _cut(run: Run, version: DocumentVersion) -> DocumentVersion:
         with _step(run):
             run.report(share * READING_SHARE)
 
-    parsed = read_original(version, report)
+    def report_ocr(page: int, pages: int) -> None:
+        with _step(run):
+            run.report(run.job.progress, {"ocr": {"page": page, "pages": pages}})
+
+    with as_source(version) as source:
+        parsed = parse_document(source, Caps.configured(), report, report_ocr)
     with _step(run) as version:
         # An earlier run may have stopped halfway through writing them. None is in the index yet.
         version.chunks.all().delete()
         if parsed.title and version.source:
             _adopt_title(version.document, version.source, clean_title(parsed.title))
-    chunks, count = cut_chunks(run.system, version, parsed), 0
+        title = title_after(version)
+    chunks, count = cut_chunks(run.system, version, parsed, title), 0
     while batch := list(islice(chunks, WRITE_BATCH)):
         with _step(run):
             count += len(Chunk.objects.bulk_create(batch))
     with _step(run) as version:
         _update(version, chunk_count=count, warnings=parsed.warnings)
-        run.report(READING_SHARE)
+        run.report(READING_SHARE, {})
     return version
 
 
@@ -234,7 +214,7 @@ def _serve(run: Run) -> DocumentVersion:
             _update(replaced, hidden=True)
             retire_later(run.system, replaced)
         _update(version, status=Status.READY, hidden=False)
-        _update(document, served=version)
+        _update(document, served=version, title=title_after(version))
         record(run.system, Change("document.ready", document.public_id, version.version))
     return version
 

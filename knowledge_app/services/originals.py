@@ -4,15 +4,17 @@ A file is a `LooseFile` from before its first byte until a version claims it, an
 """
 
 import hashlib
+import mimetypes
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -22,7 +24,10 @@ from django.utils import timezone
 from knowledge_app.models import DocumentVersion, LooseFile
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.ids import new_id
+from rollbook_core.base.limits import limits
+from rollbook_core.base.outbound import Download, fetch
 from rollbook_core.base.storage import StorageUnavailable
+from rollbook_core.reading.source import Source
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.quotas import Resource, charge, count_again
 from rollbook_core.tenants.transactions import require_no_transaction
@@ -61,6 +66,20 @@ def stored(actor: Actor, file: "File[Any]", file_name: str, charset: str = "") -
         with suppress(StorageUnavailable):
             _remove(actor, LooseFile.objects.filter(stored_as=name))
         raise
+
+
+def download_into(file: IO[bytes], url: str) -> Download:
+    hosts, seconds = settings.ALLOWED_PRIVATE_HOSTS, settings.FETCH_SECONDS
+    return fetch(url, into=file, allowed_hosts=hosts, max_bytes=limits().upload_bytes, max_seconds=seconds)
+
+
+def file_name_of(download: Download) -> str:
+    """The name tells kinds of text apart, and `/export.php` says less about that than its content type does."""
+    name = download.file_name or "page"
+    vague = download.content_type in ("text/plain", "application/octet-stream")
+    if vague or mimetypes.guess_type(PurePosixPath(name))[0] == download.content_type:
+        return name
+    return name + (mimetypes.guess_extension(download.content_type) or "")
 
 
 def claim(actor: Actor, original: Original) -> None:
@@ -103,7 +122,7 @@ def open_original(version: DocumentVersion) -> IO[bytes]:
 
 
 @contextmanager
-def on_disk(version: DocumentVersion) -> Iterator[Path]:
+def _on_disk(version: DocumentVersion) -> Iterator[Path]:
     """The original's own path, or that of a passing copy if the storage is remote."""
     with open_original(version) as original:
         if (path := _local_path(version.stored_as)) is not None:
@@ -113,6 +132,12 @@ def on_disk(version: DocumentVersion) -> Iterator[Path]:
             shutil.copyfileobj(original, copy)
             copy.flush()
             yield Path(copy.name)
+
+
+@contextmanager
+def as_source(version: DocumentVersion) -> Iterator[Source]:
+    with _on_disk(version) as path:
+        yield Source(path, version.file_name, limits(), bool(version.source), version.charset, version.encoding)
 
 
 def _local_path(name: str) -> Path | None:

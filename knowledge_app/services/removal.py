@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db.models import QuerySet
 
-from knowledge_app.models import Chunk, Document, DocumentVersion
+from knowledge_app.models import Chunk, Document, DocumentVersion, Site, url_digest
 from knowledge_app.services.locking import lock_document, wait_for_turn
 from knowledge_app.services.originals import release
 from rollbook_core.audit.trail import Change, record, require_version
@@ -23,7 +23,16 @@ def delete_document(*, actor: Actor, document_id: str, if_match: int | None = No
     with actor.transaction():
         document = lock_document(actor, document_id)
         require_version(document.latest.version, if_match, target=document.public_id)
-        remove_documents(actor, Document.objects.filter(id=document.id), "document.deleted")
+        keep_off_sites(documents := Document.objects.filter(id=document.id))
+        remove_documents(actor, documents, "document.deleted")
+
+
+def keep_off_sites(documents: QuerySet[Document]) -> None:
+    """Call before a person's removal of these, so that no refresh of their site brings them back."""
+    for site_id, url in documents.exclude(site=None).values_list("site", "latest__source"):
+        site = Site.objects.get(id=site_id)
+        site.left_out.append(url_digest(url))
+        site.save(update_fields=["left_out"])
 
 
 def remove_documents(actor: Actor, documents: QuerySet[Document], action: str) -> int:

@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -56,21 +57,38 @@ def add_url(
         if title is None:
             earlier = locked.documents.filter(latest__source=url).order_by("id").first()
             title = earlier.title if earlier else title_of_url(url)
-        return _add_version(actor, locked, clean_title(title), url=url, encoding=clean_encoding(encoding))
+        return add_version(actor, locked, clean_title(title), url=url, notes={"encoding": clean_encoding(encoding)})
 
 
-def retry_document(*, actor: Actor, document_id: str) -> Document:
-    """Read a failed document again, or fetch one from its URL again, as a new version."""
+def replace_file(*, actor: Actor, document_id: str, file: "File[Any]", encoding: str | None = None) -> Document:
+    """A title that came from a file's name follows the new name, once the new version is served."""
+    actor.require_admin()
+    require_upload_size(file.size)
+    file_name, encoding = clean_title(file.name or "", field="file"), clean_encoding(encoding)
     with actor.transaction():
-        document = lock_document(actor, document_id)
-        last = document.latest
-        if last.unfinished or not (last.source or last.status == DocumentVersion.Status.FAILED):
-            raise Conflict(
-                f"This document is {last.status}, so there is nothing to try again.", target=document.public_id
-            )
-        original = None if last.source else Original.of(last)
-        return _add_version(
-            actor, document.collection, document.title, original=original, url=last.source, encoding=last.encoding
+        access_document(actor, document_id)
+    with stored(actor, file, file_name) as original, actor.transaction():
+        document, notes = lock_document(actor, document_id), {}
+        folder, slash, name = document.title.rpartition("/")
+        if not document.title_edited and document.versions.filter(file_name=name, source="").exists():
+            notes["next_title"] = clean_title(folder + slash + file_name)
+            require_free_title(document, notes["next_title"])
+        return _add_upload(actor, document.collection, document.title, original, encoding, notes)
+
+
+def title_after(version: DocumentVersion) -> str:
+    """The document's title once this version is served. It may have been edited or taken since the upload."""
+    document, title = version.document, version.state.get("next_title")
+    is_free = title and not document.title_edited and not document.collection.documents.filter(title=title).exists()
+    return str(title) if is_free else document.title
+
+
+def require_free_title(document: Document, title: str) -> None:
+    if document.collection.documents.filter(title=title).exclude(id=document.id).exists():
+        raise Conflict(
+            f"Another document in this collection has the title {title}. Rename or delete that one first.",
+            code="name_taken",
+            target=document.public_id,
         )
 
 
@@ -98,35 +116,45 @@ def _add(
     with actor.transaction():
         access_collection(actor, collection)
     with stored(actor, file, file_name) as original, actor.transaction():
-        locked = lock_collection(actor, collection)
-        same = locked.documents.filter(title=title, latest__sha256=original.sha256, latest__file_name=file_name)
-        unchanged = same.exclude(latest__status=DocumentVersion.Status.FAILED).first()
-        if unchanged and encoding in (None, unchanged.latest.encoding or unchanged.latest.charset):
-            release(actor, [original.stored_as])
-            return access_document(actor, unchanged.public_id)
-        claim(actor, original)
-        return _add_version(actor, locked, title, original=original, encoding=encoding)
+        return _add_upload(actor, lock_collection(actor, collection), title, original, encoding, {})
 
 
-def _add_version(
+def _add_upload(
+    actor: Actor, collection: Collection, title: str, original: Original, encoding: str | None, notes: dict[str, str]
+) -> Document:
+    same = collection.documents.filter(
+        title=title, latest__sha256=original.sha256, latest__file_name=original.file_name
+    )
+    unchanged = same.exclude(latest__status=DocumentVersion.Status.FAILED).first()
+    if unchanged and encoding in (None, unchanged.latest.encoding or unchanged.latest.charset):
+        release(actor, [original.stored_as])
+        return access_document(actor, unchanged.public_id)
+    claim(actor, original)
+    return add_version(actor, collection, title, original=original, notes={**notes, "encoding": encoding})
+
+
+def add_version(
     actor: Actor,
     collection: Collection,
     title: str,
     *,
     original: Original | None = None,
     url: str = "",
-    encoding: str | None = None,
+    notes: Mapping[str, str | None],
 ) -> Document:
+    """The caller has locked the collection. `notes` go into the version's state, beside its title."""
     document = collection.documents.filter(title=title).select_related("latest").first()
     action, number = ("document.updated", document.latest.version + 1) if document else ("document.created", 1)
     # A document and its version name each other. Keys are checked at the commit, by when `latest` is set.
     document = document or Document.objects.create(collection=collection, title=title, latest_id=0)
-    state = {"title": title} | ({"encoding": encoding} if encoding else {})
+    state = {"title": title} | {name: note for name, note in notes.items() if note}
     facts = {"version": number, "action": action, "state": state, **(asdict(original) if original else {})}
     version = new_version(DocumentVersion, actor, Cause(source=url), document=document, **facts)
     version.job = enqueue(actor=actor, kind=INGEST)
     version.save()
     document.latest = version
-    document.save(update_fields=["latest"])
+    # An upload takes a page out of its site's hands.
+    document.site_id = document.site_id if url else None
+    document.save(update_fields=["latest", "site"])
     record(actor, Change(action, document.public_id, number))
     return access_document(actor, document.public_id)

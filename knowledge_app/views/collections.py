@@ -8,6 +8,7 @@ from knowledge_app.models import Collection, DocumentVersion
 from knowledge_app.selectors import BY_NAME, access_collection, list_collections
 from knowledge_app.services.collections import create_collection, delete_collection, update_collection
 from knowledge_app.services.grants import set_readers
+from knowledge_app.services.revising import reread_documents
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.forms import form_errors
 from rollbook_core.pages.responses import go_to, show
@@ -19,7 +20,11 @@ from rollbook_core.tenants.models import Agent, Role
 class CollectionForm(forms.Form):
     name = forms.CharField(help_text="Agents use this name in searches. Their grants follow a rename.")
     embedder = forms.ChoiceField(required=False, help_text="After a change, every passage is embedded again.")
-    shared = forms.BooleanField(label="Shared with all agents", required=False, initial=True)
+    readers = forms.ChoiceField(
+        choices=[("everyone", "Every agent"), ("chosen", "Only these agents")],
+        required=False,
+        widget=forms.RadioSelect,
+    )
     agents = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
@@ -29,6 +34,7 @@ class CollectionForm(forms.Form):
             embedders = embedder_names()
         granted = [agent.name for agent in agents if collection and collection.name in agent.collections]
         initial = {**vars(collection), "agents": granted} if collection else {}
+        initial["readers"] = "chosen" if collection and not collection.shared else "everyone"
         super().__init__(request.POST if request.method == "POST" else None, initial=initial)
         offered = [agent.name for agent in agents if agent.name in granted or not (agent.admin or agent.disabled)]
         self._offer("agents", [(name, name) for name in offered])
@@ -36,6 +42,13 @@ class CollectionForm(forms.Form):
         if not embedders:
             self.fields["embedder"].widget = forms.HiddenInput()
             self.initial["embedder"] = ""
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        given["shared"] = given.get("readers") == "everyone"
+        if given["shared"] and set(given.get("agents", ())) - set(self.initial.get("agents", ())):
+            self.add_error("agents", "Choose either every agent, or only the ones that you have ticked.")
+        return given
 
     def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         field: Any = self.fields[name]
@@ -85,6 +98,14 @@ def collection_settings(request: PageRequest, name: str) -> HttpResponse:
             )
             return go_to(request, "collection-settings", changed.name, toast="Saved.")
     return show(request, "knowledge/collection_settings.html", {"form": form, "collection": collection})
+
+
+@page(Role.ADMIN, "knowledge.reread", methods=POST)
+def reread(request: PageRequest) -> HttpResponse:
+    name = request.GET.get("collection")
+    reread_documents(actor=request.actor, collection=name)
+    toast = "The documents are being read again. Agents get the present versions meanwhile."
+    return go_to(request, "collection", name, toast=toast) if name else go_to(request, "collections", toast=toast)
 
 
 @page(Role.ADMIN, "collection.deleted", methods=POST)

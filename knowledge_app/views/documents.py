@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models.functions import Collate
 from django.http import FileResponse, HttpResponse
 from django_htmx.http import HttpResponseClientRefresh
 
-from knowledge_app.files import download
+from knowledge_app.files import download, marked_page
 from knowledge_app.models import Document, DocumentVersion
 from knowledge_app.selectors import (
     BY_TITLE,
@@ -20,7 +21,8 @@ from knowledge_app.selectors import (
     list_documents,
 )
 from knowledge_app.services.removal import delete_document
-from knowledge_app.services.uploads import add_file, add_text, add_url, retry_document
+from knowledge_app.services.revising import rename_document, reread_document, retry_document
+from knowledge_app.services.uploads import add_file, add_text, add_url, replace_file
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
@@ -58,12 +60,18 @@ def document(request: PageRequest, id: str) -> HttpResponse:
     if request.htmx.target == "state" and not found.latest.unfinished:
         return HttpResponseClientRefresh()
     version = access_version(request.actor, found, _version_number(request))
+    chunks = chunks_of(version)
+    sought = chunks.filter(public_id=request.GET.get("chunk", "")).first()
     context = {
         "document": found,
         "collection": found.collection,
         "shown": version,
-        "sought": chunks_of(version).filter(public_id=request.GET.get("chunk", "")).first(),
-        "table": table_page(request, chunks_of(version), {"position": READING_ORDER}, "position"),
+        "sought": sought,
+        # Slides have numbers too, but cannot be drawn.
+        "has_page": sought and sought.page and sought.locator != f"Slide {sought.page}",
+        "around": sought
+        and chunks.filter(position__range=(sought.position - 1, sought.position + 1)).order_by("position"),
+        "table": table_page(request, chunks, {"position": READING_ORDER}, "position"),
         "versions": history(found).order_by("-version")[:VERSIONS_SHOWN],
         "limits": limits(),
         "encodings": ENCODING_CHOICES,
@@ -80,6 +88,33 @@ def original(request: PageRequest, id: str) -> FileResponse:
 def retry(request: PageRequest, id: str) -> HttpResponse:
     retry_document(actor=request.actor, document_id=id)
     return go_to(request, "document", id)
+
+
+@page(Role.VIEWER, "document.read", transaction=False)
+def page_picture(request: PageRequest, id: str) -> HttpResponse:
+    return marked_page(request.actor, id, request.GET.get("chunk", ""))
+
+
+@page(Role.ADMIN, "document.updated", methods=POST)
+def reread(request: PageRequest, id: str) -> HttpResponse:
+    reread_document(actor=request.actor, document_id=id)
+    return go_to(request, "document", id)
+
+
+class TitleForm(forms.Form):
+    title = forms.CharField(help_text="Citations show it. Once edited, it stays when the file is replaced.")
+
+
+@page(Role.ADMIN, "document.updated", methods=FORM)
+def rename(request: PageRequest, id: str) -> HttpResponse:
+    with request.actor.transaction():
+        found = access_document(request.actor, id)
+    form = TitleForm(request.POST if request.method == "POST" else None, initial={"title": found.title})
+    if form.is_valid():
+        with form_errors(request, form):
+            rename_document(actor=request.actor, document_id=id, **form.cleaned_data)
+            return go_to(request, "document", id, toast="Saved.")
+    return show(request, "knowledge/rename.html", {"form": form, "document": found})
 
 
 @page(Role.ADMIN, "document.deleted", methods=POST)
@@ -118,13 +153,23 @@ class UrlForm(forms.Form):
 
 @page(Role.ADMIN, "document.created", methods=POST)
 def upload(request: PageRequest, name: str) -> HttpResponse:
+    title, encoding = request.POST.get("title"), request.POST.get("encoding")
+    add_file(actor=request.actor, collection=name, file=_one_file(request), title=title, encoding=encoding)
+    return HttpResponse(status=204)
+
+
+@page(Role.ADMIN, "document.updated", methods=POST)
+def replace(request: PageRequest, id: str) -> HttpResponse:
+    replace_file(actor=request.actor, document_id=id, file=_one_file(request), encoding=request.POST.get("encoding"))
+    return HttpResponse(status=204)
+
+
+def _one_file(request: PageRequest) -> UploadedFile:
     """The page's script sends one file a request, so that each has its own progress and its own refusal."""
-    files = request.FILES.getlist("file")
+    files: list[UploadedFile] = request.FILES.getlist("file")
     if len(files) != 1:
         raise Invalid("Send one file.")
-    title, encoding = request.POST.get("title"), request.POST.get("encoding")
-    add_file(actor=request.actor, collection=name, file=files[0], title=title, encoding=encoding)
-    return HttpResponse(status=204)
+    return files[0]
 
 
 @page(Role.ADMIN, "document.created", methods=FORM)

@@ -72,6 +72,9 @@ SILENCED_SYSTEM_CHECKS = [
 
 PARSE_SECONDS = env.positive("ROLLBOOK_PARSE_SECONDS", 900)
 PARSE_MEMORY_BYTES = env.positive("ROLLBOOK_PARSE_MEMORY_MB", 1_000) * MB
+OCR = env.bool("ROLLBOOK_OCR", True)
+# Installing programs lies above the core, which reads the files.
+FIND_OCR = "rollbook_ops.embedded.tesseract.find_ocr"
 FETCH_SECONDS = env.positive("ROLLBOOK_FETCH_SECONDS", 60)
 CHUNK_TOKENS = env.positive("ROLLBOOK_CHUNK_TOKENS", 256)
 

@@ -1,5 +1,6 @@
 """The parser's process: takes a request as its argument, and answers in lines of JSON."""
 
+import base64
 import ctypes
 import json
 import logging
@@ -19,8 +20,8 @@ from django.conf import settings
 
 from rollbook_core.base.limits import Limits
 from rollbook_core.reading.documents.base import Report
-from rollbook_core.reading.refusals import Unreadable, damaged, megabytes, too_large
-from rollbook_core.reading.source import Source
+from rollbook_core.reading.refusals import OcrWanted, Unreadable, damaged, megabytes, too_large
+from rollbook_core.reading.source import Ocr, Source
 
 PR_SET_PDEATHSIG = 1
 BATCH_CHARACTERS = 64_000
@@ -40,6 +41,10 @@ class Channel:
             self.send("progress", percent / 100)
             self._stream.flush()
 
+    def ocr_progress(self, page: int, pages: int) -> None:
+        self.send("ocr", page, pages)
+        self._stream.flush()
+
 
 def main() -> None:
     request = json.loads(sys.argv[1])
@@ -48,6 +53,7 @@ def main() -> None:
     _cap(resource.RLIMIT_CPU, math.ceil(request["seconds"]) + 5)
     _cap(resource.RLIMIT_CORE, 0)
     fields = request["source"]
+    fields["ocr"] = fields["ocr"] and Ocr(**fields["ocr"])
     source = Source(**fields | {"path": Path(fields["path"]), "limits": Limits(**fields["limits"])})
     # The shared table reader takes its caps from the settings.
     settings.configure(LIMITS=source.limits)
@@ -65,9 +71,9 @@ def main() -> None:
 def _send_document(source: Source, channel: Channel) -> tuple[object, ...]:
     from rollbook_core.reading.documents.document import read_document
 
-    report = Report(channel.progress)
+    report = Report(channel.progress, ocr_progress=channel.ocr_progress)
     for block in read_document(source, report):
-        channel.send("block", block.text, block.kind, block.page, block.locator)
+        channel.send("block", block.text, block.kind, block.page, block.locator, block.ocr)
     channel.progress(1)
     return report.title, report.warnings
 
@@ -91,7 +97,7 @@ def _send_tables(source: Source, channel: Channel, first_rows: int | None) -> tu
                 channel.send("rows", f"[{','.join(batch)}]")
                 batch, size = [], 0
         channel.send("rows", f"[{','.join(batch)}]")
-        channel.send("table", {name: value for name, value in vars(table).items() if name != "rows"})
+        channel.send("table", {name: value for name, value in vars(table).items() if name not in ("rows", "grid")})
     return (source.doubts,)
 
 
@@ -100,10 +106,20 @@ def _read(request: dict[str, Any], source: Source, channel: Channel) -> tuple[ob
     try:
         if request["read"] == "tables":
             return "done", *_send_tables(source, channel, request["first_rows"])
+        if request["read"] == "links":
+            from rollbook_core.reading.links import read_links
+
+            return "done", *read_links(source, request["url"])
+        if request["read"] == "page":
+            from rollbook_core.reading.documents.marked_page import marked_page
+
+            return "done", base64.b64encode(marked_page(source, request["page"], request["passage"])).decode()
         return "done", *_send_document(source, channel)
+    except OcrWanted:
+        return ("ocr_wanted",)
     except Unreadable as refusal:
         return "unreadable", refusal.code, refusal.detail
-    except (ImportError, PermissionError, FileNotFoundError):
+    except (ImportError, PermissionError, FileNotFoundError, ChildProcessError):
         raise
     except BaseException as error:  # A panic in a Rust library is no `Exception`.
         if _is_out_of_memory(error):

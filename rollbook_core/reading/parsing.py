@@ -1,5 +1,6 @@
 """Read a file in a process of its own, so that no file can hang a server or worker, crash it or use up its memory."""
 
+import base64
 import datetime
 import json
 import os
@@ -10,13 +11,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from django.conf import settings
+from django.utils.module_loading import import_string
 
 from rollbook_core.reading.documents.base import Block
 from rollbook_core.reading.refusals import Unreadable, damaged, megabytes, too_large
@@ -24,9 +26,21 @@ from rollbook_core.reading.source import Source
 from rollbook_core.reading.tables import Row, Table
 
 # The parser handles strangers' files, so it inherits none of the server's secrets.
-_INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "PYTHONHOME")
+_INHERITED = (
+    "PATH",
+    "HOME",
+    "TMPDIR",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "LD_LIBRARY_PATH",
+    "PYTHONHOME",
+    "TESSDATA_PREFIX",
+)
 # Roughly what a block takes in memory beside its text.
 _BLOCK_BYTES = 200
+# A request travels as an argument, whose length is limited.
+_LONGEST_PASSAGE = 8_000
 _TIMES: dict[str, Callable[[str], Any]] = {
     kind.__name__: kind.fromisoformat for kind in (datetime.date, datetime.datetime, datetime.time)
 }
@@ -64,14 +78,27 @@ class Caps:
         return too_large(f"Reading the file takes more than {megabytes(self.memory_bytes)} of memory")
 
 
-def parse_document(source: Source, caps: Caps, on_progress: Callable[[float], None] = lambda share: None) -> Parsed:
+@dataclass(frozen=True)
+class Links:
+    kind: Literal["page", "unlisted", "sitemap", "sitemaps"]
+    """`unlisted` has no text or asks not to be indexed, and `sitemaps` is an index of them."""
+    urls: list[str]
+    digest: str
+
+
+def parse_document(
+    source: Source,
+    caps: Caps,
+    on_progress: Callable[[float], None] = lambda share: None,
+    on_ocr: Callable[[int, int], None] = lambda page, pages: None,
+) -> Parsed:
     """Read a file as blocks of text, or raise `Unreadable`.
 
-    `on_progress` is called in this thread with a rising share from 0 to 1, at most once a percent. If it raises,
-    parsing stops.
+    `on_progress` is called in this thread with a rising share from 0 to 1, at most once a percent, and `on_ocr` before
+    each scanned page. If they raise, parsing stops.
     """
     blocks: list[Block] = []
-    held = 0
+    held, reported = 0, 0.0
     with closing(_answers({"read": "document"}, source, caps)) as answers:
         while True:
             match next(answers):
@@ -81,8 +108,12 @@ def parse_document(source: Source, caps: Caps, on_progress: Callable[[float], No
                     held += sys.getsizeof(text) + _BLOCK_BYTES
                     if held > caps.memory_bytes:
                         raise caps.out_of_memory()
-                case ["progress", share]:
-                    on_progress(share)
+                case ["progress", share] if share > reported:
+                    on_progress(reported := share)
+                case ["ocr", page, pages]:
+                    on_ocr(page, pages)
+                case ["again"]:
+                    blocks, held = [], 0
                 case ["done", title, warnings]:
                     return Parsed(blocks, title, warnings)
 
@@ -117,8 +148,20 @@ def parse_tables(source: Source, caps: Caps, *, first_rows: int | None = None) -
         yield parsed
 
 
+def parse_links(source: Source, caps: Caps, url: str) -> Links:
+    *_, (_, kind, urls, digest) = _answers({"read": "links", "url": url}, source, caps)
+    return Links(kind, urls, digest)
+
+
+def draw_page(source: Source, caps: Caps, page: int, passage: str) -> bytes:
+    """A PNG of one page of a PDF or a picture, with the passage marked."""
+    task = {"read": "page", "page": page, "passage": passage[:_LONGEST_PASSAGE]}
+    *_, (_, picture) = _answers(task, source, caps)
+    return base64.b64decode(picture)
+
+
 def _answers(task: dict[str, Any], source: Source, caps: Caps) -> Generator[Any, None, None]:
-    """The child's messages, up to and with `done`."""
+    """The child's messages, up to and with `done`. After `again`, they start from the beginning."""
     if source.path.stat().st_size > source.limits.upload_bytes:
         raise too_large(f"The file is larger than {megabytes(source.limits.upload_bytes)}")
     request = task | asdict(caps) | {"source": asdict(source) | {"path": str(source.path.resolve())}}
@@ -130,12 +173,18 @@ def _answers(task: dict[str, Any], source: Source, caps: Caps) -> Generator[Any,
                         raise Unreadable(code, detail) from ParserFailed(_last_words(log))
                     case ["out_of_memory"]:
                         raise caps.out_of_memory()
+                    case ["ocr_wanted"]:
+                        yield ["again"]
+                        yield from _answers(task, replace(source, ocr=import_string(settings.FIND_OCR)()), caps)
+                        return
                 yield message
                 if message[0] == "done":
                     return
             raise _cause_of_death(child.wait(), _last_words(log), caps.out_of_memory())
         finally:
-            child.kill()
+            # Tesseract may be running under it.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
 
 
 def _start(request: str, log: IO[bytes]) -> subprocess.Popen[bytes]:

@@ -1,10 +1,12 @@
 """Why a file cannot be read."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, TypeVar
 
 from rollbook_core.base.errors import Problem
 from rollbook_core.base.limits import MB
 
+T = TypeVar("T")
 Code = Literal["password_protected", "no_text", "unsupported_format", "damaged", "too_large", "empty"]
 
 
@@ -13,6 +15,10 @@ class Unreadable(Problem):
 
     def __init__(self, code: Code, detail: str) -> None:
         super().__init__(detail, code=code)
+
+
+class OcrWanted(Exception):
+    """A reader has met its first scan. The parent then finds or installs Tesseract, and starts the reading again."""
 
 
 def damaged() -> Unreadable:
@@ -31,3 +37,13 @@ def too_large(reason: str) -> Unreadable:
 
 def megabytes(size: int) -> str:
     return f"{size / MB:,.4g} MB"
+
+
+def attempt(step: Callable[[], T]) -> T | None:
+    """None if it fails. A damaged file makes a library raise almost anything."""
+    try:
+        return step()
+    except (MemoryError, Unreadable):
+        raise
+    except Exception:
+        return None

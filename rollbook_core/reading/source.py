@@ -49,6 +49,14 @@ _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 @dataclass(frozen=True)
+class Ocr:
+    """Where Tesseract is, or else why it cannot be had and what to do about it."""
+
+    program: str = ""
+    lacking: str = ""
+
+
+@dataclass(frozen=True)
 class Source:
     """A file, and the terms on which to read it.
 
@@ -61,6 +69,10 @@ class Source:
     main_text_only: bool = False
     charset: str | None = None
     encoding: str | None = None
+    ocr: Ocr | None = None
+    """None until a reader has asked for it."""
+    depth: int = 0
+    """How many files it lies inside."""
     doubts: list[str] = field(default_factory=list)
     """What its owner should know of how it was decoded."""
 

@@ -139,6 +139,12 @@ class World(dict):
         self.team.run_jobs()
         return document
 
+    def _make_site(self):
+        body = {"url": self._provider.url("/missing")}
+        site = self.admin.post(f"/collections/{self._make_collection()}/sites", body)["id"]
+        self.team.run_jobs()
+        return site
+
     def _make_chat(self):
         return self._provider.serve(self.team, "chat", self._make_name(), model=self.secret, default=False)["name"]
 

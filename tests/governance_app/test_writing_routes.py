@@ -2,7 +2,7 @@
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.test import Client
+from django.test import Client, override_settings
 from django.urls import resolve
 
 from memory_app.models import Memory
@@ -11,6 +11,7 @@ from rollbook.urls import api_routes
 from rollbook_core.audit.models import Event
 from rollbook_core.audit.verifying import verify
 from tests.cast import checked
+from tests.loopback import LoopbackServer
 
 ONLY_READ = {
     ("POST", "memories/recall"),
@@ -115,7 +116,17 @@ def knowledge(write):
     document = write("POST", "/collections/help/documents", form={"file": SimpleUploadedFile("a.pdf", b"%PDF-1.7 cut")})
     write.team.run_jobs()
     write("POST", f"/documents/{document['id']}/retry")
+    write.team.run_jobs()
+    write("POST", f"/documents/{document['id']}/reread")
+    write("PATCH", f"/documents/{document['id']}", {"title": "Terms"})
+    write("POST", f"/documents/{document['id']}/replace", form={"file": SimpleUploadedFile("b.txt", b"Tea")})
+    write("POST", "/knowledge/reread", {})
     write("DELETE", f"/documents/{document['id']}")
+    with LoopbackServer() as web, override_settings(ALLOWED_PRIVATE_HOSTS=[web.host]):
+        site = write("POST", "/collections/help/sites", {"url": web.url()})
+        write.team.run_jobs()
+        write("POST", f"/sites/{site['id']}/refresh")
+        write("DELETE", f"/sites/{site['id']}")
     write("DELETE", "/collections/help")
 
 

@@ -77,6 +77,16 @@ class Knowledge(Resource[Runner]):
         return (yield from wait_for(document, read, timeout))
 
     @operation
+    def rename_document(self, id: str, title: str) -> Plan[Document]:
+        """Give a document another title. A taken one raises `Conflict`."""
+        return Document.model_validate((yield from self._call("PATCH", f"documents/{segment(id)}", {"title": title})))
+
+    @operation
+    def reread_document(self, id: str) -> Plan[Document]:
+        """Read a document's stored original again, as a new version."""
+        return Document.model_validate((yield from self._call("POST", f"documents/{segment(id)}/reread")))
+
+    @operation
     def delete_document(self, id: str) -> Plan[None]:
         """Delete a document for good, with all its versions."""
         yield from self._call("DELETE", f"documents/{segment(id)}", slow=True)

@@ -249,6 +249,7 @@ class Passage(_Ranked):
     document: CitedDocument
     page: int | None
     locator: str | None
+    ocr: bool = False
 
 
 class Job(_Result):

@@ -74,7 +74,9 @@ def _check_status(response: httpx2.Response) -> None:
     retryable = status >= 500 or status in (408, 429)
     advice = "Try again later." if retryable else "Check that the address opens without signing in."
     answer = f"{status} {httpx2.codes.get_reason_phrase(status)}".strip()
-    raise OutboundError(f"The server answered {answer}. {advice}", code="http_error", retryable=retryable)
+    raise OutboundError(
+        f"The server answered {answer}. {advice}", code="http_error", retryable=retryable, http_status=status
+    )
 
 
 def _file_name(response: httpx2.Response) -> str:

@@ -31,9 +31,12 @@ class OutboundError(Problem):
 
     code = "unreachable"
 
-    def __init__(self, detail: str, *, code: str | None = None, retryable: bool = False) -> None:
+    def __init__(
+        self, detail: str, *, code: str | None = None, retryable: bool = False, http_status: int | None = None
+    ) -> None:
         super().__init__(detail, code=code)
         self.retryable = retryable
+        self.http_status = http_status
 
 
 def is_public(address: str) -> bool:

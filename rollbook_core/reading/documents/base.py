@@ -19,6 +19,7 @@ class Block:
     kind: Kind = "paragraph"
     page: int | None = None
     locator: str = ""
+    ocr: bool = False
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Report:
     progress: Callable[[float], None]
     title: str = ""
     warnings: list[str] = field(default_factory=list)
+    ocr_progress: Callable[[int, int], None] = lambda page, pages: None
+    """Takes the page that OCR is about to read, and the number of pages."""
 
     def warn_of_pages(self, numbers: list[int], warning: str, *, unit: str = "page") -> None:
         """Add `warning` if there are any `numbers`, with `{}` replaced by words such as "pages 2, 4-7"."""

@@ -13,19 +13,32 @@ from rollbook_core.reading.source import Source
 
 HEAD_BYTES = 64 * 1024
 
-_USE_SUPPORTED = "Save it as PDF, Word, PowerPoint, Excel, CSV, JSON, HTML, Markdown or plain text, and upload that."
-_PICTURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}|....ftyp(hei|avif)", re.S
-)
+_USE_SUPPORTED = "Save it as PDF, an Office or OpenDocument file, CSV, JSON, HTML or plain text, and upload that."
+PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}", re.S)
 _ARCHIVE = re.compile(rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|.{257}ustar[\0 ][0 ]", re.S)
 _PDF = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF-")
 _HTML = re.compile(r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+<(!doctype\s+html|html|head|body|meta|title)[\s>]", re.I | re.S)
 _HTML_FRAGMENT = re.compile(r"<(div|p|h[1-6]|table|[ou]l|section|article|main|style|script)[\s>].*</", re.I | re.S)
-_UNREAD_TEXT = re.compile(r"\{\\rtf|%!PS|(<\?xml[^>]*>\s*)?<svg\b|MIME-Version:|From: <Saved by")
+_RTF = re.compile(rb"(\xef\xbb\xbf)?\s*\{\\rtf")
+_MAILBOX = re.compile(rb"^From \S+ +\w{3} \w{3} [^\n]*\n[\w-]+:", re.MULTILINE)
+_NOT_DOCUMENTS = {
+    "a HEIC or AVIF picture": rb"....ftyp(hei|mif|avif)",
+    "a sound or a video": rb"\0...ftyp|ID3[\2-\4]|OggS\0|fLaC[\0\x80]|RIFF....(WAVE|AVI )|\x1aE\xdf\xa3",
+    "a program": rb"\x7fELF|MZ[\x90P]\0",
+    "a database": rb"SQLite format 3\0",
+    "an Outlook mailbox": rb"!BDN",
+}
+_NOT_PROSE = {
+    "PostScript": r"%!PS",
+    "an SVG drawing": r"(<\?xml[^>]*>\s*)?(<!DOCTYPE[^>]*>\s*)?<svg\b",
+    "a key, a certificate or an encrypted message in base64": r"-----BEGIN (?!PGP SIGNED)[A-Z ]+-----",
+    "uuencoded data": r"begin [0-7]{3} .+\nM.{60}\n",
+    "data in hexadecimal": r"(?=[\s\S]{0,300}[a-fA-F])(?:[0-9a-fA-F]{2}\s?){200,}+.?\s*\Z",
+}
 _MARKDOWN = re.compile(r"^(#{1,6} \S|\|( ?:?-{3,}:? ?\|)+ *$)", re.MULTILINE)
 
 _OFFICE_FOLDERS = {"word": "word", "ppt": "powerpoint", "xl": "table"}
-_BINARY_SUFFIXES = {".pdf", ".docx", ".pptx", ".xlsx", ".xls"}
+_BINARY_SUFFIXES = {".pdf", ".docx", ".pptx", ".xlsx", ".xls", ".odt", ".ods"}
 _TEXT_SUFFIXES = {
     "html": {".html", ".htm", ".xhtml"},
     "markdown": {".md", ".markdown", ".mdx"},
@@ -43,13 +56,22 @@ def detect_format(source: Source, report: Report) -> str:
         return _zipped_format(source)
     if head.startswith(olefile.MAGIC):
         return _compound_format(source)
-    if _PICTURE.match(head):
-        raise _unsupported("The file is a picture. Run OCR on it, and upload the result as a PDF or as text.")
+    if PICTURE.match(head):
+        return "pictures"
+    if _RTF.match(head):
+        return "rtf"
+    for what, signature in _NOT_DOCUMENTS.items():
+        if re.match(signature, head, re.S):
+            raise _unsupported(f"The file is {what}, not a document. {_USE_SUPPORTED}")
     if _ARCHIVE.match(head):
         raise _archive()
     # Mail and web servers sometimes leave their headers in front of a PDF.
     if _PDF.match(head) or (b"%PDF-" in head[:1024] and b"endobj" in head):
         return "pdf"
+    if _MAILBOX.match(head) and (source.suffix != ".eml" or len(_MAILBOX.findall(source.path.read_bytes())) > 1):
+        raise _unsupported("The file is a mailbox. Save its mails as .eml files, and upload those.")
+    if _is_mail(source, head.decode("utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")):
+        return "mail"
     found = _text_format(source, _text_start(source))
     if found != "table" and source.suffix in _BINARY_SUFFIXES:
         report.warnings.append(
@@ -72,6 +94,10 @@ def _zipped_format(source: Source) -> str:
         folder = name.partition("/")[0]
         if folder in _OFFICE_FOLDERS and name.endswith(".xml"):
             return _OFFICE_FOLDERS[folder]
+    if "mimetype" in names:
+        with ZipFile(source.path) as archive, archive.open("mimetype") as stated:
+            if re.match(rb"application/vnd\.oasis\.opendocument\.(text|spreadsheet)", stated.read(100)):
+                return "opendocument"
     if names & {"mimetype", "[Content_Types].xml", "Index/Document.iwa"}:
         raise _unsupported(f"This kind of document is not supported. {_USE_SUPPORTED}")
     raise _archive()
@@ -85,6 +111,8 @@ def _compound_format(source: Source) -> str:
         raise password_protected()
     if streams & {"workbook", "book"}:
         return "table"
+    if any(name.startswith("__substg") for name in streams):
+        raise _unsupported("The file is an Outlook .msg. Save the mail as .eml or PDF, and upload that.")
     if "worddocument" in streams:
         raise _unsupported("The file is in Word's old .doc format. Save it as .docx or PDF, and upload that.")
     if "powerpoint document" in streams:
@@ -101,8 +129,9 @@ def _text_start(source: Source) -> str:
 
 
 def _text_format(source: Source, start: str) -> str:
-    if _UNREAD_TEXT.match(start):
-        raise _unsupported(f"This kind of file is not supported. {_USE_SUPPORTED}")
+    for what, signature in _NOT_PROSE.items():
+        if re.match(signature, start):
+            raise _unsupported(f"The file is {what}, not prose. {_USE_SUPPORTED}")
     if _HTML.match(start):
         return "html"
     for found, suffixes in _TEXT_SUFFIXES.items():
@@ -113,6 +142,17 @@ def _text_format(source: Source, start: str) -> str:
     if source.suffix not in _CODE_SUFFIXES and _MARKDOWN.search(start):
         return "markdown"
     return "table" if _is_json(source, start) or _is_delimited(start) else "text"
+
+
+def _is_mail(source: Source, start: str) -> bool:
+    """A memo also begins with From and To, so without a mail's name it takes a header that only programs write."""
+    header = re.split(r"\r?\n\r?\n", start.lstrip(), maxsplit=1)[0]
+    names = {name.lower() for name in re.findall(r"^([\w-]+):", header, re.MULTILINE)}
+    if not re.match(r"[\w-]+:|From ", header):
+        return False
+    if source.suffix in (".eml", ".mht", ".mhtml"):
+        return bool(names & {"from", "to", "subject", "content-type"})
+    return "mime-version" in names or ("from" in names and bool(names & {"received", "message-id", "content-type"}))
 
 
 def _is_json(source: Source, start: str) -> bool:

@@ -8,6 +8,7 @@ from lxml.html import HtmlElement, HTMLParser
 
 from rollbook_core.reading.documents.base import Block, Kind, Report
 from rollbook_core.reading.documents.grid import Cell, span, table_blocks
+from rollbook_core.reading.documents.html_marks import apply_marks
 from rollbook_core.reading.refusals import Unreadable, too_large
 from rollbook_core.reading.source import Source
 
@@ -28,9 +29,10 @@ _AROUND_THE_TEXT = (
 
 
 def read(source: Source, report: Report) -> list[Block]:
-    root = _parse(source.text())
+    root = parse_html(source.text())
     if root is None:
         return []
+    apply_marks(root)
     report.title = " ".join((root.findtext("head/title") or "").split())
     blocks = _main_text(root) if source.main_text_only else _visible_text(root)
     if not blocks and root.find(".//script") is not None:
@@ -42,7 +44,7 @@ def read(source: Source, report: Report) -> list[Block]:
     return blocks
 
 
-def _parse(markup: str) -> HtmlElement | None:
+def parse_html(markup: str) -> HtmlElement | None:
     markup = _EARLY_END.sub("", markup)
     # Formatting tags that are never closed nest until the parser gives up, so a second try goes without them.
     for attempt in (markup, _FORMATTING.sub("", markup)):

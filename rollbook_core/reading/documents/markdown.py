@@ -1,4 +1,4 @@
-"""Markdown: headings and tables are recognised, and the rest stays as written, so links and code survive."""
+"""Markdown: headings, tables and struck text are recognised. The rest stays as written, so links and code survive."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,19 @@ from markdown_it import MarkdownIt
 
 from rollbook_core.reading.documents.base import Block, Report
 from rollbook_core.reading.documents.grid import Cell, table_blocks
+from rollbook_core.reading.documents.marks import shifted
 from rollbook_core.reading.documents.text import paragraphs
 from rollbook_core.reading.source import Source
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
+# Code comes first, so that it stays as written.
+_MARKED = re.compile(
+    r"^ *(?P<fence>```|~~~)(?s:.*?)(?:^ *(?P=fence)|\Z)|(?P<ticks>`+)[^`\n]+(?P=ticks)"
+    r"|~~(?=[^\s~])(?:[^~\n]|\n(?!\n)){1,2000}~~|<(?P<tag>del|s|strike|sup|sub)>(?P<text>.{0,2000}?)</(?P=tag)>",
+    re.MULTILINE,
+)
 
 
 def read(source: Source, report: Report) -> Iterator[Block]:
@@ -21,6 +28,7 @@ def read(source: Source, report: Report) -> Iterator[Block]:
         report.title = title[1].strip(" \"'") if (title := _TITLE.search(front[1])) else ""
         yield Block(front[1])
         text = text[front.end() :]
+    text = _MARKED.sub(_as_shown, text)
     lines = text.split("\n")
     tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
     done = 0
@@ -41,6 +49,12 @@ def read(source: Source, report: Report) -> Iterator[Block]:
         else:
             yield Block("\n".join(lines[start:end]))
     yield from paragraphs("\n".join(lines[done:]))
+
+
+def _as_shown(marked: re.Match[str]) -> str:
+    if marked["fence"] or marked["ticks"]:
+        return marked[0]
+    return shifted(marked["text"], 1 if marked["tag"] == "sup" else -1) if marked["tag"] in ("sup", "sub") else ""
 
 
 def _cells(line: str, *, is_header: bool = False) -> list[Cell]:

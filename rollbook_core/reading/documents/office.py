@@ -12,8 +12,6 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from rollbook_core.reading.documents.base import Block
-from rollbook_core.reading.documents.grid import row_text
 from rollbook_core.reading.refusals import damaged
 
 Element = etree._Element
@@ -78,6 +76,10 @@ def has_pictures(part: Part) -> bool:
     return any(link.kind == "image" for link in part.links.values())
 
 
+def pictures(part: Part) -> Iterator[bytes]:
+    return (part.archive.read(picture.name) for picture in part.linked("image"))
+
+
 def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
@@ -91,29 +93,3 @@ def setting(element: Element, path: str, attribute: str = "val") -> str | None:
 def attribute_of(element: Element, name: str) -> str:
     """An attribute in any namespace, or else in none: a slide's `r:id` wins over its plain `id`."""
     return next((str(value) for key, value in element.items() if str(key).endswith(f"}}{name}")), element.get(name, ""))
-
-
-def drawing_paragraphs(element: Element) -> list[str]:
-    """The paragraphs in a shape, table cell, diagram or chart."""
-    return [
-        "".join("\n" if local_name(run) == "br" else run.text or "" for run in paragraph.iter("{*}t", "{*}br"))
-        for paragraph in element.iter("{*}p")
-    ]
-
-
-def graphic_blocks(graphic: Element, part: Part) -> Iterator[Block]:
-    """The text of a chart (`chart`) or SmartArt diagram (`relIds`), which lives in a part of its own."""
-    target = part.follow(attribute_of(graphic, "id") or attribute_of(graphic, "dm"))
-    if target is None:
-        return
-    root = target.xml()
-    yield from map(Block, drawing_paragraphs(root))
-    for series in root.iter("{*}ser"):
-        name = " ".join(_points(series, "tx").values())
-        categories = _points(series, "cat") or _points(series, "xVal")
-        values = _points(series, "val") or _points(series, "yVal")
-        yield Block(row_text([("", name), *((categories.get(at, ""), value) for at, value in values.items())]), "row")
-
-
-def _points(series: Element, axis: str) -> dict[str, str]:
-    return {point.get("idx", ""): point.findtext("{*}v") or "" for point in series.iterfind(f"{{*}}{axis}//{{*}}pt")}

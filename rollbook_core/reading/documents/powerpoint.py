@@ -6,8 +6,10 @@ from zipfile import ZipFile
 
 from rollbook_core.reading.documents import office
 from rollbook_core.reading.documents.base import Block, Report
+from rollbook_core.reading.documents.document import read_pictures
+from rollbook_core.reading.documents.drawings import drawing_paragraphs, graphic_blocks
 from rollbook_core.reading.documents.grid import Cell, span, table_blocks
-from rollbook_core.reading.documents.office import Element, Part, attribute_of, drawing_paragraphs, local_name, setting
+from rollbook_core.reading.documents.office import Element, Part, attribute_of, local_name, setting
 from rollbook_core.reading.refusals import Unreadable
 from rollbook_core.reading.source import Source
 
@@ -16,7 +18,7 @@ _ON = {"1", "true"}
 
 def read(source: Source, report: Report) -> list[Block]:
     blocks: list[Block] = []
-    pictures, missing = [], []
+    unread, missing, lacking = [], [], None
     with ZipFile(source.path) as archive:
         main = office.main_part(archive)
         report.title = office.stored_title(archive)
@@ -29,11 +31,16 @@ def read(source: Source, report: Report) -> list[Block]:
             elif found := [block for block in _slide_blocks(slide) if block.text.strip()]:
                 blocks += [replace(block, page=number, locator=f"Slide {number}") for block in found]
             elif office.has_pictures(slide):
-                pictures.append(number)
+                try:
+                    seen = read_pictures(source, report, office.pictures(slide))
+                    blocks += [replace(block, page=number, locator=f"Slide {number}") for block in seen]
+                except Unreadable as refusal:
+                    unread.append(number)
+                    lacking = refusal
             report.progress(number / len(entries))
-    if pictures and not blocks:
-        raise Unreadable("no_text", "The slides hold only pictures. Run OCR on them, and upload the result.")
-    report.warn_of_pages(pictures, "There are only pictures on {}. Text in pictures is not read.", unit="slide")
+    if lacking and not blocks:
+        raise lacking
+    report.warn_of_pages(unread, "No text was read in the pictures that fill {}.", unit="slide")
     report.warn_of_pages(missing, "The file is damaged: it lacks {}. Save it again in PowerPoint.", unit="slide")
     return blocks
 
@@ -60,7 +67,7 @@ def _shapes(container: Element, part: Part) -> Iterator[Block]:
         elif name == "tbl":
             yield from _table(child)
         elif name in ("chart", "relIds"):
-            yield from office.graphic_blocks(child, part)
+            yield from graphic_blocks(child, part)
         else:
             yield from _shapes(child, part)
 

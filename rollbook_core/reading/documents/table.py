@@ -1,72 +1,72 @@
 """CSV, TSV, Excel, JSON and JSON Lines: one block a row, with its column names."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from contextlib import ExitStack
 from zipfile import ZipFile
+
+import olefile
 
 from rollbook_core.reading.documents import office
 from rollbook_core.reading.documents.base import CELL_SEPARATOR, Block, Report
+from rollbook_core.reading.documents.drawings import drawing_paragraphs
 from rollbook_core.reading.documents.grid import row_text
-from rollbook_core.reading.source import Source
-from rollbook_core.reading.tables import AmbiguousColumn, BadCell, Cell, ColumnReader, Table, cell_text, column_readers
-from rollbook_core.reading.tables.dates import date_readings
+from rollbook_core.reading.documents.iso_dates import date_columns, with_iso_date
+from rollbook_core.reading.documents.sheet_layout import Sheet, Shown, sheet_blocks, warn_of_hidden
+from rollbook_core.reading.documents.workbook_looks import Look, SheetLooks, XlsxLooks, xls_looks
+from rollbook_core.reading.source import Source, clean
+from rollbook_core.reading.tables import Table
 from rollbook_core.reading.tables.detection import read_tables
 
-SAMPLE_ROWS = 20
-
-# Without a year of four digits, `1.2.10` may be a version and `45000` a price.
-_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|2[01])\d\d(?!\d)")
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
-
-
-def date_columns(table: Table) -> dict[int, ColumnReader]:
-    """Columns of dates held as text, by their place. Each date keeps its spelling, and gains its ISO form.
-
-    A column whose cells do not show whether the day or the month comes first is left out.
-    """
-    sample = [row.cells for row in islice(table.rows(), SAMPLE_ROWS)]
-    readers = {}
-    for place, column in enumerate(table.columns):
-        texts = [cell for cells in sample if isinstance(cell := cells[place], str) and cell.strip()]
-        if 2 * sum(_may_be_date(text) and bool(date_readings(text.strip())) for text in texts) > len(texts):
-            with suppress(AmbiguousColumn):
-                readers[place] = column_readers(table, {column: "date"})[column]
-    return readers
-
-
-def with_iso_date(cell: Cell, read: ColumnReader | None) -> str:
-    if read and isinstance(cell, str) and _may_be_date(cell):
-        with suppress(BadCell):
-            return f"{cell.strip()} ({cell_text(read(cell))})"
-    return cell_text(cell)
-
-
-def _may_be_date(text: str) -> bool:
-    return bool(_YEAR.search(text)) and not _ISO.search(text)
+# Finding several tables takes the whole sheet in memory. A larger text file is an export, and is one table.
+MOST_CELLS_SURVEYED = 500_000
+_PLAIN = Look()
 
 
 def read(source: Source, report: Report) -> Iterator[Block]:
     tables = read_tables(source)
-    total = sum(table.row_count for table in tables)
-    done = 0
-    for table in tables:
-        for block in _blocks(table):
-            yield block
-            done += block.kind == "row"
-            report.progress(done / max(total, 1))
-        if table.hidden:
-            report.warnings.append(
-                f'The hidden sheet "{table.sheet}" was read too. Delete it if agents may not see it.'
-            )
     with source.path.open("rb") as file:
-        is_xlsx = file.read(4) == b"PK\x03\x04"
-    if is_xlsx:
-        yield from _notes_on_sheets(source)
+        head = file.read(8)
+    with ExitStack() as stack:
+        looks: dict[str, SheetLooks] = {}
+        parts: dict[str, office.Part] = {}
+        if head.startswith(b"PK\x03\x04"):
+            book = XlsxLooks(stack.enter_context(ZipFile(source.path)))
+            parts = book.sheets()
+            looks = {name: book.of(part) for name, part in parts.items()}
+        elif head == olefile.MAGIC:
+            looks = xls_looks(source.path)
+        looks = {clean(name): each for name, each in looks.items()}
+        total, done = sum(table.row_count for table in tables), 0
+        for table in tables:
+            is_small = table.row_count * len(table.columns) <= MOST_CELLS_SURVEYED
+            surveyed = table.grid and (looks or is_small)
+            for block in sheet_blocks(_sheet(table, looks.get(table.sheet))) if surveyed else _records(table):
+                yield block
+                done += block.kind == "row"
+                report.progress(min(done / max(total, 1), 1))
+            if table.hidden:
+                warn_of_hidden(report, table.sheet)
+        for name, part in parts.items():
+            yield from (Block(text, locator=name) for text in _notes(part))
 
 
-def _blocks(table: Table) -> Iterator[Block]:
+def _sheet(table: Table, looks: SheetLooks | None) -> Sheet:
+    assert table.grid
+    sheet = Sheet(table.sheet, merges=looks.merges if looks else [])
+    at = 0
+    styles: dict[int, Look] = {}
+    for number, cells in table.grid():
+        while looks and at < number:
+            at, styles = next(looks.rows, (1 << 30, {}))
+        shown = sheet.rows[number] = {}
+        for column, cell in enumerate(cells):
+            look = styles.get(column, _PLAIN) if at == number else _PLAIN
+            if cell is not None and (text := look.show(cell).strip()):
+                shown[column] = Shown(text, look.font.bold)
+    return sheet
+
+
+def _records(table: Table) -> Iterator[Block]:
     yield Block("\n".join(table.preamble), locator=table.sheet)
     names = table.columns if table.has_header else [""] * len(table.columns)
     unused = dict.fromkeys(names)
@@ -82,18 +82,10 @@ def _blocks(table: Table) -> Iterator[Block]:
     yield Block(CELL_SEPARATOR.join(unused), locator=table.sheet)
 
 
-def _notes_on_sheets(source: Source) -> Iterator[Block]:
-    """Text boxes and comments, which are in no cell."""
-    with ZipFile(source.path) as archive:
-        for workbook in office.Part(archive).linked("officeDocument"):
-            for entry in workbook.xml().iterfind("{*}sheets/{*}sheet"):
-                if sheet := workbook.follow(office.attribute_of(entry, "id")):
-                    yield from (Block(text, locator=entry.get("name", "")) for text in _notes(sheet))
-
-
 def _notes(sheet: office.Part) -> Iterator[str]:
+    """Text boxes and comments, which are in no cell."""
     for drawing in sheet.linked("drawing"):
-        yield from office.drawing_paragraphs(drawing.xml())
+        yield from drawing_paragraphs(drawing.xml())
     for comments in sheet.linked("comments"):
         for comment in comments.xml().iter("{*}comment"):
             yield row_text([(comment.get("ref", ""), "".join(run.text or "" for run in comment.iter("{*}t")))])

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -39,6 +39,8 @@ class Table:
     has_header: bool = True
     hidden: bool = False
     totals_row: int | None = None
+    grid: Callable[[], Iterable[Row]] | None = None
+    """The rows as they stand on the sheet, from its first column. Only the process that reads the file has them."""
 
 
 def cell_text(cell: Cell) -> str:

@@ -24,7 +24,7 @@ def table_from_grid(grid: Callable[[], Iterable[Row]], *, sheet: str = "", hidde
     top = list(islice(filled_rows(), _ROWS_SEARCHED_FOR_HEADER))
     if not top:
         return None
-    start = _header_index(top)
+    start = header_index(top)
     has_header = any(is_label(cell) for cell in top[start].cells)
     header = top[start].cells if has_header else []
 
@@ -54,6 +54,7 @@ def table_from_grid(grid: Callable[[], Iterable[Row]], *, sheet: str = "", hidde
         rows=lambda: (Row(row.number, pick(row.cells)) for row in body()),
         has_header=has_header,
         hidden=hidden,
+        grid=grid,
         totals_row=last.number if last and row_count > 1 and _reads_as_totals(last) else None,
     )
 
@@ -86,7 +87,7 @@ def _filled(cells: list[Cell]) -> list[int]:
     return [place for place, cell in enumerate(cells) if cell is not None]
 
 
-def _header_index(top: list[Row]) -> int:
+def header_index(top: list[Row]) -> int:
     """Skip the rows that are too narrow to head the table below them."""
     widths = [len(_filled(row.cells)) for row in top]
     cells_by_width = Counter({width: width * count for width, count in Counter(widths).items() if width > 1})

@@ -81,7 +81,7 @@ def _grid(sheet: CalamineSheet, masks: _Masks) -> Iterator[Row]:
         for place, cell in enumerate(cells if masks else ()):
             if type(cell) is int and cell >= 0 and (mask := masks.get((number, first_column + place))):
                 cells[place] = _padded(cell, mask)
-        yield Row(number, cells)
+        yield Row(number, [None] * (first_column - 1) + cells)
 
 
 def _cell(value: Cell | timedelta) -> Cell:

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser import PHONE, assert_accessible
 from tests.knowledge_app.library import found
+from tests.loopback import Reply
 from tests.rollbook_core.reading import files
 
 
@@ -63,11 +64,39 @@ def test_an_admin_chooses_who_may_read_a_collection(team, agent, library, browse
     clerk = team.agent("clerk")
     page = browse("admin", "knowledge/collections/handbook/settings")
 
-    page.get_by_label("Shared with all agents").uncheck()
+    expect(page.get_by_label("Every agent")).to_be_checked()
     page.get_by_label("clerk").check()
+    expect(page.get_by_label("Only these agents")).to_be_checked()
     page.get_by_label("Name").fill("staff only")
     page.get_by_role("button", name="Save").click()
 
     expect(page.get_by_text("Restricted")).to_be_visible()
     assert_accessible(page)
     assert (found(agent, "shop opens"), found(clerk, "shop opens")) == ([], ["The shop opens at nine."])
+
+
+def test_a_citation_opens_the_marked_page_of_the_file_that_replaced_another(team, library, browse):
+    document = library.upload("returns-2030.pdf", files.pdf("Returns are free."))
+    page = browse("admin", f"knowledge/documents/{document['id']}")
+    choose(page, **{"returns-2031.pdf": files.pdf("Welcome.", "Returns cost five euros.")})
+    expect(page.get_by_text("Version 2 waits its turn.")).to_be_visible()
+    team.run_jobs()
+    expect(page.get_by_role("heading", level=1)).to_have_text("returns-2031.pdf")
+
+    page.goto("playground/knowledge?query=What+do+returns+cost")
+    page.get_by_role("link", name="returns-2031.pdf, page 2").click()
+
+    expect(page.locator("mark")).to_have_text("Returns cost five euros.")
+    expect(page.get_by_alt_text("Page 2 of the original")).to_have_js_property("naturalWidth", 1_400, timeout=30_000)
+    assert_accessible(page)
+
+
+def test_a_site_is_added_and_shows_what_was_fetched(team, library, web, browse):
+    page = browse("admin", "knowledge/collections/handbook/sites")
+    page.get_by_label("Sitemap or start page").fill(web.script("/help", Reply("<html><p>We open at nine.")))
+    page.get_by_role("button", name="Add site").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    team.run_jobs()
+
+    expect(page.get_by_text("1 added")).to_be_visible()
+    assert_accessible(page)

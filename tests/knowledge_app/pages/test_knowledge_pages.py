@@ -67,3 +67,10 @@ def test_an_oversized_form_is_refused_before_it_is_read(team, library, settings)
     )
 
     assert (response.status_code, body.tell()) == (413, 0)
+
+
+def test_everyone_and_a_ticked_agent_cannot_both_be_chosen(team, agent):
+    form = {"name": "pay", "readers": "everyone", "agents": ["scout"]}
+
+    assert "Choose either" in team.signed_in("admin").post(f"/t/{team.name}/knowledge/new", form).text
+    assert team.admin.all("/collections") == []

@@ -7,7 +7,7 @@ import zipfile
 import docx
 import openpyxl
 import pptx
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from reportlab.lib.utils import ImageReader
@@ -29,6 +29,37 @@ def picture(format="PNG"):
 def scan(canvas):
     """A page for `pdf` that is one picture."""
     canvas.drawImage(ImageReader(io.BytesIO(picture())), 0, 0, 595, 842)
+
+
+def printed(text):
+    """A picture of these lines at 300 dpi. Tabs part columns."""
+    is_chinese = max(text) >= "\u4e00"
+    name = "opentype/noto/NotoSansCJK-Regular.ttc" if is_chinese else "truetype/dejavu/DejaVuSans.ttf"
+    font = ImageFont.truetype(f"/usr/share/fonts/{name}", 48, index=2 * is_chinese)
+    lines = text.split("\n")
+    page = Image.new("L", (2_000, 300 + 80 * len(lines)), 255)
+    for row, line in enumerate(lines):
+        for column, cell in enumerate(line.split("\t")):
+            ImageDraw.Draw(page).text((150 + 500 * column, 150 + 80 * row), cell, 0, font)
+    return page
+
+
+def encoded(page, format="PNG", **options):
+    buffer = io.BytesIO()
+    page.save(buffer, format, dpi=(300, 300), **options)
+    return buffer.getvalue()
+
+
+def scan_of(page):
+    """A page for `pdf` that is this picture."""
+    size = [side * 72 / 300 for side in page.size]
+    return lambda canvas: (canvas.setPageSize(size), canvas.drawImage(ImageReader(page), 0, 0, *size))
+
+
+def opendocument(kind, body, styles=""):
+    """The reader goes by local names, so the markup needs no namespaces."""
+    content = f"<content><automatic-styles>{styles}</automatic-styles><body><{kind}>{body}</{kind}></body></content>"
+    return zipped({"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content})
 
 
 def pdf(*pages, title="untitled", **options):

@@ -16,7 +16,7 @@ from rollbook_core.reading.documents.pdf.quality import RIGHT_TO_LEFT
 # A gap of this share of the letters' height parts two words.
 WORD_GAP = 0.15
 
-_STRAY_LETTER = regex.compile(r"(?<!\S)[^\P{Latin}\x00-\xff]{1,2}(?!\S)")
+STRAY_LETTER = regex.compile(r"(?<!\S)[^\P{Latin}\x00-\xff]{1,2}(?!\S)")
 _RIGHT_TO_LEFT_WORD = rf"{RIGHT_TO_LEFT.pattern}(?:{RIGHT_TO_LEFT.pattern}|\p{{M}})*"
 _RIGHT_TO_LEFT_RUN = regex.compile(rf"({_RIGHT_TO_LEFT_WORD})(?: +({_RIGHT_TO_LEFT_WORD}))*")
 
@@ -33,7 +33,7 @@ class _Glyph:
 def ordered_text(page: pypdfium2.PdfTextPage) -> str:
     text: str = page.get_text_range()
     # Asking for each letter's place is slow, so it is done only where the order is in doubt.
-    if RIGHT_TO_LEFT.search(text) or _STRAY_LETTER.search(text):
+    if RIGHT_TO_LEFT.search(text) or STRAY_LETTER.search(text):
         lines = groupby(_glyphs(page), key=lambda glyph: glyph.text in "\r\n")
         text = "\n".join(_line_text(list(glyphs)) for is_break, glyphs in lines if not is_break)
     # PDFium marks a hyphen at the end of a line with U+FFFE.
@@ -54,7 +54,7 @@ def _line_text(line: list[_Glyph]) -> str:
     text = "".join(glyph.text for glyph in line)
     if RIGHT_TO_LEFT.search(text):
         return _RIGHT_TO_LEFT_RUN.sub(lambda run: _from_the_right(run, line), text)
-    return _with_gaps_filled(line) if _STRAY_LETTER.search(text) else text
+    return _with_gaps_filled(line) if STRAY_LETTER.search(text) else text
 
 
 def _from_the_right(run: regex.Match[str], line: list[_Glyph]) -> str:

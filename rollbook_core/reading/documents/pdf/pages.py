@@ -1,180 +1,175 @@
-"""Read each page with pypdf and with PDFium, and keep the better text. Either may fail where the other does not."""
+"""Read each page in the way that suits it: by the places of its words, as a flow of text, or by OCR."""
 
 import math
-import re
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, TypeVar
+from functools import cached_property
+from statistics import median
+from typing import TYPE_CHECKING, Literal
 
-import pypdf
 import pypdfium2
-from pypdf import PageObject
-from pypdf.errors import LimitReachedError
-from pypdf.generic import ArrayObject, DictionaryObject, NameObject, PdfObject, StreamObject, create_string_object
+from PIL import Image
 from pypdfium2 import raw
 
-from rollbook_core.reading.documents.grid import row_text
 from rollbook_core.reading.documents.pdf import quality
+from rollbook_core.reading.documents.pdf.geometry import Span, joined
 from rollbook_core.reading.documents.pdf.glyphs import ordered_text
-from rollbook_core.reading.refusals import damaged, password_protected, too_large
+from rollbook_core.reading.documents.pdf.ink import Ink, read_ink
+from rollbook_core.reading.documents.pdf.ocr import DPI, MOST_PIXELS, SURE, Scan, Scanner
+from rollbook_core.reading.documents.pdf.paragraphs import Line
+from rollbook_core.reading.documents.pdf.tables import Table, ruled_tables
+from rollbook_core.reading.refusals import attempt, damaged, password_protected
+from rollbook_core.reading.source import Source
 
-# Form values, text boxes and comments, which lie on top of a page and are no part of its text.
+if TYPE_CHECKING:
+    from rollbook_core.reading.documents.pdf.second_reading import SecondReading
 
-
-PASSWORD_FLAG = 1 << 13
-
-
-def annotation_texts(page: PageObject) -> list[str]:
-    texts = []
-    for reference in page.annotations or ():
-        annotation = reference.get_object()
-        if not isinstance(annotation, DictionaryObject):
-            continue
-        if annotation.get("/Subtype") == "/Widget":
-            texts.append(_field_text(annotation))
-        elif annotation.get("/Subtype") not in ("/Link", "/Popup"):
-            texts.append(_text(annotation.get("/Contents")))
-    # Every button of a radio group carries the group's value.
-    return [text for text in dict.fromkeys(texts) if text.strip()]
-
-
-def _field_text(widget: DictionaryObject) -> str:
-    if widget.get_inherited("/Ff", 0) & PASSWORD_FLAG:
-        return ""
-    value = _text(widget.get_inherited("/V"))
-    # A list may store a code, and show a label for it.
-    for option in widget.get_inherited("/Opt", ()):
-        pair = option.get_object()
-        if isinstance(pair, ArrayObject) and _text(pair[0]) == value:
-            value = _text(pair[-1])
-    return row_text([(_text(widget.get_inherited("/TU")) or _text(widget.get_inherited("/T")), value)])
-
-
-def _text(stored: PdfObject | None) -> str:
-    value = None if stored is None else stored.get_object()
-    if isinstance(value, NameObject):
-        return "" if value == "/Off" else value.removeprefix("/")
-    if isinstance(value, ArrayObject):
-        return ", ".join(map(_text, value))
-    if isinstance(value, StreamObject):
-        return _text(create_string_object(value.get_data()))
-    if isinstance(value, bytes):
-        return value.decode(errors="ignore")
-    return str(value) if isinstance(value, str | int | float) else ""
-
-
-Fault = Literal["scanned", "garbled", "damaged"]
-T = TypeVar("T")
+Fault = Literal["scanned", "unsure", "garbled", "damaged"]
 
 # Scanners stamp a page number, a date or their own name on the picture.
 STAMP_LETTERS = 40
+LONG_STAMP_LETTERS = 200
 # More shapes than a blank page's rules and frames have: letters drawn as outlines.
 OUTLINE_SHAPES = 20
-# Bold type stands out as much as type that is this much larger.
-BOLD_SCALE = 1.2
-_BOLD = re.compile(r"bold|cmbx|black", re.IGNORECASE)
 
 
 @dataclass
 class Page:
     number: int
-    text: str = ""
-    # The font size of each line, by the line's text without white space.
-    sizes: dict[str, float] = field(default_factory=dict)
+    height: float = 0
+    spans: list[Span] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    """In place of `spans`, where the places of words do not give their order."""
     annotations: list[str] = field(default_factory=list)
     fault: Fault | None = None
+    ocr: bool = False
+
+    @cached_property
+    def usual_size(self) -> float:
+        return median([span.size for span in self.spans] or [0])
+
+    @property
+    def letter_count(self) -> int:
+        cells = (cell.text for table in self.tables for row in table.rows for cell in row)
+        return len(
+            quality.letters("".join([*cells, *(each.text for each in self.spans), *(each.text for each in self.lines)]))
+        )
+
+    def take_scan(self, scan: Scan) -> None:
+        """OCR takes the place of the page's own text if it finds clearly more, or if that is garbled."""
+        found = len(quality.letters("".join(span.text for span in scan.spans)))
+        if found > (0 if self.fault == "garbled" else 1.2 * self.letter_count):
+            self.spans, self.tables, self.lines, self.ocr = scan.spans, [], [], True
+            self.height = scan.picture.height * 72 / DPI
+            self.fault = "unsure" if scan.confidence < SURE or scan.doubtful_share > 0.15 else None
 
 
 class PdfFile:
-    def __init__(self, path: Path) -> None:
+    """PDFium reads it, and pypdf helps out. Either may fail where the other does not."""
+
+    def __init__(self, source: Source) -> None:
+        self._path, self._scanner = source.path, Scanner(source)
         try:
-            self._pdfium = pypdfium2.PdfDocument(path)
+            self._pdfium = pypdfium2.PdfDocument(source.path)
         except pypdfium2.PdfiumError as error:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise password_protected() from error
             self._pdfium = None
-        self._pages = _attempt(lambda: list(pypdf.PdfReader(path).pages)) or []
-        self.page_count: int = max(len(self._pages), len(self._pdfium or ()))
+        self.page_count: int = len(self._pdfium or self._second.pages)
         if not self.page_count:
             raise damaged()
-        if self._pdfium and len(self._pages) < self.page_count:
-            # pypdf skips pages that it cannot find, which would shift the numbers of the rest.
-            self._pages = []
+
+    @cached_property
+    def _second(self) -> "SecondReading":
+        # Most files never need pypdf, which takes as long to import as fifteen pages to read.
+        from rollbook_core.reading.documents.pdf.second_reading import SecondReading
+
+        return SecondReading(self._path, len(self._pdfium or ()))
 
     def close(self) -> None:
         if self._pdfium is not None:
             self._pdfium.close()
 
     def title(self) -> str:
-        return _attempt(lambda: str(self._pdfium.get_metadata_value("Title"))) or ""
+        return attempt(lambda: str(self._pdfium.get_metadata_value("Title"))) or ""
 
-    def page(self, index: int) -> Page:
+    def page(self, index: int, before_ocr: Callable[[], None]) -> Page:
         page = Page(index + 1)
-        first = _attempt(lambda: _text_and_sizes(self._pages[index], page.sizes))
-        second, is_scan = _attempt(lambda: _text_and_scan(self._pdfium[index])) or (None, False)
-        page.annotations = _attempt(lambda: annotation_texts(self._pages[index])) or []
-        page.text = quality.better_text(first or "", second or "")
-        if is_scan:
-            page.fault = "scanned"
-        elif first is None and not page.text.strip():
-            page.fault = "damaged"
-        elif quality.is_garbled(first or "") or quality.is_garbled(page.text):
-            page.fault = "garbled"
-            if quality.is_noise(page.text):
-                page.text = ""
+        if (drawn := attempt(lambda: self._pdfium[index])) is None:
+            self._read_flow(page, "")
+            page.annotations = self._second.annotations(index)
+            return page
+        with closing(drawn):
+            if self._read_text(page, drawn) and self._scanner.is_available():
+                before_ocr()
+                page.take_scan(self._scanner.read(_rendered(drawn, DPI / 72)))
+            if _has_notes(drawn):
+                page.annotations += self._second.annotations(index)
         return page
 
+    def drawn(self, index: int) -> tuple[Image.Image, list[Span], float]:
+        """A picture of the page, its text, and the pixels to a point."""
+        with closing(self._pdfium[index]) as drawn:
+            page = Page(index + 1)
+            if self._read_text(page, drawn, find_tables=False) and self._scanner.is_available():
+                page.take_scan(scan := self._scanner.read(_rendered(drawn, DPI / 72)))
+                if page.ocr:
+                    return scan.picture, scan.spans, DPI / 72
+            picture = _rendered(drawn, 2.5)
+            return picture, page.spans, picture.width / drawn.get_width()
 
-def _attempt(step: Callable[[], T]) -> T | None:
-    """A damaged PDF makes its reader raise almost anything."""
-    try:
-        return step()
-    except MemoryError:
-        raise
-    except Exception as error:
-        if isinstance(error, LimitReachedError) and "decompress" in str(error):
-            raise too_large("A page of the PDF is too large once unpacked") from error
-        return None
+    def _read_text(self, page: Page, drawn: pypdfium2.PdfPage, *, find_tables: bool = True) -> bool:
+        """Says whether the page calls for OCR."""
+        text_page = drawn.get_textpage()
+        text = text_page.get_text_range()
+        letters = len(quality.letters(text))
+        is_placeable = (
+            letters and not quality.RIGHT_TO_LEFT.search(text) and not quality.is_garbled(text.replace("\ufffe", ""))
+        )
+        ink: Ink | None = attempt(lambda: read_ink(drawn, text_page, text)) if is_placeable else None
+        if ink and not ink.is_vertical:
+            page.height, page.annotations = drawn.get_height(), [ink.slanted] if ink.slanted else []
+            page.tables, words = ruled_tables(ink.rules if find_tables else [], ink.words, page.number)
+            page.spans = joined(words)
+        else:
+            self._read_flow(page, attempt(lambda: ordered_text(text_page)) or "")
+        if is_scan := _is_scan(drawn, letters):
+            page.fault = "scanned" if letters <= STAMP_LETTERS else page.fault
+        return is_scan or (page.fault == "garbled" and not page.lines)
+
+    def _read_flow(self, page: Page, from_pdfium: str) -> None:
+        first, sizes = self._second.text_and_sizes(page.number - 1)
+        text = quality.better_text(first or "", from_pdfium)
+        if first is None and not text.strip():
+            page.fault = "damaged"
+        elif quality.is_garbled(first or "") or quality.is_garbled(text):
+            page.fault = "garbled"
+        if text.strip() and not quality.is_noise(text):
+            page.lines = [
+                Line(" ".join(line.split()), sizes.get("".join(line.split()), 0)) for line in text.splitlines()
+            ]
 
 
-def _text_and_sizes(page: pypdf.PageObject, sizes: dict[str, float]) -> str:
-    line: list[tuple[str, float]] = []
-
-    def end_line() -> None:
-        if line:
-            # The smallest size counts, so that a large initial makes no heading.
-            sizes["".join(text for text, _ in line)] = min(size for _, size in line)
-            line.clear()
-
-    def visit(text: str, page_matrix: list[float], text_matrix: list[float], font: Any, size: float) -> None:
-        scale = math.hypot(*page_matrix[2:4]) * math.hypot(*text_matrix[2:4])
-        if font and _BOLD.search(str(font.get("/BaseFont"))):
-            scale *= BOLD_SCALE
-        # Stamps and watermarks are large, but lie at an angle.
-        if abs(text_matrix[0] * page_matrix[1] + text_matrix[1] * page_matrix[3]) > 0.1 * scale:
-            scale = 0
-        for index, part in enumerate(text.split("\n")):
-            if index:
-                end_line()
-            if letters := "".join(part.split()):
-                line.append((letters, round(abs(size) * scale, 1)))
-
-    text = page.extract_text(visitor_text=visit)
-    end_line()
-    return text
+def _has_notes(page: pypdfium2.PdfPage) -> bool:
+    kinds = set()
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        kinds.add(raw.FPDFAnnot_GetSubtype(note := raw.FPDFPage_GetAnnot(page, index)))
+        raw.FPDFPage_CloseAnnot(note)
+    return bool(kinds - {raw.FPDF_ANNOT_LINK})
 
 
-def _text_and_scan(page: pypdfium2.PdfPage) -> tuple[str, bool]:
-    try:
-        text = ordered_text(page.get_textpage())
-        return text, _is_scan(page, len(quality.letters(text)))
-    finally:
-        page.close()
+def _rendered(page: pypdfium2.PdfPage, scale: float) -> Image.Image:
+    width, height = page.get_size()
+    scale = min(scale, math.sqrt(MOST_PIXELS / (width * height)), 30_000 / max(width, height))
+    picture: Image.Image = page.render(scale=scale).to_pil()
+    return picture
 
 
 def _is_scan(page: pypdfium2.PdfPage, letters: int) -> bool:
-    if letters > STAMP_LETTERS:
+    # A slide has few words too, and often a picture behind them.
+    if letters > (LONG_STAMP_LETTERS if page.get_height() > page.get_width() else STAMP_LETTERS):
         return False
     shapes = list(page.get_objects())
     images = [shape.get_bounds() for shape in shapes if shape.type == raw.FPDF_PAGEOBJ_IMAGE]

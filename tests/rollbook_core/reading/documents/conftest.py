@@ -6,7 +6,7 @@ from rollbook_core.base.limits import Limits
 from rollbook_core.reading.documents.base import Report
 from rollbook_core.reading.documents.document import read_document
 from rollbook_core.reading.refusals import Unreadable
-from rollbook_core.reading.source import Source
+from rollbook_core.reading.source import Ocr, Source
 
 
 @pytest.fixture
@@ -16,6 +16,7 @@ def read(tmp_path):
     def read(name, content, *, limits=None, **options):
         path = tmp_path / "upload"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
+        options.setdefault("ocr", Ocr(lacking="OCR is turned off."))
         report = Report(lambda share: None)
         blocks = list(read_document(Source(path, name, limits or Limits(), **options), report))
         texts = [block.text for block in blocks]

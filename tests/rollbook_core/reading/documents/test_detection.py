@@ -12,6 +12,8 @@ BUILDERS = {
     "word": lambda: files.word("Hello"),
     "powerpoint": lambda: files.slides(("Hello", "", "")),
     "excel": lambda: files.workbook(Sheet=[["Hello"]]),
+    "rtf": lambda: rb"{\rtf1 Hello}",
+    "opendocument": lambda: files.opendocument("text", "<p>Hello</p>"),
     "html": lambda: "<!DOCTYPE html><p>Hello".encode("utf-16"),
 }
 
@@ -55,12 +57,11 @@ def test_text_under_the_name_of_a_pdf_is_read_with_a_warning(read):
         ("a.json", b'{"a": ', "damaged", "line 1"),
         ("a.pdf", NOISE, "damaged", "Save it again"),
         ("a.exe", NOISE, "unsupported_format", "Save it as PDF"),
-        ("a.pdf", files.picture("JPEG"), "unsupported_format", "OCR"),
-        ("a.png", files.picture(), "unsupported_format", "OCR"),
+        ("a.pdf", files.picture("JPEG"), "no_text", "OCR"),
+        ("a.png", files.picture(), "no_text", "OCR"),
         ("a.doc", files.compound_file("WordDocument"), "unsupported_format", ".docx"),
         ("a.pptx", files.compound_file("PowerPoint Document"), "unsupported_format", ".pptx"),
         ("a.docx", files.compound_file("EncryptedPackage"), "password_protected", "without"),
-        ("a.doc", rb"{\rtf1 Hello}", "unsupported_format", "Save it as PDF"),
         ("a.odt", files.zipped({"mimetype": "text"}), "unsupported_format", "Save it as PDF"),
         ("a.zip", files.zipped({"a.txt": "Hello"}), "unsupported_format", "Unpack"),
         ("a.gz", gzip.compress(b"Hello"), "unsupported_format", "Unpack"),

@@ -155,7 +155,7 @@ def test_a_scan_with_a_text_layer_needs_no_warning(read):
     assert (found.texts, found.warnings) == ([BODY], [])
 
 
-def test_a_scan_is_refused_with_advice(refusal):
+def test_without_ocr_a_scan_is_refused_with_advice(refusal):
     error = refusal("a.pdf", files.pdf(files.scan))
     assert (error.code, "OCR" in error.detail) == ("no_text", True)
 

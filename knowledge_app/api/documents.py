@@ -1,4 +1,4 @@
-"""The routes of collections, their documents, and search."""
+"""The routes of documents."""
 
 from typing import Any
 
@@ -11,9 +11,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from knowledge_app.files import download
-from knowledge_app.models import Collection, DocumentVersion
+from knowledge_app.models import DocumentVersion
 from knowledge_app.selectors import (
-    BY_NAME,
     BY_TITLE,
     READING_ORDER,
     access_collection,
@@ -21,93 +20,26 @@ from knowledge_app.selectors import (
     access_version,
     chunks_of,
     history,
-    list_collections,
     list_documents,
 )
-from knowledge_app.services.collections import create_collection, delete_collection, update_collection
 from knowledge_app.services.removal import delete_document
-from knowledge_app.services.search import DEFAULT_LIMIT, DEFAULT_MIN_RELEVANCE, Passage, search_knowledge
-from knowledge_app.services.uploads import add_file, add_text, add_url, retry_document
+from knowledge_app.services.revising import rename_document, reread_document, reread_documents, retry_document
+from knowledge_app.services.uploads import add_file, add_text, add_url, replace_file
 from rollbook_core.api.endpoints import Call, endpoint, versioned
 from rollbook_core.api.fields import (
     Flag,
     Input,
-    Items,
     JsonParser,
     Label,
-    Limit,
     LongText,
-    NoticeOutput,
-    Number,
     OptionalText,
     Output,
     PageQuery,
     Text,
     Time,
 )
-from rollbook_core.api.outputs import FailureOutput, VersionOutput, version_facts
+from rollbook_core.api.outputs import FailureOutput, JobOutput, VersionOutput, version_facts
 from rollbook_core.api.schema import page_of
-
-
-class CollectionInput(Input):
-    name = Text()
-    shared = Flag(required=False, help_text="Whether every agent reads it, as by default, or only those granted it.")
-    embedder = OptionalText(help_text="The name of an embedding provider. The default is the tenant's embedder.")
-
-
-class CollectionChangeInput(CollectionInput):
-    name = Text(required=False, help_text="Agents' grants follow a rename.")
-
-
-class CollectionOutput(Output):
-    id = Text(source="public_id")
-    name = Text()
-    shared = Flag()
-    embedder = OptionalText()
-    documents = serializers.IntegerField(source="document_count")
-    version = serializers.IntegerField()
-    created_at = Time()
-
-
-class CollectionList(APIView):
-    @endpoint("collection.read", query=PageQuery, answers={200: page_of(CollectionOutput)})
-    def get(self, call: Call) -> Response:
-        """List the collections that you may read."""
-        return call.page(list_collections(call.actor), BY_NAME, CollectionOutput)
-
-    @endpoint("collection.created", body=CollectionInput, answers={201: CollectionOutput}, admin=True)
-    def post(self, call: Call) -> Response:
-        """Create a collection."""
-        return _answer(call, create_collection(actor=call.actor, **call.body), 201)
-
-
-class CollectionDetail(APIView):
-    @endpoint("collection.read", answers={200: CollectionOutput})
-    def get(self, call: Call, name: str) -> Response:
-        """Read a collection."""
-        return _answer(call, access_collection(call.actor, name))
-
-    @endpoint(
-        "collection.updated", body=CollectionChangeInput, answers={200: CollectionOutput}, admin=True, if_match=True
-    )
-    def patch(self, call: Call, name: str) -> Response:
-        """Rename a collection, change who reads it, or give it another embedder."""
-        new_name = call.body.pop("name", None)
-        changed = update_collection(actor=call.actor, name=name, new_name=new_name, if_match=call.if_match, **call.body)
-        return _answer(call, changed)
-
-    @endpoint("collection.deleted", answers={204: None}, admin=True, if_match=True)
-    def delete(self, call: Call, name: str) -> Response:
-        """Delete a collection for good, with its documents and the grants on it."""
-        delete_collection(actor=call.actor, name=name, if_match=call.if_match)
-        return Response(status=204)
-
-
-def _answer(call: Call, collection: Collection, status: int = 200) -> Response:
-    with call.actor.transaction():
-        counted = {**vars(collection), "document_count": collection.documents.count()}
-    return versioned(CollectionOutput(counted).data, status)
-
 
 STATUSES = [status.value for status in DocumentVersion.OF_LATEST]
 
@@ -127,6 +59,24 @@ class DocumentInput(Input):
         if "text" in attrs and "encoding" in attrs:
             raise ValidationError({"encoding": ["Only a file or a URL has an encoding."]})
         return attrs
+
+
+class DocumentChangeInput(Input):
+    title = Text()
+
+
+class ReplacementInput(Input):
+    file = serializers.FileField(allow_empty_file=True)
+    encoding = Text(required=False, help_text="Of a text file. The default is to detect it.")
+
+
+class RereadInput(Input):
+    collection = Label(required=False, help_text="The default is every collection.")
+
+
+class OcrProgressOutput(Output):
+    page = serializers.IntegerField()
+    pages = serializers.IntegerField()
 
 
 class DocumentQuery(PageQuery):
@@ -153,6 +103,7 @@ class DocumentOutput(Output):
     )
     status = serializers.ChoiceField(STATUSES, source="latest.status")
     progress = serializers.FloatField(source="latest.progress", help_text="From 0 to 1.")
+    ocr_progress = OcrProgressOutput(source="latest.ocr_progress", allow_null=True, help_text="While a scan is read.")
     warnings = serializers.ListField(source="latest.warnings", child=Text())
     error = FailureOutput(source="latest.error", allow_null=True)
     chunks = serializers.IntegerField(source="served.chunk_count", default=0)
@@ -178,6 +129,7 @@ class ChunkOutput(Output):
     content = Text()
     page = serializers.IntegerField(allow_null=True, help_text="From 1.")
     locator = OptionalText(help_text="A heading, a slide, or a sheet and row.")
+    ocr = Flag(help_text="Whether it was read from a picture, and so may hold misread letters.")
 
 
 class DocumentList(APIView):
@@ -210,6 +162,12 @@ class DocumentDetail(APIView):
         """Read a document's state."""
         return versioned(DocumentOutput(access_document(call.actor, id)).data)
 
+    @endpoint("document.updated", body=DocumentChangeInput, answers={200: DocumentOutput}, admin=True, if_match=True)
+    def patch(self, call: Call, id: str) -> Response:
+        """Give a document another title."""
+        renamed = rename_document(actor=call.actor, document_id=id, if_match=call.if_match, **call.body)
+        return versioned(DocumentOutput(renamed).data)
+
     @endpoint("document.deleted", answers={204: None}, admin=True, if_match=True)
     def delete(self, call: Call, id: str) -> Response:
         """Delete a document for good, with all its versions and originals."""
@@ -222,6 +180,29 @@ class DocumentRetry(APIView):
     def post(self, call: Call, id: str) -> Response:
         """Read a failed document again, or fetch a URL again, as a new version."""
         return versioned(DocumentOutput(retry_document(actor=call.actor, document_id=id)).data, 202)
+
+
+class DocumentReplace(APIView):
+    parser_classes = [MultiPartParser]
+
+    @endpoint("document.updated", body=ReplacementInput, answers={202: DocumentOutput}, admin=True)
+    def post(self, call: Call, id: str) -> Response:
+        """Upload a new version of a document. A title that came from a file's name follows the new name."""
+        return versioned(DocumentOutput(replace_file(actor=call.actor, document_id=id, **call.body)).data, 202)
+
+
+class DocumentReread(APIView):
+    @endpoint("document.updated", answers={202: DocumentOutput}, admin=True)
+    def post(self, call: Call, id: str) -> Response:
+        """Read a document's stored original again, as a new version."""
+        return versioned(DocumentOutput(reread_document(actor=call.actor, document_id=id)).data, 202)
+
+
+class KnowledgeReread(APIView):
+    @endpoint("knowledge.reread", body=RereadInput, answers={202: JobOutput}, admin=True)
+    def post(self, call: Call) -> Response:
+        """Read every stored original again, or those of one collection. The job ends once they are all queued."""
+        return Response(JobOutput(reread_documents(actor=call.actor, **call.body)).data, status=202)
 
 
 class DocumentHistory(APIView):
@@ -249,58 +230,3 @@ class DocumentFile(APIView):
     def get(self, call: Call, id: str) -> FileResponse:
         """Download the original, as an attachment."""
         return download(call.actor, id, call.query.get("version"))
-
-
-class KnowledgeSearchInput(Input):
-    query = Text()
-    collections = Items(
-        child=Label(), required=False, allow_empty=False, help_text="The default is all that you may read."
-    )
-    limit = Limit(default=DEFAULT_LIMIT)
-    min_relevance = Number(default=DEFAULT_MIN_RELEVANCE, min_value=0, max_value=1)
-    explain = Flag(default=False)
-
-
-class CitedDocumentOutput(Output):
-    id = Text()
-    title = Text()
-    version = serializers.IntegerField()
-
-
-class PassageOutput(ChunkOutput):
-    document = CitedDocumentOutput()
-    collection = Text()
-    citation = Text(help_text="Title, page and locator in one line.")
-    score = Number(help_text="Orders the results. It is relative to the best hit, so do not threshold it.")
-    relevance = Number(help_text="From 0 to 1.")
-    explain = serializers.DictField(child=Number(allow_null=True), required=False)
-
-
-class KnowledgeSearchOutput(Output):
-    results = PassageOutput(many=True)
-    receipt = Text()
-    notices = NoticeOutput(many=True)
-
-
-class KnowledgeSearch(APIView):
-    @endpoint("knowledge.searched", body=KnowledgeSearchInput, answers={200: KnowledgeSearchOutput}, replay=False)
-    def post(self, call: Call) -> Response:
-        """Find the passages that answer a question, with their citations."""
-        explain = call.body.pop("explain")
-        answer = search_knowledge(actor=call.actor, **call.body)
-        results = [_facts(passage, explain) for passage in answer.passages]
-        return Response(KnowledgeSearchOutput({**vars(answer), "results": results}).data)
-
-
-def _facts(passage: Passage, explain: bool) -> dict[str, Any]:
-    chunk, ranked = passage.chunk, passage.ranked
-    document = chunk.version.document
-    return {
-        **vars(chunk),
-        "document": {"id": document.public_id, "title": document.title, "version": chunk.version.version},
-        "collection": document.collection.name,
-        "citation": chunk.citation,
-        "score": ranked.score,
-        "relevance": ranked.relevance,
-        **({"explain": ranked.explain()} if explain else {}),
-    }

@@ -1,0 +1,1 @@
+"""The routes of collections, their documents and sites, and search."""
