@@ -10,15 +10,17 @@ import regex
 
 from entities_app.values.cleaning import PHONE
 from entities_app.values.fields import Field, FieldType
+from rollbook_core.search.spellings import simplified
 from rollbook_core.search.words import fold, normalise, stable_hash
 
 RANK_CHARACTERS = 120
 PHONE_TAIL = 7
 """The digits that stay the same however a number's country and area are written."""
 
+_SPACE_IN_HAN = regex.compile(r"(?<=\p{Han}) (?=\p{Han})")
 _LEGAL_FORMS = regex.compile(
     r"\b(?:the|inc|incorporated|ltd|limited|llc|llp|plc|corp|corporation|co|company|gmbh|ag|kg|sa|sas|sarl|srl|spa"
-    r"|bv|nv|ab|oy|pty|pte|jsc|cong ty|cty|tnhh|co phan|cp|mtv)\b|(?:股份)?(?:有限(?:责任|責任)?)?公司|株式会社"
+    r"|bv|nv|ab|oy|pty|pte|jsc|cong ty|cty|tnhh|co phan|cp|mtv)\b|(?:股份)?(?:有限(?:责任)?)?公司|株式会社"
 )
 
 
@@ -28,8 +30,9 @@ def slot(type_id: int, name: str) -> int:
 
 
 def folded(text: str) -> str:
-    """Text as it sorts: letter case, accents and spacing aside."""
-    return fold(normalise(" ".join(text[: 4 * RANK_CHARACTERS].split())))[:RANK_CHARACTERS]
+    """Text as it sorts: letter case, accents, spacing and Chinese script aside."""
+    plain = fold(normalise(" ".join(text[: 4 * RANK_CHARACTERS].split())))
+    return (plain if plain.isascii() else _SPACE_IN_HAN.sub("", simplified(plain)))[:RANK_CHARACTERS]
 
 
 def rank(field: Field, item: Any) -> str:

@@ -13,6 +13,7 @@ from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.audit.models import Receipt, ReceiptItem
 from rollbook_core.base.errors import Erased
 from rollbook_core.base.paging import by_key
+from rollbook_core.search.spellings import simplified
 from rollbook_core.search.words import SPACED, fold, normalise
 from rollbook_core.tenants.jobs.models import Job, Ticket
 from rollbook_core.tenants.scopes import ROOT
@@ -28,7 +29,7 @@ NATIONAL_DIGITS = 9
 
 _ID = re.compile(r"[a-z]{3,4}_[0-9a-v]{24}")
 _OWN_KEY = re.compile(r"[a-z_]+")
-_PART = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+_PART = regex.compile(r"\p{Han}|[[\p{L}\p{M}\p{N}]--\p{Han}]+", regex.V1)
 _SPACED = regex.compile(SPACED, regex.V1)
 
 
@@ -86,7 +87,7 @@ class Marks:
 
 
 def _plain(text: str) -> str:
-    return fold(normalise(text.strip()))
+    return simplified(fold(normalise(text.strip())))
 
 
 def _name(name: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import regex
 
+from rollbook_core.search.spellings import simplified
 from rollbook_core.search.stopwords import english_stop_words
 from rollbook_core.search.words import CLUSTER, SYLLABIC, WORD, fold, normalise, stable_hash
 
@@ -15,11 +16,12 @@ LONGEST_NAME = 6
 MOST_UNITS = 200
 
 _UNIT = regex.compile(rf"(?P<word>{WORD})|[{SYLLABIC}]\p{{M}}*|{CLUSTER}", regex.V1)
+_SPACE_AFTER_NUMBER = regex.compile(r" (?!\d)")
 _POSSESSIVE = regex.compile(r"['’][sS]\b")
 
 
 def name_key(name: str) -> int:
-    """The same for every way to write a name: letter case, accents and punctuation aside. Never 0."""
+    """The same for every way to write a name: letter case, accents, spaces, punctuation and Chinese script aside."""
     return _key([_folded(unit[0]) for unit in _UNIT.finditer(name)] or [normalise(name)])
 
 
@@ -30,13 +32,14 @@ def name_spans(query: str) -> dict[int, list[Span]]:
     stop_words = english_stop_words([normalise(unit[0]) for unit in units])
     spans: dict[int, list[Span]] = {}
     for first, start in enumerate(units):
-        words = 0.0
+        words, ordinary = 0.0, True
         for last in range(first, len(units)):
             words += 1 if units[last]["word"] else 0.5
             if words > LONGEST_NAME:
                 break
-            # "Will" may be a person, but "will" is not.
-            if last > first or start[0] not in stop_words or len(units) == 1:
+            # "Will" may be a person, but "will" is not, and "to by" is not Toby.
+            ordinary &= units[last][0] in stop_words
+            if not ordinary or len(units) == last - first + 1:
                 spans.setdefault(_key(folded[first : last + 1]), []).append((start.start(), units[last].end()))
     return spans
 
@@ -53,8 +56,11 @@ def without_spans(query: str, spans: Iterable[Span]) -> str:
 
 
 def _folded(unit: str) -> str:
-    return fold(normalise(unit))
+    """Numbers stay apart, since "Room 1 2" is not "Room 12"."""
+    plain = simplified(fold(normalise(unit)))
+    return plain + " " * plain[-1:].isdigit()
 
 
 def _key(units: list[str]) -> int:
-    return stable_hash(" ".join(units)) or 1
+    """Never 0."""
+    return stable_hash(_SPACE_AFTER_NUMBER.sub("", key) if " " in (key := "".join(units)) else key) or 1

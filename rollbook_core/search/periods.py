@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 
 import regex
 
+from rollbook_core.search.spellings import simplified
 from rollbook_core.search.words import fold, normalise
 
 # Stands in for the year of "8 May". It is a leap year, so that every day is in it.
@@ -55,7 +56,7 @@ _DATES = [
         rf"ngay (?P<day>\d\d?)[-/]{_MONTH}",
         rf"(?:(?P<day>\d\d?) )?thang (?:{_MONTH}|(?P<month>{'|'.join(_VIETNAMESE_NUMBERS)})\b)"
         rf"(?:(?:,? nam |, | |[-/]){_YEAR})?",
-        rf"(?:{_HAN_YEAR} ?)?(?P<month>{_HAN_NUMBER}) ?[月월](?: ?(?P<day>{_HAN_NUMBER}) ?[日号號일])?",
+        rf"(?:{_HAN_YEAR} ?)?(?P<month>{_HAN_NUMBER}) ?[月월](?: ?(?P<day>{_HAN_NUMBER}) ?[日号일])?",
         rf"{_DAY}[ -]?(?:of )?{_NAME}(?:(?:, ?|[ -]){_YEAR})?",
         rf"{_NAME} (?:the )?{_DAY}(?:,? ?{_YEAR})?",
         rf"{_NAME},? (?:of )?{_YEAR}",
@@ -75,8 +76,8 @@ _RELATIVE = {
     for unit, by_distance in {
         "day": ("today|this morning|tonight|hom nay|sang nay|今天|今日",
                 "yesterday|last night|hom qua|toi qua|昨天|昨日|昨晚", "day before yesterday|hom kia|前天"),
-        "week": ("this week|tuan nay|本周|这周|本週|這週", "last week|tuan truoc|tuan roi|上周|上週|上星期|上个星期"),
-        "month": ("this month|thang nay|本月|这个月|這個月", "last month|thang truoc|thang roi|上个月|上個月|上月"),
+        "week": ("this week|tuan nay|本周|这周", "last week|tuan truoc|tuan roi|上周|上星期|上个星期"),
+        "month": ("this month|thang nay|本月|这个月", "last month|thang truoc|thang roi|上个月|上月"),
         "year": ("this year|nam nay|今年", "last year|nam ngoai|去年", "前年"),
     }.items()
     for back, phrases in enumerate(by_distance)
@@ -88,21 +89,46 @@ _RELATIVE_PHRASE = regex.compile(
     r"|个?(?P<unit>[天周月年])前))"
 )
 _UNITS = {"ngay": "day", "天": "day", "tuan": "week", "周": "week", "thang": "month", "月": "month"}
+
+# A stretch that ends now, such as "the last 3 days".
+_COUNTS = {
+    word: count
+    for count, words in enumerate(
+        ("one mot", "two couple hai 两", "three few several ba vai may 几", "four bon", "five nam", "six sau",
+         "seven bay", "eight tam", "nine chin", "ten muoi", "eleven", "twelve"), 1)
+    for word in words.split()
+} | {"fourteen": 14, "fifteen": 15, "twenty": 20, "thirty": 30, "sixty": 60, "ninety": 90}  # fmt: skip
+_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}|[一二三四五六七八九十]{{1,3}})"
+_DAYS = {
+    unit: days
+    for days, units in {1 / 24: "hour gio tieng 小时", 1: "day ngay hom 天 日", 7: "week tuan 周 星期 礼拜",
+                        31: "month thang 月", 366: "year nam 年"}.items()
+    for unit in units.split()
+}  # fmt: skip
+_UNIT = rf"(?P<unit>{'|'.join(_DAYS)})"
+_RECENT = regex.compile(
+    rf"(?<![a-z\d])(?:(?:last|past|previous) {_COUNT}(?: of)?[ -]?{_UNIT}s?\b(?! of\b)|past {_UNIT}\b"
+    rf"|{_COUNT} ?{_UNIT} (?:vua qua|vua roi|qua|gan day|gan nhat|tro lai day|nay)\b"
+    r"|(?P<unit>tuan|thang) (?:vua )?qua\b)"
+    rf"|(?:最近|过去|近|这(?=[\d两几三四五六七八九十]))的? ?{_COUNT} ?个?{_UNIT}|{_COUNT} ?个?{_UNIT}以来"
+)
 # Every form above holds one of these. Most queries hold none, and are done after this one scan.
 _HINT = regex.compile(
-    r"[\d年月天日周週晚期]|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|to(?:day|night)|yesterday|last|this"
-    r"|thang|tuan|hom|nay|qua|ngoai)"
+    r"[\d年月天日周晚期时]|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|to(?:day|night)|yesterday|last|this|past|previous|ago"
+    r"|ngay|thang|tuan|truoc|hom|nay|qua|ngoai)"
 )
 # Without their accents, these would read as June, as a month and as last night.
 _LOOK_ALIKES = regex.compile("tháng sau|th[ăắằẳặ]ng|tôi qua")
 
 
 def named_periods(query: str, now: datetime) -> list[Period]:
-    text = fold(_LOOK_ALIKES.sub("|", normalise(query)))
+    text = simplified(fold(_LOOK_ALIKES.sub("|", normalise(query))))
     if not _HINT.search(text):
         return []
     text = " ".join(text.split())
-    periods = [_relative(match, now.date()) for match in _RELATIVE_PHRASE.finditer(text)]
+    periods = [_recent(match, now) for match in _RECENT.finditer(text)]
+    text = _RECENT.sub("|", text)
+    periods += [_relative(match, now.date()) for match in _RELATIVE_PHRASE.finditer(text)]
     text = _RELATIVE_PHRASE.sub("|", text)
     for form in _DATES:
         if matches := list(form.finditer(text)):
@@ -134,6 +160,11 @@ def _period(year: int | None, month: int | None = None, day: int | None = None) 
         return Period(first, first.replace(month=12, day=31))
     last = first.replace(day=day or calendar.monthrange(first.year, month)[1])
     return Period(first, last, yearly=year is None)
+
+
+def _recent(match: regex.Match[str], now: datetime) -> Period:
+    count = _COUNTS.get(match["count"]) or _number(match["count"] or "1")
+    return Period((now - timedelta(count * _DAYS[match["unit"]])).date(), now.date())
 
 
 def _relative(match: regex.Match[str], today: date) -> Period:

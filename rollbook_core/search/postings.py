@@ -159,12 +159,13 @@ AnyOf = list[int]
 
 
 def value_labels(value: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[int]:
-    """A label for each field that holds one plain value, at any depth."""
+    """A label for each field that holds a plain value, at any depth, and for each plain value in a list."""
     for name, inner in value.items():
         if isinstance(inner, dict):
             yield from value_labels(inner, (*path, name))
-        elif not isinstance(inner, list):
-            yield _label((*path, name), inner)
+        else:
+            values = inner if isinstance(inner, list) else [inner]
+            yield from {_label((*path, name), each) for each in values if not isinstance(each, dict | list)}
 
 
 def name_labels(names: Iterable[str]) -> AnyOf:

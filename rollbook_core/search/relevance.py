@@ -24,6 +24,7 @@ UNIT_WEIGHTS = {Kind.WORD: 2.2, Kind.SYLLABLE: 1.0, Kind.CLUSTER: 0.8}
 # part of some other word.
 CREDITS = {Kind.WORD: 1.0, Kind.PHRASE: 1.0, Kind.CLUSTER_PAIR: 0.5, Kind.SYLLABLE: 0.25, Kind.CLUSTER: 0.01}
 ROOT_CREDIT = 0.8
+SLIP_CREDIT = 0.7
 # How much of what a partial match does not earn counts against the record.
 DOUBT = 0.5
 
@@ -45,7 +46,8 @@ class Relevance:
         self._missing_cost = MISSING_COST + CHANCE_COST * math.log(size + 1) / math.log(size + UNSEEN_RECORDS)
         rarity = {term.hash: _rarity(size, frequencies.get(term.hash, 0)) for term in terms}
         covering: dict[int, list[QueryTerm]] = defaultdict(list)
-        for term in terms:
+        # Whatever holds a code or a name as one word is given its parts too.
+        for term in (term for term in terms if term.kind not in (Kind.CODE, Kind.NAME)):
             for unit in term.covers:
                 covering[unit].append(term)
         self._weights: dict[int, float] = {}
@@ -81,7 +83,8 @@ class Relevance:
 def _weight(unit: QueryTerm, covering: Sequence[QueryTerm], rarity: Mapping[int, float]) -> float:
     """Every cluster is common, so one takes the rarity of its commonest pair, which is the one inside its word."""
     pairs = [rarity[term.hash] for term in covering if term.kind is Kind.CLUSTER_PAIR and len(term.covers) > 1]
-    return UNIT_WEIGHTS[unit.kind] * min(pairs, default=rarity[unit.hash])
+    meant = [rarity[term.hash] for term in covering if term.kind is Kind.SLIP]
+    return UNIT_WEIGHTS[unit.kind] * min(pairs + meant, default=rarity[unit.hash])
 
 
 def _credits(unit: QueryTerm, covering: Sequence[QueryTerm], rarity: Mapping[int, float]) -> dict[int, float]:
@@ -91,6 +94,8 @@ def _credits(unit: QueryTerm, covering: Sequence[QueryTerm], rarity: Mapping[int
         # A root that many other words share says little of this one.
         term.hash: CREDITS[unit.kind] / best * ROOT_CREDIT * min(1.0, rarity[term.hash] / rarity[unit.hash])
         if term.kind is Kind.ROOT
+        else SLIP_CREDIT
+        if term.kind is Kind.SLIP
         else CREDITS[term.kind] / best
         for term in covering
     }

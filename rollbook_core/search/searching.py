@@ -1,14 +1,19 @@
 """The second half of a search: from a prepared query to ranked items."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
 
 from rollbook_core.search.candidates import find_candidates
 from rollbook_core.search.features import Evidence, Question
 from rollbook_core.search.filtering import SearchFilter, allowed_among
 from rollbook_core.search.indexing import EDITION, catch_up_vectors, rebuild_index
 from rollbook_core.search.periods import named_periods
+from rollbook_core.search.postings import read_holders
 from rollbook_core.search.queries import Query, Searched
 from rollbook_core.search.ranking import NEWER_FIRST_DEPTH, Ranked, Ranking, Weights, composite, newer_first
+from rollbook_core.search.terms import Kind
+from rollbook_core.search.variants import slip_terms
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Notice:
 KEYWORDS_ONLY = Notice("keywords_only", "The embedder is not available, so only keywords were searched.")
 VECTORS_PENDING = Notice("vectors_pending", "Some records are still being embedded, and were matched by keywords only.")
 EVERYTHING = SearchFilter()
+SHORT_QUERY = 4
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,10 @@ def search(
     for each in searched:
         question = Question(query.text, query.terms, each.meaning, periods, query.now, query.speakers)
         evidence, vectors_missing = _evidence(query, question, each, narrowing, 2 * limit)
+        if slips := slip_terms(query.terms, evidence.corpus.frequencies, partial(_held, query, each)):
+            query_meant = replace(query, terms=[*query.terms, *slips])
+            question = replace(question, terms=query_meant.terms)
+            evidence, vectors_missing = _evidence(query_meant, question, each, narrowing, 2 * limit)
         if evidence.allowed.any():
             ranking = Ranking(evidence, passages=passages)
             ranked = newer_first(ranking.best_first(depth, min_relevance), ranking)
@@ -77,6 +87,16 @@ def search(
         results.hits.sort(key=lambda hit: -hit.relevance)
     del results.hits[limit:]
     return results
+
+
+def _held(query: Query, searched: Searched, terms: list[int]) -> Collection[int]:
+    """Those of the terms that any record holds. Outside the cache that takes a look-up each, so few queries ask."""
+    if searched.records is not None:
+        return {terms[place] for place in searched.records.mentions(terms).term.tolist()}
+    if sum(term.kind is Kind.WORD for term in query.terms) > SHORT_QUERY:
+        return ()
+    with query.actor.statements():
+        return read_holders(searched.group, terms, 1).keys()
 
 
 def _evidence(

@@ -1,9 +1,10 @@
 """The terms under which a text is indexed, and those that a query looks up."""
 
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache
 from importlib.resources import files
@@ -13,6 +14,7 @@ import regex
 from Stemmer import Stemmer
 
 from rollbook_core.search import stopwords
+from rollbook_core.search.spellings import Spelling, codes, simplified
 from rollbook_core.search.words import CLUSTER, CLUSTERED, SYLLABIC, WORD, fold, normalise, stable_hash
 
 # The forms under which the inflections of one word meet.
@@ -66,6 +68,13 @@ def _stem(word: str) -> str:
     return fold(stemmer.stemWord(word))
 
 
+def stems(words: Sequence[str]) -> list[str]:
+    """Of many words that will hardly come again, and so stay out of the cache."""
+    if not "".join(words).isascii():
+        return list(map(_stem.__wrapped__, words))
+    return list(Stemmer("english", 0).stemWords([_BASE_FORMS.get(word, word) for word in words]))
+
+
 def roots(stem: str) -> list[str]:
     """Rougher forms of a stem, for the languages that its stemmer does not know: most inflect at a word's end."""
     if _SEMITIC.match(stem):
@@ -87,6 +96,9 @@ _CLUSTER = regex.compile(CLUSTER, regex.V1)
 _REST_OF_ID = regex.compile(r"[@_]|-\d")
 _MOST_KEYWORDS = 3
 _SHORT_WORD = 3
+_LONGEST_NAME = 4
+# A name in these scripts may have a space after its family name. Korean has one after every word too.
+_SPACE_IN_NAME = regex.compile(r"(?<=\p{Han}|(?<!\p{Hangul})\p{Hangul})[ ·・]{1,2}(?=[\p{Han}\p{Hangul}])")
 # A stop word is another term than its namesakes, such as the Vietnamese "do" or the "IT" of IT-2041.
 _STOP_MARK = "~"
 
@@ -101,6 +113,9 @@ class Kind(Enum):
     PHRASE = auto()  # Two words or syllables in a row, or three clusters.
     CLUSTER_PAIR = auto()
     FUNCTION = auto()  # Likely a function word. It is still looked up, since the guess may be wrong.
+    CODE = auto()  # A part number, an amount or the like, without its separators.
+    NAME = auto()  # A name without its spaces.
+    SLIP = auto()  # What a mistyped word may stand for. Only a query has these.
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +129,7 @@ class QueryTerm:
     hash: int
     kind: Kind
     covers: tuple[int, ...]  # The words, syllables or clusters that it stands for. Function words are left out.
+    typed: str = field(default="", compare=False)  # A word before it was stemmed.
 
 
 class _Unit(NamedTuple):
@@ -126,34 +142,43 @@ class _Unit(NamedTuple):
     stop: bool = False  # An English stop word.
     function: bool = False  # A function word of another language.
     follows: bool = False  # It forms a phrase with the unit before it.
+    typed: str = ""
+
+
+class _Joined(NamedTuple):
+    """Several units, written as one word."""
+
+    text: str
+    kind: Kind
+    units: range
 
 
 def document_terms(text: str) -> DocumentTerms:
     """Stop words are among them, for the query that has nothing else, but add nothing to the length."""
-    units = _units(text)
-    counts = Counter(term for term, _, _ in _terms(units))
+    units, joined = _read(text)
+    counts = Counter(term for term, _, _ in _terms(units, joined))
     return DocumentTerms({stable_hash(term): n for term, n in counts.items()}, sum(not unit.stop for unit in units))
 
 
 def query_terms(text: str) -> tuple[QueryTerm, ...]:
-    units = _units(text)
+    units, joined = _read(text)
     if all(unit.stop or unit.function for unit in units):
         units = [
             unit._replace(stop=False, function=False, roots=[unit.plain] if unit.stop else unit.roots) for unit in units
         ]
     terms: dict[str, QueryTerm] = {}
-    for term, kind, parts in _terms(units):
+    for term, kind, parts in _terms(units, joined):
         covers = tuple(stable_hash(unit.text) for unit in parts if not (unit.stop or unit.function))
         # Where one word is the root of another, it stands for itself.
         if covers and (term not in terms or terms[term].kind is Kind.ROOT):
-            terms[term] = QueryTerm(stable_hash(term), kind, covers)
+            terms[term] = QueryTerm(stable_hash(term), kind, covers, parts[0].typed)
     for unit in units:
         if unit.function and not unit.stop:
             terms.setdefault(unit.text, QueryTerm(stable_hash(unit.text), Kind.FUNCTION, ()))
     return tuple(terms.values())
 
 
-def _terms(units: Sequence[_Unit]) -> Iterator[tuple[str, Kind, Sequence[_Unit]]]:
+def _terms(units: Sequence[_Unit], joined: Sequence[_Joined]) -> Iterator[tuple[str, Kind, Sequence[_Unit]]]:
     """Each term, with the units that it is made of."""
     for at, unit in enumerate(units):
         yield unit.text, unit.kind, (unit,)
@@ -165,13 +190,48 @@ def _terms(units: Sequence[_Unit]) -> Iterator[tuple[str, Kind, Sequence[_Unit]]
             yield pair, Kind.CLUSTER_PAIR if unit.kind is Kind.CLUSTER else Kind.PHRASE, (before, unit)
             if unit.kind is Kind.CLUSTER and before.follows:
                 yield f"{units[at - 2].plain} {pair}", Kind.PHRASE, units[at - 2 : at + 1]
+    for each in joined:
+        yield each.text, each.kind, units[each.units.start : each.units.stop]
 
 
-def _units(text: str) -> list[_Unit]:
-    tokens = list(_TOKEN.finditer(normalise(text)))
+def _read(text: str) -> tuple[list[_Unit], list[_Joined]]:
+    plain = normalise(text)
+    tokens = list(_TOKEN.finditer(plain))
+    units, firsts = _units(tokens)
+    capitals = text if text.isascii() else unicodedata.normalize("NFKC", text)
+    if len(capitals) != len(plain):
+        capitals = "".join(letter.ljust(len(normalise(letter)), "_") for letter in capitals if normalise(letter))
+    words = [token for token, first in zip(tokens, firsts, strict=False) if token["word"] and not units[first].stop]
+    spellings = dict.fromkeys(_names(words, capitals), Kind.NAME) | dict.fromkeys(codes(plain, capitals), Kind.CODE)
+    if not spellings:
+        return units, []
+    starts, ends = zip(*(token.span() for token in tokens), strict=True) if tokens else ((), ())
+    return units, [
+        _Joined(stem(word), kind, range(firsts[bisect_right(ends, start)], firsts[bisect_left(starts, end)]))
+        for (word, start, end), kind in spellings.items()
+    ]
+
+
+def _names(words: Sequence[regex.Match[str]], capitals: str) -> Iterator[Spelling]:
+    """Each run of a few words in a row that begin with capitals."""
+    run: list[regex.Match[str]] = []
+    for word in words:
+        start, end = word.span("word")
+        if not capitals[start : start + 1].isupper():
+            continue
+        if run and word.string[run[-1].end("word") : start] not in (" ", "-", "'", "’"):
+            run = []
+        run = [*run[1 - _LONGEST_NAME :], word]
+        for first in range(len(run) - 1):
+            yield "".join(each["word"] for each in run[first:]), run[first].start(), end
+
+
+def _units(tokens: Sequence[regex.Match[str]]) -> tuple[list[_Unit], list[int]]:
+    """With the place of each token's first unit, and of the end."""
     words = _words([token for token in tokens if token.lastgroup == "word"])
     units: list[_Unit] = []
-    open_phrase = False
+    firsts = [0]
+    open_phrase, name_goes_on = False, -1
     for token in tokens:
         if token.lastgroup == "word":
             word = next(words)
@@ -179,9 +239,12 @@ def _units(text: str) -> list[_Unit]:
         elif token.lastgroup == "symbol":
             units.append(_Unit(token[0], Kind.WORD, token[0]))
         else:
-            units += _unspaced(token[0], Kind.CLUSTER if token.lastgroup == "clusters" else Kind.SYLLABLE)
+            kind = Kind.CLUSTER if token.lastgroup == "clusters" else Kind.SYLLABLE
+            units += _unspaced(token[0], kind, follows=token.start() == name_goes_on)
+            name_goes_on = space.end() if (space := _SPACE_IN_NAME.match(token.string, token.end())) else -1
         open_phrase = token.lastgroup == "word" and not units[-1].stop
-    return units
+        firsts.append(len(units))
+    return units, firsts
 
 
 def _words(tokens: Sequence[regex.Match[str]]) -> Iterator[_Unit]:
@@ -208,10 +271,10 @@ def _word(word: str, stop: bool, function: bool, english: bool, vietnamese: bool
     if (vietnamese or not word.isascii()) and stopwords.is_vietnamese_syllable(word):
         # Accents tell a dozen syllables apart, so they count where they are typed.
         text, rough = (plain, ()) if word.isascii() else (_accented(word), (plain,))
-        return _Unit(text, Kind.SYLLABLE if vietnamese else Kind.WORD, plain, rough, function=function)
+        return _Unit(text, Kind.SYLLABLE if vietnamese else Kind.WORD, plain, rough, function=function, typed=plain)
     rough_forms = () if english else tuple(f"{root}*" for root in roots(plain))
     kind = Kind.SYLLABLE if unlisted and len(word) <= _SHORT_WORD and not word.isdigit() else Kind.WORD
-    return _Unit(plain, kind, plain, rough_forms, function=function)
+    return _Unit(plain, kind, plain, rough_forms, function=function, typed=fold(word))
 
 
 _known_word = lru_cache(maxsize=30_000)(_word)
@@ -229,9 +292,9 @@ def _accented(syllable: str) -> str:
     return "".join(sorted(letters, key=lambda letter: unicodedata.combining(letter) and ord(letter)))
 
 
-def _unspaced(run: str, kind: Kind) -> list[_Unit]:
+def _unspaced(run: str, kind: Kind, follows: bool) -> list[_Unit]:
     function = {at for found in stopwords.UNSPACED.finditer(run) for at in range(*found.span())}
     return [
-        _Unit(unit[0], kind, unit[0], function=unit.start() in function, follows=unit.start() > 0)
-        for unit in (_CLUSTER if kind is Kind.CLUSTER else _SYLLABLE).finditer(run)
+        _Unit(unit[0], kind, unit[0], function=unit.start() in function, follows=follows or unit.start() > 0)
+        for unit in (_CLUSTER if kind is Kind.CLUSTER else _SYLLABLE).finditer(simplified(run))
     ]
