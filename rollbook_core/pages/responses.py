@@ -20,7 +20,7 @@ from rollbook_core.pages.access import PageRequest
 PARTIAL_NAME = re.compile(r"[\w-]+")
 
 
-def page_url(request: PageRequest, name: str, *parts: object, **query: object) -> str:
+def page_url(request: PageRequest, name: str, /, *parts: object, **query: object) -> str:
     """The path of a page in the request's tenant."""
     return reverse(name, args=[request.actor.tenant.name, *parts], query=query)
 
@@ -46,7 +46,7 @@ def show(
     return response
 
 
-def go_to(request: PageRequest, name: str, *parts: object, toast: str = "", **query: object) -> HttpResponse:
+def go_to(request: PageRequest, name: str, /, *parts: object, toast: str = "", **query: object) -> HttpResponse:
     """Send the browser to another of the tenant's pages, whether or not htmx made the request."""
     if toast:
         messages.success(request, toast)

@@ -106,3 +106,7 @@ def test_the_timeline_pages_through_changes_and_memories_without_gaps(agent, acm
     assert seen() == [3, "Call 1", 2, "Call 0", 1]
     assert seen(kind="changes") == [3, 2, 1]
     assert seen(kind="memories") == ["Call 1", "Call 0"]
+
+
+def test_a_search_with_no_match_offers_to_create_the_record(editor):
+    assert "entities/customer/new?name=Tr%E1%BA%A7n" in editor.get("entities/customer", q="Trần").text
