@@ -11,7 +11,9 @@ from rest_framework.views import APIView
 from rollbook_core.api.authentication import Caller
 from rollbook_core.api.endpoints import Call, endpoint, versioned
 from rollbook_core.api.fields import Flag, Input, Integer, Items, Label, Output, PageQuery, Scope, Text, Time
+from rollbook_core.api.idempotency import replay_rotation
 from rollbook_core.api.schema import page_of
+from rollbook_core.base.errors import Unauthorized
 from rollbook_core.tenants.grants import READ, WRITE, ScopeGrant, TypeGrant
 from team_app import services
 from team_app.selectors import access_agent, list_agents
@@ -116,7 +118,7 @@ class AgentList(APIView):
         """List the tenant's agents, disabled ones too."""
         return call.page(list_agents(call.actor), ["id"], AgentOutput)
 
-    @endpoint("agent.created", body=NewAgentInput, answers={201: NewAgentOutput}, admin=True, replay=False)
+    @endpoint("agent.created", body=NewAgentInput, answers={201: NewAgentOutput}, admin=True, secret=True)
     def post(self, call: Call) -> Response:
         """Create an agent and its first key.
 
@@ -148,7 +150,7 @@ class AgentDetail(APIView):
 
 
 class AgentKeys(APIView):
-    @endpoint("key.created", body=NewKeyInput, answers={201: NewKeyOutput}, admin=True, replay=False)
+    @endpoint("key.created", body=NewKeyInput, answers={201: NewKeyOutput}, admin=True, secret=True)
     def post(self, call: Call, name: str) -> Response:
         """Give an agent another key."""
         new = services.create_key(actor=call.actor, name=name, **call.body)
@@ -164,12 +166,20 @@ class AgentKey(APIView):
 
 
 class AgentKeyRotation(APIView):
-    @endpoint("key.rotated", body=RotationInput, answers={201: NewKeyOutput}, admin=True, replay=False)
+    @endpoint("key.rotated", body=RotationInput, answers={201: NewKeyOutput}, admin=True, secret=True)
     def post(self, call: Call, name: str, id: str) -> Response:
         """Replace a key with one that lives as long."""
         overlap = timedelta(seconds=call.body["overlap_seconds"])
         new = services.rotate_key(actor=call.actor, name=name, key_id=id, overlap=overlap)
         return Response({**KeyOutput(new.key).data, "api_key": new.secret}, status=201)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        """A key that rotates itself is dead by the time that it asks again for a lost answer."""
+        try:
+            replayed = isinstance(exc, Unauthorized) and replay_rotation(self.request, self.kwargs["id"])
+        except Exception as second:
+            return super().handle_exception(second)
+        return replayed or super().handle_exception(exc)
 
 
 GRANT_SCHEMA = {
@@ -204,7 +214,7 @@ class NarrowedKeyOutput(Output):
 
 
 class NarrowedKeys(APIView):
-    @endpoint("key.narrowed", body=NarrowingInput, answers={201: NarrowedKeyOutput}, replay=False)
+    @endpoint("key.narrowed", body=NarrowingInput, answers={201: NarrowedKeyOutput}, secret=True)
     def post(self, call: Call) -> Response:
         """Mint yourself a short-lived, narrower key, to pin one conversation to one customer."""
         own, narrowing = cast(Caller, call.request.auth).api_key, NarrowedKeyRequest(**call.body)

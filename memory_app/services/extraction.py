@@ -25,7 +25,7 @@ from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
 from rollbook_core.base.text import UNSTORABLE_MESSAGE, storable
 from rollbook_core.providers.chat import ask, has_chat_model
-from rollbook_core.providers.errors import ProviderAway, ProviderError, UnusableAnswer
+from rollbook_core.providers.errors import Flagged, ProviderAway, ProviderError, UnusableAnswer
 from rollbook_core.providers.models import Purpose
 from rollbook_core.search.searching import Notice
 from rollbook_core.tenants.actors import Actor
@@ -115,7 +115,7 @@ def extract_facts(
                 facts = _ask(actor, purpose, part, _data(part, before, repeated), deadline, extracted) + repeated
             except ProviderError as error:
                 extracted.notices.append(Notice(MODEL_FAILED, f"{error.detail} Sentences stand in for its facts."))
-                asking = isinstance(error, UnusableAnswer)
+                asking = isinstance(error, UnusableAnswer | Flagged)
         extracted.facts += facts
         before = part[-1].content[-LEAD_IN_CHARACTERS:]
     distinct: dict[str, str] = {}

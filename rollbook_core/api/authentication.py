@@ -97,10 +97,14 @@ def _record_dead_key(actor: Actor, problem: Problem) -> None:
         record_refusal(actor, KEY_USED, problem)
 
 
+def presented_key(request: Request) -> str:
+    """mem0's clients name the scheme `Token`."""
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    return (given if scheme.lower() in ("bearer", "token") else request.headers.get("X-Api-Key", "")).strip()
+
+
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Caller]:
-        scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-        token = bearer if scheme.lower() == "bearer" else request.headers.get("X-Api-Key", "")
-        if not token.strip():
+        if not (token := presented_key(request)):
             raise Unauthorized("Send an API key, as `Authorization: Bearer rb_…` or `X-Api-Key: rb_…`.")
-        return None, identify(token.strip(), request_id(request))
+        return None, identify(token, request_id(request))

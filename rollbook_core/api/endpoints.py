@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 
 from rollbook_core.api.authentication import Caller
 from rollbook_core.api.fields import Input, Output
-from rollbook_core.api.idempotency import answer_once
+from rollbook_core.api.idempotency import answer_once, answer_secret_once
 from rollbook_core.api.schema import describe
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.paging import paginate
@@ -71,6 +71,7 @@ def endpoint(
     admin: bool = False,
     if_match: bool = False,
     replay: bool = True,
+    secret: bool = False,
     transaction: bool = True,
     then: Callable[[Call, dict[str, Any]], dict[str, Any]] | None = None,
 ) -> Callable[[Handler], Handler]:
@@ -78,7 +79,7 @@ def endpoint(
 
     `action` names the attempt in the audit trail if it is refused. `answers` maps each status to its `Output`,
     or a status and media types to a file's schema. The refusals that all routes share need no entry.
-    A POST honours `Idempotency-Key`; one that only reads, or answers with a secret, sets `replay=False`.
+    A POST honours `Idempotency-Key`; one that only reads sets `replay=False`, and one that shows a key `secret=True`.
     A GET runs in one tenant transaction, unless it sets `transaction=False`. Other handlers call services, which open
     their own.
     `then` completes a POST's answer after its write has committed. It also gets replays, which may be complete.
@@ -104,6 +105,8 @@ def endpoint(
             call.query = _validated(query or Input, request.query_params)
             call.body = {} if request.method in ("GET", "HEAD") else _validated(body or Input, request.data)
             call.if_match = _expected_version(request) if if_match else None
+            if secret:
+                return answer_secret_once(request, caller, lambda: cast(Response, handler(view, call, **parts)))
             if replays:
                 return answer_once(
                     request, caller, lambda: cast(Response, handler(view, call, **parts)), then and partial(then, call)

@@ -40,6 +40,15 @@ def reencrypted(token: str) -> str:
     return token
 
 
+def encrypt_under(secret: str, text: str) -> str:
+    """For text that only the holder of a random secret may read again, and the server alone may not."""
+    return _fernet(secret).encrypt(text.encode()).decode()
+
+
+def decrypt_under(secret: str, token: str) -> str:
+    return _fernet(secret).decrypt(token.encode()).decode()
+
+
 def _cipher() -> MultiFernet:
     secrets = settings.ENCRYPTION_KEYS
     if isinstance(secrets, str) or not secrets or not all(secrets):

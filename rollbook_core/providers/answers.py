@@ -13,7 +13,7 @@ import regex
 from pydantic import BaseModel, ValidationError
 
 from rollbook_core.base.text import UNSTORABLE
-from rollbook_core.providers.errors import UnusableAnswer
+from rollbook_core.providers.errors import CutOff, UnusableAnswer
 
 Value = TypeVar("Value")
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -60,14 +60,14 @@ class _Candidate:
 
 
 def read_text(text: str, *, cut_off: bool = False) -> Answer[str]:
-    if not (text := _without_reasoning(text)):
+    if not (text := without_reasoning(text)):
         raise _unusable(cut_off, "is empty")
     return Answer(_clean(text), cut_off)
 
 
 def read_json(text: str, schema: type[Schema], *, cut_off: bool = False) -> Answer[Schema]:
     """Of several pieces of JSON, the last that says something is the answer; the others are examples in its prose."""
-    text = _without_reasoning(text)
+    text = without_reasoning(text)
     if _EMPTY.fullmatch(text):
         with suppress(ValidationError):
             return Answer(schema.model_validate({}))
@@ -92,11 +92,12 @@ def read_json(text: str, schema: type[Schema], *, cut_off: bool = False) -> Answ
 
 
 def _unusable(cut_off: bool, fault: str) -> UnusableAnswer:
-    fault = "was cut off before any part of it was whole" if cut_off else fault
+    if cut_off:
+        return CutOff("The model's answer was cut off before any part of it was whole. Another model may do better.")
     return UnusableAnswer(f"The model's answer {fault}. A more capable model may do better.")
 
 
-def _without_reasoning(text: str) -> str:
+def without_reasoning(text: str) -> str:
     """Some chat templates open the reasoning themselves, so that the answer holds only its end."""
     text = text.strip()
     return text.partition("</think>")[2].strip() if _REASONING.search(text) else text

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 
 from rollbook_core.providers.client import post
 from rollbook_core.providers.endpoints import Endpoint
-from rollbook_core.providers.errors import BadAnswer, ProviderError
+from rollbook_core.providers.errors import BadAnswer, Flagged, ProviderError
 from rollbook_core.providers.models import Provider
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.transactions import require_no_transaction
@@ -77,6 +77,9 @@ class Habits:
     takes_dimensions: bool
     refused_formats: int = 0
     """How many forms of answer, from the strictest, the model is known to refuse."""
+    thinks_long: bool = False
+    """Whether the model has been seen to spend its tokens on reasoning."""
+    takes_effort: bool = True
     rests: dict[bool, tuple[float, str]] = field(default_factory=dict)
     """Until when, and why, jobs (True) and requests (False) leave the model alone."""
 
@@ -107,6 +110,8 @@ def noting_failure(actor: Actor, endpoint: Endpoint) -> Iterator[None]:
     """Keep the reason with a tenant's provider, where admins see it until a call works. The operator's is logged."""
     try:
         yield
+    except Flagged:
+        raise
     except ProviderError as error:
         if endpoint.provider_id is None:
             logger.warning("The server-wide %s model failed: %s", endpoint.kind, error.detail)

@@ -1,6 +1,7 @@
 """Asking the tenant's chat model. Nothing that it answers is trusted: callers check it against their own rules."""
 
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,10 +10,11 @@ from typing import Any, Literal, overload
 from django.conf import settings
 from pydantic import BaseModel, Field
 
-from rollbook_core.providers.answers import Answer, Schema, read_json, read_text
-from rollbook_core.providers.calls import Counted, call, habits_of, noting_failure
+from rollbook_core.providers import ollama
+from rollbook_core.providers.answers import Answer, Schema, read_json, read_text, without_reasoning
+from rollbook_core.providers.calls import OLLAMA, Counted, call, estimate_tokens, habits_of, noting_failure
 from rollbook_core.providers.endpoints import Endpoint, find_endpoint
-from rollbook_core.providers.errors import CapReached, NoChatModel, RequestRejected
+from rollbook_core.providers.errors import CapReached, Flagged, NoChatModel, RequestRejected
 from rollbook_core.providers.models import Kind, Purpose
 from rollbook_core.providers.usage import reached_cap, record_usage
 from rollbook_core.tenants.actors import Actor
@@ -21,6 +23,10 @@ from rollbook_core.tenants.transactions import require_no_transaction
 
 # Reasoning counts towards this, so it is far above the length of any answer that we ask for.
 MAX_TOKENS = 4_000
+ROOM_TO_THINK = 12_000
+"""What a model gets on top, once its reasoning has crowded out an answer."""
+# Gemini adds its own reason after the first of these, or gives that alone.
+FILTERED = ("content_filter", "safety", "prohibited_content", "blocklist", "recitation", "spii", "refusal")
 WHILE_CAPPED = timedelta(minutes=10)
 
 
@@ -39,17 +45,35 @@ class _Said(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Said
+    message: _Said | None = None
     finish_reason: str | None = None
 
 
 class _Completion(Counted):
     choices: list[_Choice] = Field(min_length=1)
+    system_fingerprint: Any = None
 
     @property
     def text(self) -> str:
-        content = self.choices[0].message.content or ""
+        content = (self.choices[0].message or _Said()).content or ""
         return content if isinstance(content, str) else "".join(part.text for part in content)
+
+    @property
+    def ending(self) -> str:
+        return (self.choices[0].finish_reason or "").lower()
+
+    @property
+    def output_tokens(self) -> int:
+        """Gemini and xAI count thinking in the total, but not in `completion_tokens`."""
+        usage = self.usage or {}
+        beyond_prompt = usage.get("total_tokens", 0) - usage["prompt_tokens"] if usage.get("prompt_tokens") else 0
+        return max(self.tokens("completion_tokens", self.text), beyond_prompt)
+
+    @property
+    def crowded_out(self) -> bool:
+        """Whether it ran out of tokens, most of which went on reasoning."""
+        answered = estimate_tokens(without_reasoning(self.text))
+        return self.ending == "length" and (not answered or self.output_tokens > max(2 * answered, MAX_TOKENS // 2))
 
 
 def has_chat_model(actor: Actor) -> bool:
@@ -106,16 +130,27 @@ def ask(
             retry_after=WHILE_CAPPED,
         )
     prompt = _with_schema(messages, schema) if schema else messages
-    with noting_failure(actor, endpoint):
-        completion = _complete(endpoint, prompt, schema, max_tokens, seconds or settings.CHAT_SECONDS)
-    input_tokens = completion.tokens("prompt_tokens", "\n".join(message.content for message in prompt))
-    output_tokens = completion.tokens("completion_tokens", completion.text)
-    with actor.transaction():
-        record_usage(charge or actor.identity, endpoint, purpose, input_tokens, output_tokens)
-    cut_off = completion.choices[0].finish_reason in ("length", "content_filter")
+    habits, seconds = habits_of(endpoint), seconds or settings.CHAT_SECONDS
+    deadline = time.monotonic() + seconds
+    text = "\n".join(message.content for message in prompt)
+    while True:
+        roomy = habits.thinks_long
+        with noting_failure(actor, endpoint):
+            completion = _complete(endpoint, prompt, schema, max_tokens, seconds)
+        read, written = completion.tokens("prompt_tokens", text), completion.output_tokens
+        with actor.transaction():
+            record_usage(charge or actor.identity, endpoint, purpose, read, written)
+        if habits.vendor is OLLAMA or completion.system_fingerprint == ollama.FINGERPRINT:
+            with noting_failure(actor, endpoint):
+                ollama.require_whole_prompt(endpoint, estimated=estimate_tokens(text), read=read, written=written)
+        habits.thinks_long |= completion.crowded_out
+        if roomy or not completion.crowded_out or (seconds := deadline - time.monotonic()) <= 0:
+            break
+    if completion.ending.startswith(FILTERED):
+        raise Flagged
     if schema:
-        return read_json(completion.text, schema, cut_off=cut_off)
-    return read_text(completion.text, cut_off=cut_off)
+        return read_json(completion.text, schema, cut_off=completion.ending == "length")
+    return read_text(completion.text, cut_off=completion.ending == "length")
 
 
 def _with_schema(messages: Sequence[Message], schema: type[BaseModel]) -> list[Message]:
@@ -144,20 +179,30 @@ def _complete(
     habits = habits_of(endpoint)
     formats = _formats(schema)[habits.refused_formats :] if schema else [{}]
     output_cap = habits.output_cap
+    # Only for a model that is known to reason: others refuse an effort, or take it as a call to begin.
+    effort = {"reasoning_effort": "low"} if habits.thinks_long and habits.takes_effort else {}
+    room = ROOM_TO_THINK if habits.thinks_long else 0
+    tried_effort = bool(effort)
     # No temperature is sent: reasoning models refuse one.
     body = {"messages": [{"role": message.role, "content": message.content} for message in messages]}
     while True:
+        request = {**body, **formats[0], **effort, output_cap: max_tokens + room}
         try:
-            completion = call(
-                endpoint, "/chat/completions", {**body, **formats[0], output_cap: max_tokens}, seconds, _Completion
-            )
+            completion = call(endpoint, "/chat/completions", request, seconds, _Completion)
         except RequestRejected as error:
-            if output_cap == "max_tokens" and "max_completion_tokens" in error.said:
+            said = error.said.lower()
+            if output_cap == "max_tokens" and "max_completion_tokens" in said:
                 output_cap = "max_completion_tokens"
+            elif room and "tokens" in said:
+                room = 0
+            elif effort:
+                effort = {}
             elif not (formats := formats[1:]):
                 raise
         else:
             habits.output_cap = output_cap
+            if tried_effort:
+                habits.takes_effort = bool(effort)
             if schema:
                 habits.refused_formats = len(_formats(schema)) - len(formats)
             return completion

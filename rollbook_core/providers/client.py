@@ -17,12 +17,16 @@ from pydantic_core import from_json
 from rollbook_core.base.encryption import CannotDecrypt, decrypt
 from rollbook_core.base.outbound import OutboundError, guarded_client
 from rollbook_core.providers.endpoints import Endpoint
-from rollbook_core.providers.errors import BadAnswer, ProviderAway, ProviderError, RequestRejected
+from rollbook_core.providers.errors import BadAnswer, Flagged, ProviderAway, ProviderError, RequestRejected
 
 LONGEST_WAIT = timedelta(hours=6)
 SAID_CHARACTERS = 300
 KEY_SCRAP = 4
 JSON = "application/json"
+# OpenRouter's words, then those of Azure and OpenAI.
+FLAGGED = ("flagged_input", "was flagged", "content_policy_violation", "content_filter")
+# Anthropic says both with a 400.
+NO_CREDIT = ("credit balance is too low", "api usage limits")
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ _url = lru_cache(maxsize=256)(httpx2.URL)
 
 
 def post(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float) -> Any:
+    return send(endpoint, "POST", endpoint.base_url + path, body, seconds)
+
+
+def send(endpoint: Endpoint, method: str, url: str, body: dict[str, Any] | None, seconds: float) -> Any:
     """The JSON that the provider answers. Its own errors are left out of the chain, and so out of the log.
 
     Nothing is tried again here: a request has no time to, and a job is tried again as a whole.
@@ -54,10 +62,10 @@ def post(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float) ->
     try:
         client = _client(endpoint, seconds, tuple(settings.ALLOWED_PRIVATE_HOSTS), os.getpid())
         request = httpx2.Request(
-            "POST",
-            _url(endpoint.base_url + path),
+            method,
+            _url(url),
             headers=client.headers,
-            content=json.dumps(body, ensure_ascii=False).encode(errors="replace"),
+            content=None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace"),
             extensions={"timeout": httpx2.Timeout(seconds).as_dict()},
         )
         # Users' text goes to the address that an admin gave, and nowhere else.
@@ -68,7 +76,10 @@ def post(endpoint: Endpoint, path: str, body: dict[str, Any], seconds: float) ->
         raise _no_answer(error, seconds) from None
     answer = _json_in(response)
     if not response.is_success:
-        raise _refusal(response, answer, client.key)
+        raise _refusal(response, response.status_code, answer, client.key)
+    if within := _error_within(answer):
+        code = within.get("code")
+        raise _refusal(response, code if isinstance(code, int) and code >= 400 else 502, within, client.key)
     if answer is None:
         raise BadAnswer("The provider did not answer in JSON. Check its base URL, which often ends in /v1.")
     return answer
@@ -83,6 +94,17 @@ def _json_in(response: httpx2.Response) -> Any:
     return None
 
 
+def _error_within(answer: Any) -> dict[str, Any] | None:
+    """Once a model has begun, OpenRouter answers 200, with the real status in an error beside or inside the choice."""
+    if not isinstance(answer, dict):
+        return None
+    choices = answer.get("choices")
+    for part in (answer, *(choices[:1] if isinstance(choices, list) else ())):
+        if isinstance(part, dict) and (part.get("error") or part.get("finish_reason") == "error"):
+            return part["error"] if isinstance(part.get("error"), dict) else {"message": part.get("error") or ""}
+    return None
+
+
 def _no_answer(error: Exception, seconds: float) -> ProviderError:
     for cause in (error, error.__cause__):
         if isinstance(cause, OutboundError):
@@ -92,14 +114,17 @@ def _no_answer(error: Exception, seconds: float) -> ProviderError:
     return ProviderAway("The provider could not be reached. Check its base URL, and that it is running.")
 
 
-def _refusal(response: httpx2.Response, answer: Any, key: str) -> ProviderError:
+def _refusal(response: httpx2.Response, status: int, answer: Any, key: str) -> ProviderError:
     body = answer.get("error", answer) if isinstance(answer, dict) else answer or response.text.strip()
-    status, words, code = response.status_code, str(body).lower(), body.get("code") if isinstance(body, dict) else None
+    words, code = str(body).lower(), body.get("code") if isinstance(body, dict) else None
+    said = _without_key(_message(body), key)
+    # This comes first, since the answer may quote the flagged text, which can hold any of the words below.
+    if status in (400, 403) and any(mark in words for mark in FLAGGED):
+        return Flagged(said=said)
     # Gemini answers a bad key with 400.
     if status in (401, 403) or (status == 400 and ("api key" in words or "api_key_invalid" in words)):
         return ProviderError(f"The provider refused the API key ({status}). Enter a valid one.", code="provider_key")
-    said = _without_key(_message(body), key)
-    if status == 402 or code == "insufficient_quota":
+    if status == 402 or code == "insufficient_quota" or (status == 400 and any(mark in words for mark in NO_CREDIT)):
         detail = f"The account at the provider has no credit left ({status}). Top it up."
         return ProviderAway(detail, code="provider_quota", retry_after=timedelta(minutes=10), said=said)
     if status == 404 or code == "model_not_found":

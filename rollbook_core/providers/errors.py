@@ -45,6 +45,19 @@ class UnusableAnswer(ProviderError):
     code = "unusable_answer"
 
 
+class CutOff(UnusableAnswer):
+    """The model ran out of tokens. It may manage a smaller task."""
+
+
+class Flagged(ProviderError):
+    """The provider's moderation objects to this text, and may take any other."""
+
+    code = "content_flagged"
+
+    def __init__(self, *, said: str = "") -> None:
+        super().__init__("The provider's content filter refused this text.", said=said)
+
+
 class NoChatModel(ProviderError):
     status = 409
     code = "no_chat_model"

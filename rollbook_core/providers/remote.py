@@ -9,8 +9,16 @@ import numpy as np
 from django.conf import settings
 from pydantic import BaseModel, FiniteFloat
 
-from rollbook_core.providers import calibration
-from rollbook_core.providers.calls import BYTES_PER_TOKEN, Counted, call, estimate_tokens, habits_of, noting_failure
+from rollbook_core.providers import calibration, ollama
+from rollbook_core.providers.calls import (
+    BYTES_PER_TOKEN,
+    OLLAMA,
+    Counted,
+    call,
+    estimate_tokens,
+    habits_of,
+    noting_failure,
+)
 from rollbook_core.providers.embedding import EmbedderUnavailable, Vectors, normalised
 from rollbook_core.providers.endpoints import Endpoint
 from rollbook_core.providers.errors import BadAnswer, ProviderError, RequestRejected
@@ -62,6 +70,8 @@ class RemoteEmbedder:
             return self.fetch(texts)
         except ProviderError as error:
             self._rest_after(error)
+            if error.code == "provider_timeout" and self._habits.vendor is OLLAMA and not self._patient:
+                ollama.load_embedder(self._endpoint, rests.clear)
             raise EmbedderUnavailable(error.detail) from None
 
     def fetch(self, texts: Sequence[str]) -> Vectors:

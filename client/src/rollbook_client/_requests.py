@@ -76,7 +76,7 @@ class Api:
     def _send(self, request: httpx2.Request) -> Plan[httpx2.Response]:
         # The server replays a POST by its idempotency key. Other writes are sent again only if they cannot have landed.
         repeatable = request.method in ("GET", "POST")
-        attempt = 0
+        attempt, in_doubt = 0, False
         while True:
             outcome = yield request
             if isinstance(outcome, httpx2.Response):
@@ -84,9 +84,11 @@ class Api:
                     return outcome
                 error = error_of(outcome)
                 again = error.status == 429 or (repeatable and error.status in (502, 503, 504))
+                in_doubt |= error.status in (502, 504)
             else:
                 again = repeatable or isinstance(outcome, _NEVER_SENT)
-                doubt = "" if again else " The change may have been made, so it was not sent again."
+                in_doubt |= not isinstance(outcome, _NEVER_SENT)
+                doubt = " The change may have been made." if in_doubt and request.method != "GET" else ""
                 error = Unavailable(f"No answer from Rollbook at {self.url}: {outcome!r}.{doubt}")
                 error.__cause__ = outcome
             pause = error.retry_after or backoff(attempt)

@@ -62,6 +62,20 @@ def test_a_write_whose_answer_is_lost_is_sent_again_and_applied_once(front, serv
     assert agent.session("s").messages() == [added]
 
 
+@pytest.mark.parametrize("rotating", [False, True])
+def test_a_new_key_whose_answer_is_lost_still_reaches_its_maker(front, server, admin, unique, rotating):
+    def forward(request):
+        answer = httpx2.post(server.url + request.path, content=request.body, headers=dict(request.headers))
+        return Reply(answer.content, answer.status_code)
+
+    me = admin.request("POST", "agents", {"name": unique, "admin": True})
+    path = f"agents/{unique}/keys" + f"/{me['keys'][0]['id']}/rotate" * rotating
+    front.script(f"/api/v1/{path}", lambda request: forward(request) and HANG_UP, forward)
+    made = Rollbook(front.url(), me["api_key"]).request("POST", path, {})
+    keys = Rollbook(server.url, made["api_key"]).request("GET", f"agents/{unique}")["keys"]
+    assert (len(front.requests), len(keys)) == (2, 2)
+
+
 @pytest.mark.parametrize("fault", [HANG_UP, refusal(503), Reply(status=502)])
 def test_a_write_that_the_server_cannot_replay_is_not_sent_again(front, client, fault):
     front.script("/api/v1/sessions/s/messages/last", fault)

@@ -1,15 +1,24 @@
 """One step of the job: a batch is gathered, asked about and applied, with no transaction open during the call."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from memory_app.models import Memory
 from memory_app.services.analysis.applying import apply_findings
-from memory_app.services.analysis.asking import ask_about
-from memory_app.services.analysis.batches import BATCH, gather, next_pending
+from memory_app.services.analysis.asking import Finding, ask_about
+from memory_app.services.analysis.batches import BATCH, Batch, gather, next_pending
 from memory_app.services.analysis.states import conclude
 from rollbook_core.base.errors import Forbidden
-from rollbook_core.providers.errors import CapReached, NoChatModel, ProviderAway, ProviderError, RequestRejected
+from rollbook_core.providers.errors import (
+    CapReached,
+    CutOff,
+    Flagged,
+    NoChatModel,
+    ProviderAway,
+    ProviderError,
+    RequestRejected,
+)
 from rollbook_core.providers.usage import reached_cap
 from rollbook_core.search.vectors import embed_texts
 from rollbook_core.tenants.actors import Actor, current_actor
@@ -48,7 +57,7 @@ def _try(run: Run, memories: Sequence[Memory], tries: int) -> None:
     try:
         batch = gather(_author(run, memories[0]), memories)
         ids = [case.memory.id for case in batch.cases]
-        findings = ask_about(run.system, batch)
+        findings = _ask(run, batch)
     except Forbidden:
         _give_up(run, ids, NO_GRANT)
     except CapReached:
@@ -56,6 +65,13 @@ def _try(run: Run, memories: Sequence[Memory], tries: int) -> None:
     except NoChatModel:
         with run.transaction():
             conclude(run.system, ids, Memory.Analysis.NONE)
+    except (Flagged, CutOff) as error:
+        if len(ids) == 1:
+            _give_up(run, ids, error.detail)
+        else:
+            # Nothing says which memory was the cause, so each gets a call of its own.
+            for memory in memories[: len(ids)]:
+                _try(run, [memory], tries)
     except ProviderError as error:
         may_pass = isinstance(error, ProviderAway) or (isinstance(error, RequestRejected) and len(ids) > 1)
         if may_pass and tries < MOST_TRIES:
@@ -69,6 +85,17 @@ def _try(run: Run, memories: Sequence[Memory], tries: int) -> None:
         with run.transaction():
             apply_findings(run.system, batch, findings, embeddings)
             run.report(0, {"ids": ids, "tries": tries})
+
+
+def _ask(run: Run, batch: Batch) -> list[Finding]:
+    try:
+        return ask_about(run.system, batch)
+    except Flagged:
+        case, *others = batch.cases
+        if others or not case.neighbours:
+            raise
+        # The filter may object to a similar memory, and not to this one.
+        return ask_about(run.system, replace(batch, cases=[replace(case, neighbours=[])]))
 
 
 def _author(run: Run, memory: Memory) -> Actor:

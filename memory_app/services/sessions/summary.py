@@ -12,10 +12,12 @@ from memory_app.services.prompts import filled, prompt
 from memory_app.services.sessions.saving import lock_again, save_version
 from rollbook_core.audit.trail import Cause
 from rollbook_core.providers import chat
+from rollbook_core.providers.errors import CutOff, Flagged
 from rollbook_core.providers.models import Purpose
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import enqueue
 from rollbook_core.tenants.jobs.runner import Run
+from rollbook_core.tenants.models import Identity
 
 SUMMARISE = "session.summarise"
 DUE_AT_TURNS = 20
@@ -56,9 +58,19 @@ def summarise(run: Run) -> dict[str, Any]:
             charge = run.job.started_by
         if session is None or not part:
             return {"summarised": summarised}
-        answer = chat.ask(run.system, Purpose.SUMMARY, _prompt(session, part), charge=charge)
-        if _save(run.system, session, part, answer.value[:SUMMARY_CHARACTERS]):
+        if _save(run.system, session, part, _new_summary(run.system, session, part, charge)):
             summarised += len(part)
+
+
+def _new_summary(actor: Actor, session: Session, part: Sequence[Message], charge: Identity) -> str:
+    try:
+        answer = chat.ask(actor, Purpose.SUMMARY, _prompt(session, part), charge=charge)
+    except Flagged:
+        # These turns would be refused each time, and keep all later ones out of the summary.
+        return session.summary
+    if answer.cut_off:
+        raise CutOff("The model's summary was cut off, so the one before it stays. Another model may do better.")
+    return answer.value[:SUMMARY_CHARACTERS]
 
 
 def _is_due(session: Session) -> bool:
