@@ -10,7 +10,19 @@ from memory_app.api.messages import MessageInput
 from memory_app.api.sessions import Lifetime, SessionOutput, session_fact
 from memory_app.services.sessions.conversing import add_turn, conversation_address
 from rollbook_core.api.endpoints import Call, endpoint
-from rollbook_core.api.fields import Flag, Input, Integer, Items, Label, NoticeOutput, Number, Output, Scope, Text
+from rollbook_core.api.fields import (
+    Flag,
+    Input,
+    Integer,
+    Items,
+    Label,
+    NoticeOutput,
+    Number,
+    Output,
+    Scope,
+    Text,
+    Until,
+)
 from rollbook_core.search.searching import Notice
 
 
@@ -29,6 +41,7 @@ class BlockInput(Input):
 
 class ContextInput(BlockInput):
     query = Text(help_text="What the agent is about to answer.")
+    as_of = Until(required=False, help_text="Gives the memories, records and turns as they stood at this time.")
     session = Label(required=False, help_text="Adds its summary, its turns and its entities.")
     session_scope = Scope(required=False, help_text="The default is your home scope.")
     entities = Items(child=Label(), required=False, help_text="The records that it is about, such as `customer/acme`.")

@@ -82,6 +82,8 @@ class Piece:
     cut: bool = False
     passage: str = ""
     """Of a long body, the part that matched, which is what a cut keeps."""
+    needs: Served | None = None
+    """What has outdated it, without which it is not shown."""
     count: Count = field(default=count_tokens, compare=False)
     """`pack` sets it."""
 
@@ -189,6 +191,8 @@ def _fill(section: Section, room: int, before: Sequence[Section]) -> Section:
     for piece in section.pieces:
         still_wanted -= piece.tokens
         if not verbatim and _repeats(piece, shown, said):
+            continue
+        if piece.needs and all(piece.needs != each.served for each in taken):
             continue
         fitting: Piece | None = piece
         if piece.tokens > room:

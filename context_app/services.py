@@ -5,14 +5,17 @@ It embeds the query once, and reads in one transaction.
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 
 from context_app.packing import Block, Piece, Section, Tag, as_data, as_name, labelled, pack
 from context_app.tokenizers import check_tokenizer, counter_for
 from entities_app.models import Entity
+from entities_app.selectors.history import entity_as_of
 from entities_app.selectors.records import resolve_records, survivors
 from entities_app.selectors.showing import prompt_texts
 from knowledge_app.services import search as knowledge
@@ -20,6 +23,7 @@ from knowledge_app.services.search import Passage
 from memory_app.models import USER, Memory, Message, Session, side_of
 from memory_app.selectors.about import with_entities
 from memory_app.selectors.memories import Criteria
+from memory_app.selectors.past import last_said
 from memory_app.selectors.sessions import (
     SessionPath,
     fit_for,
@@ -39,7 +43,7 @@ from memory_app.services.sessions.keeping import own_words
 from memory_app.services.sessions.saving import NewMessage
 from memory_app.services.sessions.summary import DUE_AT_TURNS
 from rollbook_core.audit.trail import Change, Served, record, write_receipt
-from rollbook_core.base.errors import Invalid
+from rollbook_core.base.errors import Invalid, NotFound
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice
 from rollbook_core.search.vectors import NO_EMBEDDINGS
@@ -74,11 +78,16 @@ def with_passages(section: Section, passages: Sequence[str | None]) -> Section:
     return replace(section, pieces=pieces)
 
 
-def memory_section(memories: Sequence[Memory], subjects: Sequence[Entity]) -> Section:
+def memory_section(hits: Sequence[memories.Hit], subjects: Sequence[Entity], as_of: datetime | None) -> Section:
     """Load the memories `with_entities`. That one is about the block's only customer goes without saying."""
     of_type = Counter(entity.type_id for entity in subjects)
     obvious = {entity.reference: entity.name for entity in subjects if of_type[entity.type_id] == 1}
-    return Section(Tag.MEMORIES, [_memory(memory, obvious) for memory in memories])
+    pieces: dict[Memory | None, Piece] = {}
+    for hit in hits:
+        # Its successor comes after it only if the query asks for the earlier one.
+        successor = pieces.get(hit.outdated_by)
+        pieces[hit.memory] = replace(_memory(hit, obvious, as_of), needs=successor.served if successor else None)
+    return Section(Tag.MEMORIES, list(pieces.values()))
 
 
 def knowledge_section(passages: Sequence[Passage]) -> Section:
@@ -92,11 +101,13 @@ def _turn(turn: Message) -> Piece:
     return Piece(served, f"- {as_name(speaker)}: ", as_data(turn.content), turn.name)
 
 
-def _memory(memory: Memory, obvious: Mapping[str, str]) -> Piece:
+def _memory(hit: memories.Hit, obvious: Mapping[str, str], as_of: datetime | None) -> Piece:
     """`obvious` has the names of the records that the whole block is about."""
+    memory, mark = hit.memory, "earlier, probably outdated" if hit.outdated_by else ""
     others = "" if obvious.keys() >= set(memory.entities) else " and ".join(sorted(memory.entities))
     speaker = "" if memory.speaker == memory.role else memory.speaker
-    label = labelled(_voice(memory, speaker, obvious), others and f"about {others}", _day(memory.observed_at))
+    day = _day(last_said(memory, as_of))
+    label = labelled(_voice(memory, speaker, obvious), others and f"about {others}", mark, day)
     if speaker and not memory.role and not memory.content.startswith(f"{speaker}:"):
         label += f"{as_name(speaker)}: "
     served = Served(Memory.KIND, memory.public_id, memory.version)
@@ -143,6 +154,7 @@ class ContextRequest:
     min_relevance: float | None = None
     """For all that is searched for. None leaves each kind its own."""
     tokenizer: str | None = None
+    as_of: datetime | None = None
     conversing: bool = False
     """Keeps others' words out as for a session that keeps its turns, even if the session has just gone."""
 
@@ -165,7 +177,7 @@ def build_context(*, actor: Actor, request: ContextRequest, known: Written | Non
     """`known` is the request's session and record, if the actor has just written to them."""
     _check_budget(request)
     address = _address(actor, request)
-    granted = memories.granted_partitions(actor, memories.Recall(request.query, request.scopes))
+    granted = memories.granted_partitions(actor, memories.Recall(request.query, request.scopes, as_of=request.as_of))
     partitions, rows = _without_other_customers(actor, known)
     granted = granted & partitions | knowledge.granted_partitions(actor, request.collections)
     if known:
@@ -178,7 +190,7 @@ def build_context(*, actor: Actor, request: ContextRequest, known: Written | Non
         named = [known.about] if known else _named(actor, request.entities)
         session, subjects = (known.session, named) if known else _session_and_subjects(actor, address, named, notices)
         found = [
-            entity_section(actor, _readable(actor, subjects, named)),
+            entity_section(actor, _as_they_were(actor, _readable(actor, subjects, named), request.as_of)),
             *(_conversation(query, request, session, notices) if session else ()),
             _memories(query, request, session, subjects, rows, notices),
             _knowledge(query, request, notices),
@@ -282,9 +294,23 @@ def _readable(actor: Actor, subjects: list[Entity], named: list[Entity]) -> list
     return named + [readable[id] for id in others if id in readable]
 
 
+def _as_they_were(actor: Actor, records: list[Entity], moment: datetime | None) -> list[Entity]:
+    if moment is None:
+        return records
+    then = []
+    for each in records:
+        with suppress(NotFound):
+            then.append(entity_as_of(actor, each.reference, moment))
+    return then
+
+
 def _conversation(query: Query, request: ContextRequest, session: Session, notices: list[Notice]) -> list[Section]:
-    newest_first = turns_of(session, after=session.summarised_through).reverse()
-    last = newest_first[: request.wanted(one_per=100, least=DUE_AT_TURNS, most=200)]
+    wanted = request.wanted(one_per=100, least=DUE_AT_TURNS, most=200)
+    if request.as_of:
+        # The summary may tell of what was said since.
+        by_then = turns_of(session).alias(said=Coalesce("observed_at", "created_at")).filter(said__lte=request.as_of)
+        return [turn_section(Tag.LATEST_TURNS, list(by_then.reverse()[:wanted]))]
+    last = turns_of(session, after=session.summarised_through).reverse()[:wanted]
     sections = [summary_section(session), turn_section(Tag.LATEST_TURNS, list(last))]
     if session.message_count > FEW_TURNS:
         limit = request.wanted(one_per=400, least=3, most=20)
@@ -313,12 +339,14 @@ def _memories(
         request.scopes,
         criteria,
         focus=subjects,
+        as_of=request.as_of,
         limit=request.wanted(one_per=100, least=10, most=100),
         min_relevance=request.least_relevance(0),
     )
     hits, said = memories.find_memories(query, recall)
     notices += said
-    section = memory_section(with_entities(query.actor, (hit.memory for hit in hits)), subjects)
+    with_entities(query.actor, (hit.memory for hit in hits))
+    section = memory_section(hits, subjects, request.as_of)
     return with_passages(section, [hit.passage for hit in hits])
 
 

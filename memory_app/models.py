@@ -164,7 +164,7 @@ class Pair(PublicModel):
     kind = models.TextField(choices=Kind)
     likeness = models.FloatField()
     note = models.TextField(blank=True)
-    """Why the model's verdict on it was not carried out. The words are ours."""
+    """Why it is listed, or why the model's verdict on it was not carried out. The words are ours."""
     status = models.TextField(choices=Status, default=Status.OPEN)
     created_at = models.DateTimeField(default=timezone.now)
     settled_by = models.ForeignKey(Identity, models.PROTECT, null=True, related_name="+", db_index=False)

@@ -1,7 +1,7 @@
 from django.urls import URLPattern, path
 
 from memory_app.api import analysis, memories, recall, sessions, store
-from memory_app.views import listing, record
+from memory_app.views import current, listing, record
 from memory_app.views import sessions as session_pages
 from memory_app.views import tidying as analysis_pages
 
@@ -51,6 +51,8 @@ page_routes: list[URLPattern] = [
     path("memories/<id>/edit", record.edit_memory, name="memory-edit"),
     path("memories/<id>/forget", record.forget, name="memory-forget"),
     path("memories/<id>/restore", record.restore, name="memory-restore"),
+    path("memories/<id>/outdated", current.judge, name="memory-judge"),
+    path("current", current.current, name="current"),
     path("scopes", listing.tree, name="scopes"),
     path("scopes/forget", listing.forget_scope, name="scope-forget"),
     path("sessions", session_pages.session_list, name="sessions"),

@@ -64,6 +64,7 @@ _CHANGE = {
 }
 _SCOPES = _texts("Only memories in and below these paths. The default is all that you may read.")
 _COLLECTIONS = _texts("Only documents in these collections. The default is all that you may read.")
+_AS_OF = _of("string", "An RFC 3339 time, to get what held then and not what holds now.")
 _FILTER = 'as in {"tier": "gold", "seats": {"$gte": 10}}, with $ne $gt $gte $lt $lte $in $or.'
 
 _TOOLS = [
@@ -108,7 +109,8 @@ _TOOLS = [
     Tool(
         "recall",
         "Search memories by meaning and by words, best first. The best may still be unrelated: judge by the content "
-        "and by `relevance`, from 0 to 1. Where two disagree, prefer the later `observed_at`.",
+        "and by `relevance`, from 0 to 1. One with `outdated_by` has probably been replaced by that memory. Where "
+        "two disagree, prefer the later `observed_at`.",
         MemoryRecall,
         Effect.READS,
         {
@@ -119,6 +121,7 @@ _TOOLS = [
             "filter": _of("object", f"Compares metadata, {_FILTER}"),
             "since": _of("string", "Only what was observed from this RFC 3339 time on."),
             "until": _of("string", "Only what was observed up to this time."),
+            "as_of": _AS_OF,
             "limit": _of("integer", "The default is 10."),
         },
         required=("query",),
@@ -136,6 +139,7 @@ _TOOLS = [
             "min_relevance": _of("number", "From 0 to 1. Leaves out memories and passages that match less well."),
             "session": _of("string", "A session's id, if you were given one."),
             "session_scope": _of("string", "That session's scope, if you were given one."),
+            "as_of": _AS_OF,
             "scopes": _SCOPES,
             "collections": _COLLECTIONS,
         },

@@ -36,6 +36,9 @@ PARTS = {
     "date_boost": ("Date", "Multiplies if the query names its time"),
     "recency_importance_boost": ("Recency and importance", "Multiplies for a recent or important memory"),
     "newer_first": ("Newer first", "It traded places with a similar memory of another age"),
+    "outdates": ("Outdates", "The chance that it has replaced an earlier result, which brought it here"),
+    "outdated": ("Outdated", "The chance that a later memory has replaced it. This is a guess"),
+    "moved": ("Moved", "It took another result's place and score, by its topic or by a change"),
     "similarity": ("Similarity", "The composite formula's measure of meaning"),
     "recency": ("Recency", "Halves with each half-life"),
     "importance": ("Importance", "As stored"),
@@ -50,6 +53,9 @@ class RecallForm(forms.Form):
     categories = CommaList(required=False, help_text="Any one of these.")
     since = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
+    as_of = forms.DateField(
+        required=False, widget=forms.DateInput({"type": "date"}), help_text="What held on that day."
+    )
     limit = forms.IntegerField(
         required=False, min_value=1, max_value=MOST_RESULTS, widget=forms.NumberInput({"placeholder": Recall.limit})
     )
@@ -66,6 +72,9 @@ class RecallForm(forms.Form):
 
     def clean_until(self) -> datetime | None:
         return _moment(self.cleaned_data["until"], time.max)
+
+    def clean_as_of(self) -> datetime | None:
+        return _moment(self.cleaned_data["as_of"], time.max)
 
     def clean_weights(self) -> Weights | None:
         return Weights() if self.cleaned_data["weights"] else None

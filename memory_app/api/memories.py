@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 from memory_app.api.shapes import DraftInput, FieldsInput, FieldsOutput, MemoryOutput, as_draft, shown
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.about import references_of, with_entities
+from memory_app.selectors.changes import related_to
 from memory_app.selectors.memories import NEWEST_FIRST, access_memory, history, list_memories
 from memory_app.selectors.scope_tree import Branch, scope_tree
 from memory_app.services.edit import restore_memory, update_memory
@@ -53,8 +54,17 @@ class BatchInput(Input):
     memories = Items(child=DraftInput(), allow_empty=False)
 
 
+class RelatedMemoryOutput(Output):
+    id = Text()
+    content = Text()
+
+
+class RememberedOutput(MemoryOutput):
+    related = RelatedMemoryOutput(many=True, help_text="Up to three earlier memories that it may outdate or repeat.")
+
+
 class BatchOutput(Output):
-    results = MemoryOutput(many=True)
+    results = RememberedOutput(many=True)
 
 
 class RestoreInput(Input):
@@ -88,6 +98,14 @@ def _answer(call: Call, memory: Memory, status: int = 200) -> Response:
     return versioned(shown(call.actor, [memory])[0], status)
 
 
+def _with_related(call: Call, memories: list[Memory]) -> list[dict[str, Any]]:
+    related = related_to(call.actor, memories)
+    return [
+        fields | {"related": [{"id": e.earlier.public_id, "content": e.earlier.content} for e in related.get(m.id, ())]}
+        for m, fields in zip(memories, shown(call.actor, memories), strict=True)
+    ]
+
+
 class MemoryList(APIView):
     @endpoint("memory.read", query=MemoryQuery, answers={200: page_of(MemoryOutput)})
     def get(self, call: Call) -> Response:
@@ -95,14 +113,14 @@ class MemoryList(APIView):
         memories = list_memories(call.actor, **call.filters)
         return call.page(memories, NEWEST_FIRST, MemoryOutput, partial(with_entities, call.actor))
 
-    @endpoint("memory.created", body=DraftInput, answers={201: MemoryOutput, 200: MemoryOutput})
+    @endpoint("memory.created", body=DraftInput, answers={201: RememberedOutput, 200: RememberedOutput})
     def post(self, call: Call) -> Response:
         """Remember something.
 
         Repeating an active memory confirms it, and answers 200 with that one.
         """
         stored = remember(actor=call.actor, draft=as_draft(call.body))
-        return _answer(call, stored.memory, 201 if stored.created else 200)
+        return versioned(_with_related(call, [stored.memory])[0], 201 if stored.created else 200)
 
 
 class MemoryBatch(APIView):
@@ -110,7 +128,7 @@ class MemoryBatch(APIView):
     def post(self, call: Call) -> Response:
         """Remember many things, all or nothing."""
         stored = remember_many(actor=call.actor, drafts=[as_draft(body) for body in call.body["memories"]])
-        return Response({"results": shown(call.actor, [each.memory for each in stored])}, status=201)
+        return Response({"results": _with_related(call, [each.memory for each in stored])}, status=201)
 
 
 class MemoryForget(APIView):

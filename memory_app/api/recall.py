@@ -46,6 +46,7 @@ class RecallInput(Input):
     entities = Items(child=Text(), required=False, help_text="Only memories about any one of these.")
     since = Time(required=False)
     until = Until(required=False)
+    as_of = Until(required=False, help_text="Answers with what held at this time, by `observed_at`.")
     limit = Limit(default=10)
     min_relevance = Number(default=0, min_value=0, max_value=1)
     weights = WeightsInput(required=False, help_text="Selects the composite formula.")
@@ -57,6 +58,7 @@ class HitOutput(MemoryOutput):
     score = Number(help_text="Orders the results. It is relative to the best hit, so do not threshold it.")
     relevance = Number(help_text="From 0 to 1.")
     passage = Text(required=False, help_text="Of a long memory, the part that matched.")
+    outdated_by = Text(allow_null=True, help_text="A later result that has probably replaced it. This is a guess.")
     explain = serializers.DictField(child=Number(allow_null=True), required=False)
 
 
@@ -86,4 +88,5 @@ def _scores(hit: Hit, explain: bool) -> dict[str, Any]:
     scores: dict[str, Any] = {"score": hit.ranked.score, "relevance": hit.ranked.relevance} | (
         {"passage": hit.passage} if hit.passage else {}
     )
+    scores["outdated_by"] = hit.outdated_by and hit.outdated_by.public_id
     return {**scores, "explain": hit.ranked.explain()} if explain else scores

@@ -10,8 +10,9 @@ from django.utils import timezone
 from memory_app.language.details import content_words, figures, negated, other_subjects
 from memory_app.models import Memory, Pair
 from memory_app.selectors.about import subjects_of
+from memory_app.selectors.changes import likely_outdated
 from memory_app.selectors.memories import access_memory
-from memory_app.selectors.neighbours import Reading, find_neighbours
+from memory_app.selectors.neighbours import Reading, comparable, find_neighbours
 from memory_app.selectors.tidying import access_pair, list_pairs, uncompared
 from memory_app.services.edit import lock_memory
 from memory_app.services.fields import clean_fields, fingerprint
@@ -197,7 +198,7 @@ def compare_batch(*, actor: Actor) -> int:
             return 0
         privacy = Q(private=True, author=head.author_id) if head.private else Q(private=False)
         memories = list(waiting.filter(privacy, scope=head.scope)[:BATCH])
-    reading = embedders_reading(actor, memories)
+    reading, guesses = embedders_reading(actor, memories), likely_outdated(actor, memories)
     with actor.transaction():
         neighbours = find_neighbours(actor, memories, [head.scope], reading, LISTED_LIKENESS)
         pairs = {}
@@ -206,6 +207,9 @@ def compare_batch(*, actor: Actor) -> int:
             rivals = [n for n in neighbours.get(memory.id, ()) if not other_subjects(memory.content, n.memory.content)]
             if rivals:
                 pairs[memory.id] = new_pair(memory, rivals[0].memory, rivals[0].likeness)
+            elif (guess := guesses.get(memory.id)) and comparable(guess.earlier):
+                pairs[memory.id] = new_pair(memory, guess.earlier, min(max(guess.likeness, 0), 1))
+                pairs[memory.id].note = "The newer one has probably outdated the older."
         lock_scopes([head.scope])
         versions = dict(Memory.objects.filter(id__in=[each.id for each in memories]).values_list("id", "version"))
         current = {memory.id for memory in memories if versions.get(memory.id) == memory.version}

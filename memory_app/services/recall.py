@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 
 from django.db.models import Q
@@ -9,17 +10,21 @@ from django.utils import timezone
 
 from entities_app.models import Entity
 from entities_app.selectors.naming import NAMES_A_RECORD
+from memory_app.changes.following import Followed, asks_about_the_past, linked, trail_of
+from memory_app.changes.model import model_for
+from memory_app.changes.subjects import may_outdate
 from memory_app.models import Memory
 from memory_app.privacy import clearance_of
 from memory_app.selectors.about import about_named, about_references, apart_from_others
-from memory_app.selectors.memories import Criteria, active_among, expired_ids, memories_in
+from memory_app.selectors.memories import Criteria, active_among, expired_ids, memories_in, with_links
+from memory_app.selectors.past import held_at, last_said, past_partitions
 from memory_app.services.deep_recall import explore, fuse
 from rollbook_core.audit.trail import Served, write_receipt
 from rollbook_core.base.sql import by_index
 from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked, Weights
-from rollbook_core.search.searching import Notice, Results, search
+from rollbook_core.search.searching import Notice, search
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import clean_scope, within
 
@@ -38,6 +43,8 @@ class Recall:
     min_relevance: float = 0
     weights: Weights | None = None
     deep: bool = False
+    as_of: datetime | None = None
+    """Answers with what held then, superseded since or not."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,8 @@ class Hit:
     ranked: Ranked
     passage: str | None = None
     """Of a long memory, the part that matched."""
+    outdated_by: Memory | None = None
+    """A guess."""
 
 
 @dataclass(frozen=True)
@@ -68,25 +77,44 @@ def recall(*, actor: Actor, request: Recall) -> Recalled:
 
 def _recall_deeply(actor: Actor, request: Recall) -> Recalled:
     notices: list[Notice] = []
-    found: dict[int, str | None] = {}
+    found: dict[int, Hit] = {}
 
     def rank(text: str) -> list[Ranked]:
         query = prepare_query(actor, text, granted_partitions(actor, request))
         with actor.transaction(by_index=True):
             hits, more = find_memories(query, request)
         notices.extend(more)
-        found.update({hit.memory.id: found.get(hit.memory.id) or hit.passage for hit in hits})
+        for hit in hits:
+            seen = found.get(hit.memory.id, hit)
+            found[hit.memory.id] = replace(
+                hit, passage=seen.passage or hit.passage, outdated_by=seen.outdated_by or hit.outdated_by
+            )
         return [hit.ranked for hit in hits]
 
     explored = explore(actor, request.query, rank)
     fused = fuse(list(explored.rankings.values()), rescale=request.weights is None)
     with actor.transaction(by_index=True):
         # The model takes its time. What has been forgotten or moved away meanwhile is not served.
-        memories = active_among(actor, _scopes(actor, request), list(found))
-        hits = [Hit(memories[each.item], each, found[each.item]) for each in fused if each.item in memories]
-        hits = hits[: request.limit]
+        memories = _fetch(actor, request, list(found))
+        hits = [replace(found[e.item], memory=memories[e.item], ranked=e) for e in fused if e.item in memories]
+        hits = _successors_first(hits, request)[: request.limit]
         receipt = _receipt(actor, request, hits)
     return Recalled(hits, list(dict.fromkeys([*notices, *explored.notices])), receipt, list(explored.rankings))
+
+
+def _successors_first(hits: Sequence[Hit], request: Recall) -> list[Hit]:
+    """Fusing several searches may have parted a memory from its successor. Scores stay in their places."""
+    by_id = {hit.memory.id: hit for hit in hits}
+    links = {id: hit.outdated_by.id for id, hit in by_id.items() if hit.outdated_by and hit.outdated_by.id in by_id}
+    order = linked(list(by_id), links, set(links) if asks_about_the_past(request.query) else set())
+    return [
+        replace(
+            by_id[id],
+            ranked=replace(by_id[id].ranked, score=place.ranked.score),
+            outdated_by=by_id[id].outdated_by if id in links else None,
+        )
+        for id, place in zip(order, hits, strict=True)
+    ]
 
 
 def _receipt(actor: Actor, request: Recall, hits: Sequence[Hit]) -> str:
@@ -95,24 +123,31 @@ def _receipt(actor: Actor, request: Recall, hits: Sequence[Hit]) -> str:
 
 
 def granted_partitions(actor: Actor, request: Recall) -> Q:
-    return Q(kind=Memory.KIND) & within("name", _scopes(actor, request)) & clearance_of(actor).partitions()
+    scopes = _scopes(actor, request)
+    names = within("name", scopes) | past_partitions(scopes) if request.as_of else within("name", scopes)
+    return Q(kind=Memory.KIND) & names & clearance_of(actor).partitions()
 
 
 def find_memories(query: Query, request: Recall) -> tuple[list[Hit], list[Notice]]:
     """Search inside the caller's transaction or statements. The caller writes the receipt."""
     with by_index():
         narrowing = narrowing_for(query, request)
-        results, memories = _search(query, request, narrowing)
+        found, memories, notices = _search(query, request, narrowing)
         # Few searches meet a memory that has expired and is not swept yet, so only those ask which have.
-        if len(memories) < len(results.hits) and (expired := expired_ids(timezone.now())):
-            results, memories = _search(query, request, replace(narrowing, without=expired))
-    found = [(memories[hit.item], hit) for hit in results.hits if hit.item in memories]
-    return [
-        Hit(memory, hit, query.passage(memory.content, hit.part_meanings)) for memory, hit in found
-    ], results.notices
+        if any(each.ranked.item not in memories for each in found) and (expired := expired_ids(timezone.now())):
+            found, memories, notices = _search(query, request, replace(narrowing, without=expired))
+    hits = []
+    for each in found:
+        if memory := memories.get(each.ranked.item):
+            passage = query.passage(memory.content, each.ranked.part_meanings)
+            hits.append(Hit(memory, each.ranked, passage, memories.get(each.outdated_by or 0)))
+    return hits, notices
 
 
-def _search(query: Query, request: Recall, narrowing: SearchFilter) -> tuple[Results, dict[int, Memory]]:
+def _search(
+    query: Query, request: Recall, narrowing: SearchFilter
+) -> tuple[list[Followed], dict[int, Memory], list[Notice]]:
+    """The results with the memories that have outdated them. One statement fetches both."""
     results = search(
         query,
         Memory.KIND,
@@ -121,7 +156,33 @@ def _search(query: Query, request: Recall, narrowing: SearchFilter) -> tuple[Res
         min_relevance=request.min_relevance,
         weights=request.weights,
     )
-    return results, active_among(query.actor, _scopes(query.actor, request), results.items) if results.hits else {}
+    trail = None
+    if results.hits and len(results.rankings) == 1 and (meaning := results.rankings[0].question.meaning):
+        trail = trail_of(results.rankings[0], model_for(meaning.calibration), _said_again_since(request, narrowing))
+    if trail is None:
+        return list(map(Followed, results.hits)), _fetch(query.actor, request, results.items), results.notices
+    memories = _fetch(query.actor, request, list({*results.items, *trail.items}))
+
+    def compatible(earlier: int, later: int) -> bool:
+        return {earlier, later} <= memories.keys() and may_outdate(memories[earlier], memories[later], query.text)
+
+    keep_order = request.weights is not None
+    found = trail.arrange(results.hits, compatible, least_relevance=request.min_relevance, keep_order=keep_order)
+    return found[: request.limit], memories, results.notices
+
+
+def _said_again_since(request: Recall, narrowing: SearchFilter) -> dict[int, float]:
+    """The index has only the last time that a memory was said, which may be after `as_of`."""
+    if request.as_of is None or narrowing.only is None:
+        return {}
+    repeated = narrowing.only.filter(observed_at__gt=request.as_of).only("observed_at", "observed_before")
+    return {memory.id: last_said(memory, request.as_of).timestamp() for memory in repeated}
+
+
+def _fetch(actor: Actor, request: Recall, ids: Sequence[int]) -> dict[int, Memory]:
+    if ids and request.as_of:
+        return with_links(memories_in(actor, _scopes(actor, request)).filter(held_at(request.as_of))).in_bulk(ids)
+    return active_among(actor, _scopes(actor, request), ids) if ids else {}
 
 
 def narrowing_for(query: Query, request: Recall) -> SearchFilter:
@@ -130,8 +191,9 @@ def narrowing_for(query: Query, request: Recall) -> SearchFilter:
     if request.entities:
         condition &= about_references(actor, request.entities)
     named = partial(about_named, actor, list(query.names) if query.names_known else [], request.focus)
-    if condition or actor.narrowed:
-        only = memories_in(actor, _scopes(actor, request)).filter(condition, status=Memory.Status.ACTIVE)
+    if condition or actor.narrowed or request.as_of:
+        held = held_at(request.as_of) if request.as_of else Q(status=Memory.Status.ACTIVE)
+        only = memories_in(actor, _scopes(actor, request)).filter(condition, held)
         return SearchFilter(only=only, labels=request.criteria.labels(), named=named)
     # The partitions hold exactly the active memories that the actor may read, until some of them expire.
     return SearchFilter(named=named)

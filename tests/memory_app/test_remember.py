@@ -22,6 +22,7 @@ def test_a_bare_memory_gets_its_defaults_and_can_be_recalled_at_once(agent):
         "thread": None,
         "speaker": None,
         "fact": None,
+        "related": [],
         "valid_until": None,
         "entities": [],
         "status": "active",
@@ -35,7 +36,7 @@ def test_a_bare_memory_gets_its_defaults_and_can_be_recalled_at_once(agent):
         "created_at": memory["created_at"],
         "updated_at": memory["created_at"],
     }
-    assert agent.get(f"/memories/{memory['id']}") == memory
+    assert agent.get(f"/memories/{memory['id']}") | {"related": []} == memory
     assert agent.recall("when is staging wiped?") == [memory["content"]]
 
 

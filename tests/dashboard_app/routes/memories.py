@@ -8,6 +8,7 @@ ROWS = [
     get("viewer", "memories"),
     get("viewer", "memories/{memory}"),
     get("viewer", "scopes"),
+    get("viewer", "current?scope=/shared"),
     get("viewer", "playground?query=tea"),
     get("viewer", "playground/context?query=tea"),
     post("admin", "playground/context/tokenizer", tokenizer="gpt2"),
@@ -17,9 +18,11 @@ ROWS = [
     *form("editor", "memories/{memory}/edit?field=content", content="Tea at six.", version=1, opened=1),
     post("editor", "memories/{memory}/forget", version=2),
     post("editor", "memories/{memory}/restore", version=3, to=1),
+    post("editor", "memories/{outdated}/outdated", by="{memory}", outdated="true"),
     *form("editor", "scopes/forget?scope=/shared", reason="Done with it"),
 ]
 
 
 def furnish(team, member):
-    return {"memory": team.admin.remember("Tea at four.", scope="/shared")["id"]}
+    outdated, memory = (team.admin.remember(text, scope="/shared")["id"] for text in ("Tea at noon.", "Tea at four."))
+    return {"memory": memory, "outdated": outdated}

@@ -1,0 +1,1 @@
+"""Guessing which memory outdates which, from the index alone. docs/changes.md explains it."""

@@ -1,0 +1,79 @@
+"""Whether one memory could outdate another at all, by what their rows say."""
+
+import regex
+
+from memory_app.changes.topics import lexicon
+from memory_app.models import Memory
+from rollbook_core.search import stopwords
+from rollbook_core.search.words import normalise
+
+_LABEL = regex.compile(r"(\p{L}[\p{L}\p{M} ]{0,20}?)[:：](?!//)")
+_OPENING_NAME = regex.compile(
+    r"(?:(?:Anh|Chị|Cô|Ông|Bà|Mrs?\.?|Ms\.?) (?=\p{Lu}))?(\p{Lu}[\p{Ll}\p{M}]+)(?<!ed|ing|ly)\b"
+)
+_OPENING_RELATIVE = regex.compile(
+    r"(?:[^:：]{1,20}[:：] ?)?(?:(?:my|our|his|her|their|the (?:user|customer)'s|an?) (?:\w+ )?"
+    r"|(?:我|他|她|客户)们?家?的?|[đc]\w+ )?"
+    r"(?P<who>(?:(?:grand)?(?:mother|father|son|daughter|parents|ma|pa)|m[ou]m|dad|brother|sister|wife|husband|partner"
+    r"|(?:girl|boy)?friend|cousin|aunt|uncle|nephew|niece|neighbou?r|colleague|co-?worker|(?:room|flat)mate|competitor"
+    r"|mẹ|má|bố|(?:anh|chị|em|con) (?:trai|gái|họ)|(?:ba|anh|chị|em|ông|bà|cháu|bạn) (?:tôi|thân)|bạn mình"
+    r"|vợ(?! chồng)|chồng"
+    r"|hàng xóm|đồng nghiệp)\b|[妈媽爸哥姐弟妹]|[父母]亲|老[婆公]|妻子|丈夫|儿子|女儿|朋友|闺蜜|邻居|同事|室友)"
+    r"(?! and (?:i|me)\b| và tôi| với tôi|[和跟]我)"
+)
+_POINTS_BACK = regex.compile(r".*\b(?:gave|bought|got|moved|drives|made) (?:me|us)\b|.*(?:cho (?:tôi|mình)|给我)")
+_NO_NAMES = frozenset(
+    {
+        "customer",
+        "client",
+        "user",
+        "patient",
+        "please",
+        "note",
+        "tôi",
+        "mình",
+        "em",
+        "anh",
+        "chị",
+        "khách",
+        "chúng",
+        "bên",
+    }
+)
+
+
+def may_outdate(earlier: Memory, later: Memory, question: str | None = None) -> bool:
+    if later.public_id in earlier.holds_despite or earlier.scope != later.scope or earlier.is_item or later.is_item:
+        return False
+    if earlier.fact and later.fact and earlier.fact != later.fact:
+        return False
+    if (earlier.about or later.about) and set(earlier.about).isdisjoint(later.about):
+        return False
+    if _relative(earlier.content, later.content) or _relative(later.content, earlier.content):
+        return False
+    # Both sides of a session speak of its user: "I have refunded it" outdates "I am still waiting".
+    if earlier.role and later.role:
+        return True
+    if earlier.speaker and later.speaker and earlier.speaker != later.speaker:
+        return False
+    return not about_different_people(earlier.content, later.content, question)
+
+
+def about_different_people(earlier: str, later: str, question: str | None) -> bool:
+    """Whether each opens with a name that the other lacks. If there is a question, it must confirm the first name."""
+    for pattern in (_LABEL, _OPENING_NAME):
+        one, other = (normalise(found[1]) if (found := pattern.match(text)) else "" for text in (earlier, later))
+        if one and other and one not in normalise(later) and other not in normalise(earlier):
+            confirmed = pattern is _LABEL or question is None or one in normalise(question)
+            return confirmed and _is_name(one) and _is_name(other)
+    return False
+
+
+def _relative(text: str, other: str) -> bool:
+    """Whether the text opens with someone near its speaker, such as "my mother", whom the other does not speak of."""
+    found = _OPENING_RELATIVE.match(normalise(text[:100]))
+    return bool(found and found["who"] not in normalise(other) and not _POINTS_BACK.match(normalise(text)))
+
+
+def _is_name(word: str) -> bool:
+    return not (word in _NO_NAMES or word in stopwords.ENGLISH or lexicon().knows(word))

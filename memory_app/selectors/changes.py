@@ -1,0 +1,172 @@
+"""What a memory may outdate, and what is current among several. These may call an embedder: use no transaction."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from memory_app.changes.model import Array, model_for
+from memory_app.changes.replacing import LIKELY, Predecessor, predecessors
+from memory_app.changes.subjects import may_outdate
+from memory_app.models import USER, Memory, MemoryLink, by_age
+from memory_app.privacy import private_to
+from memory_app.selectors.memories import NEWEST_FIRST, memories_in, with_links
+from rollbook_core.base.sql import numbers, select
+from rollbook_core.providers.calibration import calibration_of
+from rollbook_core.providers.embedders import embedder_for
+from rollbook_core.providers.embedding import EmbedderUnavailable
+from rollbook_core.search.arrays import PACKED_ENTRIES, RecordArrays
+from rollbook_core.search.cache import records_of
+from rollbook_core.search.partitions import granted_groups
+from rollbook_core.search.ranking import LEAST_TRUST
+from rollbook_core.search.vectors import model_id
+from rollbook_core.tenants.actors import Actor
+
+MOST_RELATED = 3
+# An agent judges these for itself, so a small chance is enough.
+RELATED_ODDS, RELATED_LIKENESS = 0.04, 0.6
+# In a scope too large for the cache, a memory meets this many of the latest, and as many about its records.
+WINDOW = 300
+MOST_CURRENT = 200
+MOST_EARLIER = 20
+
+_SOME_ENTRIES = PACKED_ENTRIES.format(
+    entries="SELECT * FROM search_entry WHERE kind = %(kind)s AND item = ANY(%(items)s::bigint[])"
+)
+
+
+@dataclass(frozen=True)
+class Guess:
+    earlier: Memory
+    odds: float
+    likeness: float
+
+
+def related_to(actor: Actor, memories: Sequence[Memory]) -> dict[int, list[Guess]]:
+    """For each, a few earlier memories of its scope and privacy that it may outdate or repeat, the likeliest first."""
+    try:
+        embedder = embedder_for(actor)
+        model = model_for(calibration_of(embedder))
+    except EmbedderUnavailable:
+        return {}
+    partitions = defaultdict(list)
+    for memory in memories:
+        if memory.status == Memory.Status.ACTIVE and not memory.is_item:
+            partitions[memory.scope, private_to(memory)].append(memory)
+    found: dict[Memory, list[Predecessor]] = {}
+    with actor.statements():
+        about = _linked(memories)
+        for (scope, owner), own in partitions.items():
+            records = _records(actor, scope, owner, own, about, model_id(embedder))
+            for memory, row, allowed in _places(records, own, about):
+                near = predecessors(records, row, allowed, model, embedder.trust(memory.content) >= LEAST_TRUST)
+                likely = [each for each in near if each.odds >= RELATED_ODDS or each.likeness >= RELATED_LIKENESS]
+                found[memory] = likely[: 2 * MOST_RELATED]
+        wanted = {each.item for near in found.values() for each in near}
+        readable = memories_in(actor, actor.grants.readable).filter(status=Memory.Status.ACTIVE)
+        rows = readable.select_related("author").in_bulk(wanted)
+    return {
+        memory.id: [
+            Guess(rows[each.item], each.odds, each.likeness)
+            for each in near
+            if each.item in rows and may_outdate(rows[each.item], memory)
+        ][:MOST_RELATED]
+        for memory, near in found.items()
+    }
+
+
+def likely_outdated(actor: Actor, memories: Sequence[Memory]) -> dict[int, Guess]:
+    """By memory, the one that it has probably outdated, if there is one."""
+    return {id: near[0] for id, near in related_to(actor, memories).items() if near and near[0].odds >= LIKELY}
+
+
+def _linked(memories: Sequence[Memory]) -> dict[str, list[int]]:
+    """By each record that these are about, the memories about it in their scopes, oldest first."""
+    linked = defaultdict(list)
+    if records := {id for memory in memories for id in memory.about}:
+        links = MemoryLink.objects.filter(entity__public_id__in=records, memory__scope__in={m.scope for m in memories})
+        for record, memory in links.order_by("memory").values_list("entity__public_id", "memory"):
+            linked[record].append(memory)
+    return linked
+
+
+def _records(
+    actor: Actor, scope: str, owner: int, memories: Sequence[Memory], about: dict[str, list[int]], model: int
+) -> RecordArrays:
+    groups, _ = granted_groups(Q(kind=Memory.KIND, name=scope, private_to=owner), "NULL", [])
+    if groups and (held := records_of(groups[0], model)) is not None:
+        return held
+    latest = memories_in(actor, [scope]).filter(scope=scope, status=Memory.Status.ACTIVE).order_by(*NEWEST_FIRST)
+    items = {*latest.values_list("id", flat=True)[:WINDOW], *(memory.id for memory in memories)}
+    items.update(item for memory in memories for id in memory.about for item in about[id][-WINDOW:])
+    (packed,) = select(_SOME_ENTRIES, {"kind": Memory.KIND, "items": numbers(items), "model": model})
+    return RecordArrays.unpack(*packed)
+
+
+def _places(
+    records: RecordArrays, memories: Sequence[Memory], about: dict[str, list[int]]
+) -> Iterator[tuple[Memory, int, Array]]:
+    """Each memory that has a vector, with its row and the rows that it is compared with."""
+    for memory in memories:
+        for row in ((records.item == memory.id) & records.embedded).nonzero()[0].tolist():
+            allowed = records.facts["partition"] == records.facts["partition"][row]
+            if memory.about:
+                allowed &= np.isin(records.item, [item for id in memory.about for item in about[id]])
+            yield memory, row, allowed
+
+
+@dataclass(frozen=True)
+class Earlier:
+    memory: Memory
+    outdated_by: Memory | None = None
+    """If it is still active, and only guessed to be outdated."""
+
+
+@dataclass(frozen=True)
+class Current:
+    memory: Memory
+    earlier: list[Earlier] = field(default_factory=list)
+
+    @property
+    def guessed(self) -> bool:
+        return any(each.outdated_by for each in self.earlier)
+
+
+def current_among(actor: Actor, active: QuerySet[Memory]) -> list[Current]:
+    """The latest of these, each with its earlier values. Those that have any come first.
+
+    A turn of a session is here only if it has an earlier value.
+    """
+    with actor.transaction():
+        latest = active.filter(role__in=["", USER], key=None).order_by(*NEWEST_FIRST)
+        memories = list(latest[:MOST_CURRENT])
+    guesses = likely_outdated(actor, memories)
+    replaced: dict[int, list[Earlier]] = defaultdict(list)
+    folded: set[int] = set()
+    for memory in memories:
+        if (guess := guesses.get(memory.id)) and guess.earlier.id not in folded:
+            replaced[memory.id].append(Earlier(guess.earlier, memory))
+            folded.add(guess.earlier.id)
+    with actor.transaction():
+        superseded = memories_in(actor, actor.grants.readable).filter(status=Memory.Status.SUPERSEDED)
+        successors = folded | {memory.id for memory in memories}
+        for _ in range(MOST_EARLIER):
+            step = list(with_links(superseded).filter(superseded_by__in=successors)[: MOST_CURRENT * MOST_EARLIER])
+            for memory in step:
+                replaced[memory.superseded_by_id or 0].append(Earlier(memory))
+            successors = {memory.id for memory in step}
+
+    def before(memory: Memory) -> Iterator[Earlier]:
+        for each in replaced[memory.id]:
+            yield each
+            yield from before(each.memory)
+
+    current = [Current(memory, _newest_first(before(memory))) for memory in memories if memory.id not in folded]
+    return sorted((each for each in current if each.earlier or not each.memory.is_turn), key=lambda c: not c.earlier)
+
+
+def _newest_first(values: Iterator[Earlier]) -> list[Earlier]:
+    by_memory = {each.memory: each for each in values}
+    return [by_memory[memory] for memory in reversed(by_age(*by_memory))]
