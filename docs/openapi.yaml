@@ -56,6 +56,12 @@ paths:
       description: By default it writes in `/agent/<name>` and `/shared`, and on every
         entity type.
       summary: Create an agent and its first key
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
       tags:
       - agents
       requestBody:
@@ -88,6 +94,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
         '413':
           $ref: '#/components/responses/Problem413'
         '415':
@@ -251,6 +259,11 @@ paths:
       description: Give an agent another key.
       summary: Give an agent another key
       parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
       - in: path
         name: name
         schema:
@@ -285,6 +298,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
         '413':
           $ref: '#/components/responses/Problem413'
         '415':
@@ -347,6 +362,11 @@ paths:
       description: Replace a key with one that lives as long.
       summary: Replace a key with one that lives as long
       parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
       - in: path
         name: id
         schema:
@@ -386,6 +406,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
         '413':
           $ref: '#/components/responses/Problem413'
         '415':
@@ -3302,6 +3324,12 @@ paths:
         to one customer.
       summary: Mint yourself a short-lived, narrower key, to pin one conversation
         to one customer
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
       tags:
       - keys
       requestBody:
@@ -3332,6 +3360,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
         '413':
           $ref: '#/components/responses/Problem413'
         '415':
@@ -3620,7 +3650,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/MemoryOutput'
+                $ref: '#/components/schemas/RememberedOutput'
           description: Created
           headers:
             X-Request-Id:
@@ -3631,7 +3661,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/MemoryOutput'
+                $ref: '#/components/schemas/RememberedOutput'
           description: OK
           headers:
             X-Request-Id:
@@ -6495,7 +6525,7 @@ components:
         results:
           type: array
           items:
-            $ref: '#/components/schemas/MemoryOutput'
+            $ref: '#/components/schemas/RememberedOutput'
       required:
       - results
     BranchOutput:
@@ -6730,6 +6760,11 @@ components:
           type: string
           minLength: 1
           description: What the agent is about to answer.
+        as_of:
+          type: string
+          format: date-time
+          description: Gives the memories, records and turns as they stood at this
+            time.
         session:
           type: string
           minLength: 1
@@ -8092,6 +8127,10 @@ components:
         passage:
           type: string
           description: Of a long memory, the part that matched.
+        outdated_by:
+          type: string
+          nullable: true
+          description: A later result that has probably replaced it. This is a guess.
         explain:
           type: object
           additionalProperties:
@@ -8111,6 +8150,7 @@ components:
       - key
       - metadata
       - observed_at
+      - outdated_by
       - private
       - relevance
       - scope
@@ -8615,6 +8655,9 @@ components:
           type: number
           format: double
           description: From 0 to 1.
+        passage:
+          type: string
+          description: Of a long message, the part that matched.
       required:
       - author
       - content
@@ -9582,6 +9625,10 @@ components:
         until:
           type: string
           format: date-time
+        as_of:
+          type: string
+          format: date-time
+          description: Answers with what held at this time, by `observed_at`.
         limit:
           type: integer
           default: 10
@@ -9709,6 +9756,16 @@ components:
       - pages
       - removed
       - updated
+    RelatedMemoryOutput:
+      type: object
+      properties:
+        id:
+          type: string
+        content:
+          type: string
+      required:
+      - content
+      - id
     RelatedOutput:
       type: object
       properties:
@@ -9786,6 +9843,123 @@ components:
       required:
       - next
       - results
+    RememberedOutput:
+      type: object
+      properties:
+        content:
+          type: string
+        scope:
+          type: string
+        categories:
+          type: array
+          items:
+            type: string
+        importance:
+          type: number
+          format: double
+        metadata:
+          type: object
+          additionalProperties: {}
+        source:
+          type: string
+          nullable: true
+        private:
+          type: boolean
+        observed_at:
+          type: string
+          format: date-time
+        expires_at:
+          type: string
+          format: date-time
+          nullable: true
+        thread:
+          type: string
+          nullable: true
+        speaker:
+          type: string
+          nullable: true
+        fact:
+          type: string
+          nullable: true
+        entities:
+          type: array
+          items:
+            type: string
+        key:
+          type: string
+          nullable: true
+          description: Only a store item has a key and a value.
+        value:
+          type: object
+          additionalProperties: {}
+          nullable: true
+        status:
+          enum:
+          - active
+          - superseded
+          - archived
+          - forgotten
+          type: string
+          x-spec-enum-id: 3dc0ce4014bdffba
+        valid_until:
+          type: string
+          format: date-time
+          nullable: true
+          description: When a superseded memory stopped holding.
+        version:
+          type: integer
+        id:
+          type: string
+        author:
+          type: string
+        superseded_by:
+          type: string
+          nullable: true
+        analysis:
+          enum:
+          - none
+          - pending
+          - done
+          - failed
+          type: string
+          x-spec-enum-id: 0289a0b83074fb7b
+        analysis_error:
+          type: string
+          nullable: true
+          description: Why analysis failed.
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+        related:
+          type: array
+          items:
+            $ref: '#/components/schemas/RelatedMemoryOutput'
+          description: Up to three earlier memories that it may outdate or repeat.
+      required:
+      - analysis
+      - author
+      - categories
+      - content
+      - created_at
+      - entities
+      - expires_at
+      - id
+      - importance
+      - key
+      - metadata
+      - observed_at
+      - private
+      - related
+      - scope
+      - status
+      - superseded_by
+      - updated_at
+      - valid_until
+      - value
+      - version
     ReplacementInputRequest:
       type: object
       properties:
