@@ -1,6 +1,6 @@
 """The app's kinds of data: types, records, proposals, and files staged for import."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Q
@@ -22,7 +22,9 @@ from entities_app.selectors.proposals import list_proposals
 from entities_app.selectors.records import readable_records, readable_types
 from entities_app.selectors.showing import load_links, shown_attributes
 from entities_app.services.erasing import RecordEraser, UploadEraser
+from entities_app.services.personal import record_sections
 from entities_app.services.saving import add_lookups, text_of
+from entities_app.services.striking import strike_proposal, strike_record
 from entities_app.services.undoing import undo_records
 from entities_app.values.comparing import folded
 from entities_app.values.fields import ATTRIBUTE, field_lines
@@ -31,6 +33,7 @@ from rollbook_core.audit.selectors import AsServed, Difference, ServedStatus, at
 from rollbook_core.base.paging import by_key
 from rollbook_core.base.text import clean_name
 from rollbook_core.kinds import DataKind, Indexed, Naming, Total, register
+from rollbook_core.kinds.erasing import Review, among
 from rollbook_core.kinds.tables import IN_FLIGHT, REBUILT, VERSION, Table, in_batches, require_clean
 from rollbook_core.search.indexing import Record
 from rollbook_core.tenants.actors import Actor
@@ -86,9 +89,9 @@ def _index_records(actor: Actor) -> Iterator[tuple[list[Record], str]]:
         yield [Record(entity.id, text_of(entity), entity.type.name) for entity in entities], ""
 
 
-def _records_users_text() -> Iterator[tuple[str, Any]]:
+def _records_users_text(ids: Collection[str] | None) -> Iterator[tuple[str, Any]]:
     columns = ("entity__public_id", "state", "entity__key", "source", "reason")
-    for id, state, *more in by_key(EntityVersion.objects.values_list(*columns)):
+    for id, state, *more in by_key(among(EntityVersion.objects.all(), ids, "entity").values_list(*columns)):
         yield id, [state["name"], state["aliases"], list(state["attributes"].values()), more]
 
 
@@ -124,6 +127,7 @@ RECORDS = DataKind(
     total=Total("Records", "Entities", Q(survivor=None)),
     indexed=Indexed(_records_again, _index_records),
     users_text=_records_users_text,
+    review=Review(strike=strike_record),
     as_served=_records_served,
     differences=_differences,
     tables=[
@@ -138,6 +142,7 @@ RECORDS = DataKind(
         Table("entity_versions", EntityVersion, f"entity {VERSION} override"),
         Table("distinct_entities", DistinctPair, "first second"),
     ],
+    personal=record_sections,
     left_out={EntityValue: REBUILT, EntityHandle: REBUILT},
     undo=undo_records,
     undone_value=_undone_value,
@@ -151,9 +156,9 @@ RECORDS = DataKind(
 )
 
 
-def _proposals_users_text() -> Iterator[tuple[str, Any]]:
-    proposals = Proposal.objects.values_list("public_id", "change", "before", "source", "reason", "decision_reason")
-    for id, change, before, *more in by_key(proposals):
+def _proposals_users_text(ids: Collection[str] | None) -> Iterator[tuple[str, Any]]:
+    columns = ("public_id", "change", "before", "source", "reason", "decision_reason")
+    for id, change, before, *more in by_key(among(Proposal.objects.all(), ids).values_list(*columns)):
         yield id, [list(change.values()), list(before.values()), more]
 
 
@@ -163,6 +168,7 @@ PROPOSALS = DataKind(
     visible=list_proposals,
     naming=Naming("entity__name", "entity", ("entity__type__name", "entity__key")),
     users_text=_proposals_users_text,
+    review=Review(strike=strike_proposal),
     tables=[
         Table(
             "proposals",

@@ -1,11 +1,16 @@
 """The routes of the trail, receipts, undo and erasure."""
 
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from governance_app.selectors import served
 from governance_app.services.erasure import ErasureRequest, start_erasure
+from governance_app.services.personal import as_download, export_person
+from governance_app.services.review import access_erasure, review_rows, start_review
 from governance_app.services.undo import UndoRequest, start_undo
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import (
@@ -26,6 +31,7 @@ from rollbook_core.api.schema import page_of
 from rollbook_core.audit import selectors
 from rollbook_core.audit.models import Event
 from rollbook_core.audit.verifying import Tampering, verify
+from rollbook_core.base.errors import Invalid
 
 
 class EventQuery(PageQuery):
@@ -139,6 +145,7 @@ class ErasureInput(Input):
     scope = Scope(required=False, help_text="All memories and sessions in and below it.")
     memories = Items(child=Text(), required=False, help_text="Ids.")
     documents = Items(child=Text(), required=False, help_text="Ids.")
+    sessions = Items(child=Text(), required=False, help_text="`ses_…` uids. What came from them goes too.")
     reason = OptionalText(max_length=500, help_text="Such as a ticket's number. It is dropped if it names the erased.")
     dry_run = Flag(default=False)
 
@@ -151,12 +158,72 @@ class ErasureList(APIView):
         return Response(JobOutput(job).data, status=202)
 
 
+class ExcerptOutput(Output):
+    before = Text(allow_blank=True)
+    words = Text()
+    after = Text(allow_blank=True)
+
+
+class ReviewRowOutput(Output):
+    kind = Text()
+    id = Text()
+    why = serializers.ChoiceField(["names", "partly", "source", "derived", "merged"])
+    outcome = Text(allow_null=True, help_text="`struck`, `erased`, `kept` or `gone`. Null while it waits.")
+    words = ExcerptOutput(many=True, help_text="In place. Empty for an item that you may not read.")
+    actions = serializers.ListField(child=Text(), help_text="Of `strike`, `erase` and `keep`, those that it takes.")
+    stuck = serializers.BooleanField(help_text="Striking has left words in its scope, its id or its grants.")
+
+
+class ReviewInput(Input):
+    strike = Items(child=Text(), required=False, help_text="Ids. The words go, from history too, and the item stays.")
+    erase = Items(child=Text(), required=False, help_text="Ids.")
+    keep = Items(child=Text(), required=False, help_text="Ids of what is about someone else.")
+
+
+class ErasureReview(APIView):
+    @endpoint("job.read", query=PageQuery, answers={200: page_of(ReviewRowOutput)}, admin=True)
+    def get(self, call: Call, id: str) -> Response:
+        """List what an erasure or its preview leaves for review, with the words in place."""
+        erasure = access_erasure(call.actor, id)
+        mentions, cursor = (erasure.result or {}).get("mentions", []), call.query.get("cursor", "0")
+        if not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 10):
+            raise Invalid.field("cursor", "This cursor is not from this list. Start again without it.")
+        end = int(cursor) + call.query["limit"]
+        rows = ReviewRowOutput(review_rows(call.actor, erasure, mentions[int(cursor) : end]), many=True).data
+        link = replace_query_param(call.request.build_absolute_uri(), "cursor", end) if end < len(mentions) else None
+        return Response({"results": rows, "next": link})
+
+    @endpoint("erasure.reviewed", body=ReviewInput, answers={202: JobOutput}, admin=True)
+    def post(self, call: Call, id: str) -> Response:
+        """Decide on listed items. Once the job is done, the erasure's result counts them in `review`."""
+        return Response(JobOutput(start_review(actor=call.actor, erasure_id=id, decisions=call.body)).data, status=202)
+
+
+class PersonQuery(Input):
+    format = serializers.ChoiceField(["zip", "json"], default="zip", help_text="The zip has index.html and data.json.")
+
+
+class PersonExport(APIView):
+    @endpoint(
+        "entity.exported",
+        query=PersonQuery,
+        answers={(200, "application/zip"): OpenApiTypes.BINARY, (200, "application/json"): OpenApiTypes.OBJECT},
+        admin=True,
+    )
+    def get(self, call: Call, type: str, key: str) -> HttpResponseBase:
+        """Export one person's record, history, memories, conversations and proposals, without anyone else's data."""
+        data = export_person(actor=call.actor, reference=f"{type}/{key}")
+        return Response(data) if call.query["format"] == "json" else as_download(data)
+
+
 class UndoInput(Input):
     agent = Label(required=False, help_text="An agent's name, a member's email address, or `system`.")
     source = Text(required=False, help_text="As the writes gave it, such as a file's name.")  # type: ignore[assignment]
     request_id = Text(required=False, help_text="From an answer's `X-Request-Id`, an event, or an earlier undo.")
     since = Time(required=False)
     until = Until(required=False)
+    items = Items(child=Text(), required=False, help_text="Ids. Only these, and what was derived from them.")
+    force = Flag(default=False, help_text="Undo even where someone wrote later, and their write to that field too.")
     reason = OptionalText(max_length=500, help_text="Kept with each version that the undo writes.")
     dry_run = Flag(default=False)
 

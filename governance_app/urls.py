@@ -10,6 +10,8 @@ api_routes = [
     path("receipts/<id>", api.ReceiptDetail.as_view()),
     path("undo", api.UndoView.as_view()),
     path("erasures", api.ErasureList.as_view()),
+    path("erasures/<id>/review", api.ErasureReview.as_view()),
+    path("entities/<type>/<key>/export", api.PersonExport.as_view()),
 ]
 page_routes = [
     path("audit", trail.trail, name="trail"),
@@ -20,9 +22,11 @@ page_routes = [
     path("receipts/served/<id>", receipts.served_in, name="served-in"),
     path("receipts/<id>", receipts.receipt_detail, name="receipt"),
     path("export", export.export, name="export"),
+    path("export/person", export.person, name="export-person"),
     path("undo", undo.choose, name="undo"),
     path("undo/<id>", undo.run_page, name="undo-run"),
     path("erasures", erasure.choose, name="erasure"),
     path("erasures/<id>", erasure.run_page, name="erasure-run"),
+    path("erasures/<id>/review", erasure.review, name="erasure-review"),
     path("erasures/<id>/certificate", erasure.certificate, name="erasure-certificate"),
 ]

@@ -1,5 +1,6 @@
 """The app's kinds of data: collections, documents and their chunks."""
 
+from collections.abc import Collection as Some
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from knowledge_app.selectors import readable_chunks, readable_collections, reada
 from knowledge_app.services.locking import wait_for_turn
 from knowledge_app.services.originals import release, remove_loose_files
 from knowledge_app.services.removal import keep_off_sites, remove_documents
+from knowledge_app.services.sites import delete_site
 from knowledge_app.services.uploads import INGEST
 from rollbook_core.audit.models import ReceiptItem
 from rollbook_core.audit.selectors import AsServed, ServedStatus
@@ -17,7 +19,7 @@ from rollbook_core.audit.undoing.batches import Clash, Undo
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.paging import by_key
 from rollbook_core.kinds import DataKind, Indexed, Naming, Total, register
-from rollbook_core.kinds.erasing import Eraser, Subject, ids_of, require_present
+from rollbook_core.kinds.erasing import Eraser, Review, Subject, among, ids_of, require_present
 from rollbook_core.kinds.tables import IN_FLIGHT, REBUILT, VERSION, Table, in_batches
 from rollbook_core.search.indexing import Record
 from rollbook_core.search.vectors import text_digest
@@ -44,7 +46,8 @@ SITES = DataKind(
     model=Site,
     visible=readable_sites,
     naming=Naming("url", "collection-sites", ("collection__name",)),
-    users_text=lambda: Site.objects.values_list("public_id", "url"),
+    users_text=lambda ids: among(Site.objects.all(), ids).values_list("public_id", "url"),
+    review=Review(erase=lambda actor, id: delete_site(actor=actor, site_id=id)),
     tables=[
         Table(
             "sites",
@@ -64,9 +67,13 @@ def _stored_bytes() -> int:
     return sum(size for _, size in files)
 
 
-def _users_text() -> Iterator[tuple[str, Any]]:
-    versions = DocumentVersion.objects.values_list("document__public_id", "document__title", "file_name", "source")
-    chunks = Chunk.objects.values_list("version__document__public_id", "content", "context")
+def _users_text(ids: Some[str] | None) -> Iterator[tuple[str, Any]]:
+    versions = among(DocumentVersion.objects.all(), ids, "document").values_list(
+        "document__public_id", "document__title", "file_name", "source", "reason"
+    )
+    chunks = among(Chunk.objects.all(), ids, "version__document").values_list(
+        "version__document__public_id", "content", "context"
+    )
     for rows in (versions, chunks):
         for id, *text in by_key(rows):
             yield id, text
@@ -91,7 +98,7 @@ def _list_uploads(undo: Undo) -> None:
     """A document cannot be set back, only deleted for good. So an undo lists uploads for a person to decide."""
     with undo.run.transaction():
         versions = DocumentVersion.objects.filter(undo.target.versions()).order_by("id")
-        latest = dict(versions.values_list("document__public_id", "version"))
+        latest = {id: n for id, n in versions.values_list("document__public_id", "version") if undo.target.covers(id)}
     undo.report.conflicts += [Clash("document", id, "not_undoable", version=number) for id, number in latest.items()]
 
 
@@ -150,6 +157,7 @@ DOCUMENTS = DataKind(
     quota=(Resource.STORAGE, _stored_bytes),
     total=Total("Documents", "Documents"),
     users_text=_users_text,
+    review=Review(erase="documents"),
     served_through=lambda id: Chunk.objects.filter(version__document__public_id=id),
     tables=[
         Table("documents", Document, "public_id collection title title_edited site latest served created_at"),

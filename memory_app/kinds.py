@@ -1,6 +1,6 @@
 """The app's kinds of data: memories, archiving rules, sessions and their messages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,16 +25,20 @@ from memory_app.selectors.memories import memories_in
 from memory_app.selectors.sessions import reachable_sessions
 from memory_app.selectors.tidying import list_rules
 from memory_app.services import saving
+from memory_app.services.archiving import delete_rule
 from memory_app.services.erasing import MemoryEraser
 from memory_app.services.fields import fingerprint, write_links
+from memory_app.services.personal import memory_sections
 from memory_app.services.sessions import saving as session_saving
 from memory_app.services.sessions.closing import PROMOTE
+from memory_app.services.striking import strike_memory, strike_session
 from memory_app.services.undoing import VARIABLE, undo_memories, undo_messages, undo_variables
 from memory_app.services.writes import ADDED_LATER, TIMES, WORKED_OUT
 from rollbook_core.audit.models import ReceiptItem
 from rollbook_core.audit.selectors import AsServed, Difference, ServedStatus, at_versions, state_differences
 from rollbook_core.base.paging import by_key
 from rollbook_core.kinds import DataKind, Indexed, Naming, Total, register
+from rollbook_core.kinds.erasing import Review, among
 from rollbook_core.kinds.tables import REBUILT, VERSION, Table, in_batches, require_clean
 from rollbook_core.search.indexing import Record
 from rollbook_core.tenants.actors import Actor
@@ -57,9 +61,9 @@ def _index_memories(actor: Actor) -> Iterator[tuple[list[Record], str]]:
         yield [saving.index_record(memory) for memory in memories if saving.is_searchable(memory)], ""
 
 
-def _memories_users_text() -> Iterator[tuple[str, Any]]:
-    versions = MemoryVersion.objects.values_list("memory__public_id", "state", "source", "reason")
-    for id, state, *more in by_key(versions):
+def _memories_users_text(ids: Collection[str] | None) -> Iterator[tuple[str, Any]]:
+    versions = among(MemoryVersion.objects.all(), ids, "memory")
+    for id, state, *more in by_key(versions.values_list("memory__public_id", "state", "source", "reason")):
         yield id, [[value for name, value in state.items() if name not in ("status", *TIMES, *WORKED_OUT)], more]
 
 
@@ -99,6 +103,7 @@ MEMORIES = DataKind(
     total=Total("Memories", "Memories"),
     indexed=Indexed(lambda ids: map(saving.index_record, Memory.objects.filter(id__in=ids)), _index_memories),
     users_text=_memories_users_text,
+    review=Review(strike=strike_memory, erase="memories"),
     as_served=_memories_served,
     differences=_differences,
     tables=[
@@ -116,6 +121,7 @@ MEMORIES = DataKind(
             "memory_pairs", Pair, "public_id first second kind likeness note status created_at settled_by settled_at"
         ),
     ],
+    personal=memory_sections,
     left_out={MemoryLink: REBUILT},
     undo=undo_memories,
     undone_value=_undone_value,
@@ -131,7 +137,8 @@ RULES = DataKind(
     model=ArchiveRule,
     visible=list_rules,
     naming=Naming("scope", "archive-rule"),
-    users_text=lambda: ArchiveRule.objects.values_list("public_id", "scope"),
+    users_text=lambda ids: among(ArchiveRule.objects.all(), ids).values_list("public_id", "scope"),
+    review=Review(erase=lambda actor, id: delete_rule(actor=actor, rule_id=id)),
     tables=[
         Table(
             "archive_rules",
@@ -144,11 +151,18 @@ RULES = DataKind(
 )
 
 
-def _sessions_users_text() -> Iterator[tuple[str, Any]]:
-    names = Session.objects.values_list("public_id", "scope", "name")
-    states = SessionVersion.objects.values_list("session__public_id", "state__variables", "state__summary")
-    said = Message.objects.values_list("session__public_id", "content", "name", "metadata", "item")
-    for rows in (names, states, said):
+def _sessions_users_text(ids: Collection[str] | None) -> Iterator[tuple[str, Any]]:
+    names = among(Session.objects.all(), ids).values_list("public_id", "scope", "name")
+    states = among(SessionVersion.objects.all(), ids, "session").values_list(
+        "session__public_id", "state__variables", "state__summary", "source", "reason"
+    )
+    said = among(Message.objects.all(), ids, "session").values_list(
+        "session__public_id", "content", "name", "metadata", "item"
+    )
+    causes = among(MessageVersion.objects.exclude(source="", reason=""), ids, "message__session").values_list(
+        "message__session__public_id", "source", "reason"
+    )
+    for rows in (names, states, said, causes):
         for row in by_key(rows):
             yield row[0], row[1:]
 
@@ -179,6 +193,7 @@ SESSIONS = DataKind(
     naming=Naming("name", "session"),
     called=uids_called,
     users_text=_sessions_users_text,
+    review=Review(strike=strike_session, erase="sessions"),
     as_served=_summaries_served,
     tables=[
         Table(

@@ -1,13 +1,15 @@
 """The team's kinds of data: who acts in a tenant, and with what keys."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.text import clean_name
 from rollbook_core.kinds import DataKind, Naming, register
+from rollbook_core.kinds.erasing import Review, among, strike_rows
+from rollbook_core.kinds.marks import Marks
 from rollbook_core.kinds.tables import SECRET, VERSION, Table, require_clean
-from rollbook_core.tenants.actors import agent_actor
+from rollbook_core.tenants.actors import Actor, agent_actor
 from rollbook_core.tenants.models import Agent, ApiKey, Identity, Member
 from rollbook_core.tenants.scopes import clean_scope
 from team_app.models import AgentVersion, Invitation, LoginLink
@@ -46,9 +48,15 @@ def _require_kind(identity: Identity, kind: Identity.Kind) -> None:
         raise Invalid(f"The identity {identity.name} is not of the kind {kind}.")
 
 
-def _agents_text() -> Iterator[tuple[str, Any]]:
-    for id, scopes, description in Agent.objects.values_list("public_id", "scopes", "description"):
+def _agents_text(ids: Collection[str] | None) -> Iterator[tuple[str, Any]]:
+    for id, scopes, description in among(Agent.objects.all(), ids).values_list("public_id", "scopes", "description"):
         yield id, [[grant["path"] for grant in scopes], description]
+
+
+def _strike_agent(actor: Actor, id: str, marks: Marks) -> None:
+    """Its present grants stay, since only an admin decides what it may reach."""
+    strike_rows(Agent.objects.filter(public_id=id), marks, "description")
+    strike_rows(AgentVersion.objects.filter(agent__public_id=id), marks, "reason", state=("description", "scopes"))
 
 
 register(
@@ -83,6 +91,7 @@ register(
         visible=list_agents,
         naming=Naming("identity__name", "agent"),
         users_text=_agents_text,
+        review=Review(strike=_strike_agent),
         tables=[
             Table(
                 "agents",

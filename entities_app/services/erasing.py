@@ -1,6 +1,7 @@
 """Finding a record with all that was merged into it, and deleting it from every place that holds its values."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +15,8 @@ from entities_app.services.editing import set_values
 from entities_app.services.importing import IMPORT
 from entities_app.services.importing.uploads import opened_tables
 from entities_app.services.saving import Write, lock_type, save
-from entities_app.values.comparing import phone_digits
-from entities_app.values.fields import ATTRIBUTE, FieldType, items_of, link_to
+from entities_app.values.comparing import folded, phone_digits
+from entities_app.values.fields import ATTRIBUTE, Field, FieldType, items_of, link_to
 from rollbook_core.audit.trail import Cause, Change, record
 from rollbook_core.base.errors import Problem
 from rollbook_core.base.paging import by_key
@@ -27,7 +28,11 @@ from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.quotas import Resource, charge
 
-SHORTEST_KEY = 3
+SHORTEST_ADDRESS = 6
+LONGEST_TOWN = 24
+_ADDRESS = re.compile(r"address|street|dia.?chi|地址|住址")
+_TELLING = (FieldType.TEXT, FieldType.NUMBER, FieldType.URL)
+"""The types whose unique values can stand for a record."""
 
 
 class RecordEraser(Eraser):
@@ -77,20 +82,28 @@ class RecordEraser(Eraser):
         }
 
     def names(self) -> set[str]:
-        """All that it has ever been known by. A key that is only a number names it only beside its type."""
-        found = {entity.reference for entity in self.family}
-        found |= {e.key for e in self.family if len(e.key) >= SHORTEST_KEY and any(map(str.isalpha, e.key))}
-        for state in self._states():
-            found |= {state["name"], *state["aliases"]}
-            for field in self.family[0].type.fields.values():
-                if (field.unique or field.type == FieldType.EMAIL) and field.type != FieldType.REFERENCE:
-                    found |= set(map(cell_text, items_of(state["attributes"].get(field.name))))
-        return found
+        return {name for state in self._states() for name in (state["name"], *state["aliases"])}
+
+    def values(self) -> set[str]:
+        own = {each for entity in self.family for each in (entity.reference, entity.key)}
+        return own | self._held(
+            lambda field: field.type == FieldType.EMAIL or (field.unique and field.type in _TELLING)
+        )
+
+    def addresses(self) -> set[str]:
+        held = self._held(lambda field: field.type == FieldType.TEXT and bool(_ADDRESS.search(folded(field.name))))
+        # Letters often give only the first line.
+        lines = {line for each in held for line in (each, re.split(r"[,，\n]", each)[0])}
+        return {line for line in lines if len(line) >= (SHORTEST_ADDRESS if re.search(r"\d", line) else LONGEST_TOWN)}
+
+    def others(self) -> Iterator[str]:
+        """Of its own type. An order called "Okonkwo renewal" is no namesake."""
+        others = Entity.objects.filter(type__in=[each.type_id for each in self.family[:1]]).exclude(id__in=self.ids)
+        for name, key, aliases in by_key(others.values_list("name", "key", "aliases")):
+            yield from (name, key, *aliases)
 
     def phones(self) -> set[str]:
-        fields = [f.name for e in self.family[:1] for f in e.type.fields.values() if f.type == FieldType.PHONE]
-        values = (state["attributes"].get(name) for state in self._states() for name in fields)
-        return {phone_digits(cell_text(item)) for value in values for item in items_of(value)}
+        return set(map(phone_digits, self._held(lambda field: field.type == FieldType.PHONE)))
 
     def hosts(self) -> set[str]:
         """The records that it was once merged into and then parted from. Their history holds what they gained."""
@@ -127,6 +140,12 @@ class RecordEraser(Eraser):
     def _states(self) -> Iterable[dict[str, Any]]:
         return by_key(self._versions().values_list("state", flat=True))
 
+    def _held(self, wanted: Callable[[Field], bool]) -> set[str]:
+        """All that it has ever held in such fields."""
+        names = [field.name for entity in self.family[:1] for field in entity.type.fields.values() if wanted(field)]
+        values = (state["attributes"].get(name) for state in self._states() for name in names)
+        return {cell_text(item) for value in values for item in items_of(value)}
+
     def _referrers(self) -> QuerySet[Entity]:
         holders = EntityValue.objects.filter(target__in=self.family).values("entity")
         return Entity.objects.filter(id__in=holders).exclude(id__in=self.ids)
@@ -142,13 +161,9 @@ class RecordEraser(Eraser):
 
     def _strike_merged_values(self) -> None:
         states = list(self._states())
-        names = [name for state in states for name in (state["name"], *state["aliases"])]
         for host in Entity.objects.filter(public_id__in=self.hosts()):
             versions = list(history(host).order_by("version"))
-            _drop_from_history(versions, "aliases", names)
-            for path in {path for version in versions for path in version.fields if path.startswith(ATTRIBUTE)}:
-                values = [item for state in states for item in items_of(state_value(state, path))]
-                _drop_from_history(versions, path, values)
+            drop_merged_values(versions, states)
             EntityVersion.objects.bulk_update(versions, ["state"])
 
 
@@ -208,6 +223,13 @@ def _without(value: Any, items: list[Any]) -> Any:
     if isinstance(value, list):
         return [item for item in value if item not in items] or None
     return None if value in items else value
+
+
+def drop_merged_values(versions: list[EntityVersion], states: list[dict[str, Any]]) -> None:
+    """Take what a record with these states once brought to another out of that one's unsaved versions."""
+    _drop_from_history(versions, "aliases", [name for state in states for name in (state["name"], *state["aliases"])])
+    for path in {path for version in versions for path in version.fields if path.startswith(ATTRIBUTE)}:
+        _drop_from_history(versions, path, [item for state in states for item in items_of(state_value(state, path))])
 
 
 def _drop_from_history(versions: list[EntityVersion], path: str, items: list[Any]) -> None:

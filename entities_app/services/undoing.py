@@ -1,6 +1,6 @@
 """Undoing writes to records and proposals."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from django.utils import timezone
@@ -12,6 +12,7 @@ from entities_app.services.editing import check_values, fit_stored, set_values
 from entities_app.services.merging import repoint_family
 from entities_app.services.ownership import access_new_owner, require_owner, reroute
 from entities_app.services.saving import Write, embed_ahead, lock_type, save
+from entities_app.services.striking import STRUCK
 from entities_app.values.fields import ATTRIBUTE
 from rollbook_core.audit.models import Event, Version
 from rollbook_core.audit.trail import Change, record
@@ -28,14 +29,18 @@ REOPENED = "reopened"
 _DECISIONS = [f"proposal.{each}" for each in (Status.REJECTED, Status.WITHDRAWN, REOPENED)]
 
 
-def _undo_proposals(undo: Undo) -> set[str]:
-    """Withdraw those that the target made, and reopen those that it turned down. Returns the accepted among its own."""
+def _undo_proposals(undo: Undo) -> dict[str, bool]:
+    """Withdraw those that the target made, and reopen those that it turned down.
+
+    Returns the accepted among its own, each with whether it was read from what is taken back.
+    """
     with undo.run.transaction():
         made = set(Proposal.objects.filter(undo.target.proposals()).values_list("public_id", flat=True))
         derived = Proposal.objects.exclude(derived_from=[]).values_list("public_id", "derived_from", "created_at")
-        made |= {id for id, sources, at in by_key(derived) if derives(sources, at, undo.origins)}
+        following = {id for id, sources, at in by_key(derived) if derives(sources, at, undo.origins)}
+        made |= following
         decisions = dict(undo.target.events().filter(action__in=_DECISIONS).values_list("id", "target"))
-    ids, accepted = sorted(made | set(decisions.values())), set()
+    ids, accepted = sorted(made | set(decisions.values())), {}
     for start in range(0, len(ids), BATCH):
         batch = Proposal.objects.filter(public_id__in=ids[start : start + BATCH])
         with undo.step():
@@ -46,6 +51,8 @@ def _undo_proposals(undo: Undo) -> set[str]:
             last = {event.target: event for event in events.order_by("id")}
             due: dict[str, list[str]] = {Status.WITHDRAWN: [], REOPENED: []}
             for id, status in statuses.items():
+                if id not in following and not undo.target.covers(id):
+                    continue
                 event = last.get(id)
                 decided = event is not None and event.id in decisions
                 if event and event.request_id == undo.actor.request_id:
@@ -56,7 +63,7 @@ def _undo_proposals(undo: Undo) -> set[str]:
                     undo.report.add(Reversal("proposal", id, outcome))
             _withdraw(undo, due[Status.WITHDRAWN])
             _reopen(undo, due[REOPENED])
-        accepted |= {id for id, status in statuses.items() if status == Status.ACCEPTED and id in made}
+        accepted |= {id: id in following for id, status in statuses.items() if status == Status.ACCEPTED and id in made}
     return accepted
 
 
@@ -84,7 +91,7 @@ def _reopen(undo: Undo, ids: Sequence[str]) -> None:
 
 
 UNDONE = "entity.undone"
-_HOUSEKEEPING = ("entity.archived", "entity.converted", "entity.unlinked")
+_HOUSEKEEPING = ("entity.archived", "entity.converted", "entity.unlinked", STRUCK)
 
 
 def undo_records(undo: Undo) -> None:
@@ -104,22 +111,31 @@ class RecordUndoer(Undoer):
     def routine(self, version: Version) -> bool:
         return version.action in _HOUSEKEEPING
 
-    def keeps(self, later: set[str], path: str, creation: bool) -> bool:
+    def keeps(self, later: set[str], path: str, creation: bool, version: Version) -> bool:
         """A merge has passed the values on. A mere change of owner does not vouch for a record."""
         return path in later or "merged_into" in later or (creation and later != {"owner"})
+
+    def has_entries(self, path: str, value: Any) -> bool:
+        return isinstance(value, list)
+
+    def emptied(self, path: str, empty: Any) -> Any:
+        return None if path.startswith(ATTRIBUTE) else empty
 
     def group(self, item: Item) -> Hashable:
         survivors = (version.state["merged_into"] for version in reversed(item.decision.history))
         return next(filter(None, survivors), item.public_id)
 
-    def trace(self, accepted: Collection[str]) -> None:
+    def trace(self, accepted: Mapping[str, bool]) -> None:
         """Note the target's own writes, and those made by accepting these proposals."""
         ids = self.named()
         with self.undo.run.transaction():
-            written = EntityVersion.objects.exclude(proposer=None).filter(derived_from__0__in=accepted)
-            for id, entity_id in written.values_list("id", "entity"):
-                self.derived.add(id)
-                ids.add(entity_id)
+            written = EntityVersion.objects.exclude(proposer=None).filter(derived_from__0__in=list(accepted))
+            for id, entity_id, name, sources in written.values_list(
+                "id", "entity", "entity__public_id", "derived_from"
+            ):
+                if accepted[sources[0]] or self.undo.target.covers(name):
+                    self.derived.add(id)
+                    ids.add(entity_id)
         self.note(ids)
 
     def prepare(self, items: Sequence[Item]) -> None:

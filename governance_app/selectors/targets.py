@@ -51,13 +51,17 @@ class Changed:
 
 def changed_by(reader: Actor, event: Event) -> Changed | None:
     """None if the event wrote no version, or its target is gone."""
+    return changed_in(reader, event.target, event.version)
+
+
+def changed_in(reader: Actor, public_id: str, version: int | None) -> Changed | None:
     require_private_reader(reader)
-    kind = kind_of(event.target)
-    if kind is None or event.version is None or not hasattr(kind.model, "versions"):
+    kind = kind_of(public_id)
+    if kind is None or version is None or not hasattr(kind.model, "versions"):
         return None
-    pair = versions_of(kind, event.target).filter(version__in=[event.version - 1, event.version])
+    pair = versions_of(kind, public_id).filter(version__in=[version - 1, version])
     found = list(pair.select_related("proposer").order_by("version"))
-    if not found or found[-1].version != event.version:
+    if not found or found[-1].version != version:
         return None
     differences = kind.differences(reader, found) if kind.differences else state_differences([v.state for v in found])
     return None if differences is None else Changed(found[-1], differences)

@@ -1,95 +1,23 @@
+"""Starting an erasure, and its job: search without locks, delete the bulk in batches, and the rest under locks."""
+
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
 
-from governance_app.services.traces import ERASE, ERASED, Marks, Traces, restart_jobs
-from rollbook_core.audit.trail import Change, record
+from governance_app.services.findings import Findings, eraser_classes, with_receipts
+from governance_app.services.traces import ERASE, SEALED, Traces, marks_of, restart_jobs
+from rollbook_core.audit.trail import AFTER_ERASURE, Change, record
 from rollbook_core.base.errors import Invalid
-from rollbook_core.kinds import all_kinds, dependants_first
-from rollbook_core.kinds.erasing import Eraser, Erasure, Subject, index_counts
+from rollbook_core.kinds.erasing import Eraser, Subject
+from rollbook_core.kinds.marks import ERASED
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.jobs.queueing import enqueue
 from rollbook_core.tenants.jobs.runner import Run
 from rollbook_core.tenants.scopes import clean_scope
-
-# All that one erasure covers, gathered from the kinds of data.
-
-
-LISTED = 100
-
-
-@dataclass(frozen=True)
-class Mention:
-    kind: str
-    id: str
-    why: str
-    """It `names` what is erased, was `derived` from it, was once `merged` with it, or is its `source`."""
-
-
-def eraser_classes() -> list[type[Eraser]]:
-    """In the order in which they lock and delete."""
-    return [kind.eraser for kind in dependants_first() if not isinstance(kind.eraser, str)]
-
-
-class Findings:
-    """Make and use these inside a transaction."""
-
-    def __init__(self, subject: Subject, gone: Iterable[str] = ()) -> None:
-        self._erasure = Erasure(subject, frozenset(gone))
-        self.erasers = [eraser(self._erasure) for eraser in eraser_classes()]
-        self.search()
-
-    def search(self) -> None:
-        self._erasure.found.clear()
-        self._erasure.sources = set(self._erasure.gone)
-        for eraser in reversed(self.erasers):
-            eraser.find()
-        for eraser in self.erasers:
-            eraser.follow()
-        self.marks = Marks(
-            ids=self._erasure.gone.union(*(ids.values() for ids in self._erasure.found.values())),
-            names=(name for eraser in self.erasers for name in eraser.names()),
-            phones=(phone for eraser in self.erasers for phone in eraser.phones()),
-            scope=self._erasure.subject.scope,
-            texts=(text for eraser in self.erasers for text in eraser.texts()),
-        )
-
-    def keep_ids(self) -> list[str]:
-        """Later searches go on from all that this one found, though it may be gone by then."""
-        self._erasure.gone = frozenset(self.marks.ids)
-        return sorted(self.marks.ids)
-
-    def jobs(self) -> set[int]:
-        return {id for eraser in self.erasers for id in eraser.jobs()}
-
-    def items(self) -> list[dict[str, str]]:
-        """The first few of each kind, for a preview to show."""
-        found = {kind.name: sorted(self._erasure.found[kind.name].values()) for kind in all_kinds() if kind.listed}
-        return [{"kind": kind, "id": id} for kind, ids in found.items() for id in ids[:LISTED]]
-
-    def counts(self) -> dict[str, int]:
-        counts = Counter({name: count for eraser in self.erasers for name, count in eraser.counts().items()})
-        for kind in (kind.name for kind in all_kinds() if kind.indexed):
-            counts.update(index_counts(kind, list(self._erasure.found[kind])))
-        return dict(counts)
-
-    def mentions(self) -> list[dict[str, Any]]:
-        """What stays, but that a person should look at. This reads all of the tenant's text."""
-        why = {item: reason for eraser in self.erasers for item, reason in eraser.mentions().items()}
-        for kind in all_kinds():
-            for id, text in kind.users_text() if kind.users_text and self.marks.has_text else ():
-                if (kind.name, id) not in why and id not in self.marks.ids and self.marks.named_in(text):
-                    why[kind.name, id] = "names"
-        return [asdict(Mention(*item, why[item])) for item in sorted(why) if item[1] not in self.marks.ids]
-
-
-# Starting an erasure, and its job: search without locks, delete the bulk in batches, and the rest under locks.
-
 
 LONGEST_REQUEST = timedelta(minutes=5)
 """A row may bear a time this long before its commit."""
@@ -106,6 +34,7 @@ class ErasureRequest:
     documents: list[str] | None = None
     reason: str = ""
     dry_run: bool = False
+    sessions: list[str] | None = None
 
 
 def start_erasure(*, actor: Actor, request: ErasureRequest) -> Job:
@@ -115,20 +44,32 @@ def start_erasure(*, actor: Actor, request: ErasureRequest) -> Job:
 
 
 def confirm_erasure(*, actor: Actor, preview: Job, reason: str) -> Job:
-    """Erase what a dry run was about, as it is now."""
+    """Erase what a dry run was about, as it is now. Confirming it again gives the same job."""
     actor.require_admin()
-    if not can_confirm(preview):
-        raise Invalid("This is no preview that can be carried out. Start a new one.")
     with actor.transaction():
-        return _start(actor, subject_of(preview), reason, dry_run=False)
+        preview = Job.objects.select_for_update(no_key=True).get(id=preview.id)
+        if earlier := carried_out_by(preview):
+            return earlier
+        if not can_confirm(preview):
+            raise Invalid("This is no preview that can be carried out: it may have been erased since. Start a new one.")
+        job = _start(actor, subject_of(preview), reason, dry_run=False)
+        preview.payload["confirmed_as"] = job.public_id
+        preview.save(update_fields=["payload"])
+        return job
+
+
+def carried_out_by(preview: Job) -> Job | None:
+    jobs = Job.objects.filter(public_id=preview.payload.get("confirmed_as", ""))
+    return jobs.exclude(status=Job.Status.FAILED).first()
 
 
 def can_confirm(job: Job) -> bool:
-    return job.payload["dry_run"] and job.status == Job.Status.DONE and job.payload["scope"] != ERASED
+    outdated = job.payload["scope"] == ERASED or job.payload.get("outdated")
+    return job.payload["dry_run"] and job.status == Job.Status.DONE and not outdated
 
 
 def subject_of(job: Job) -> Subject:
-    return Subject(**{each.name: job.payload[each.name] for each in fields(Subject)})
+    return Subject(**{each.name: job.payload[each.name] for each in fields(Subject) if each.name in job.payload})
 
 
 def run_erasure(run: Run) -> dict[str, Any]:
@@ -143,10 +84,24 @@ def run_erasure(run: Run) -> dict[str, Any]:
     return dict(run.job.checkpoint["certificate"])
 
 
+def run_after_erasure(run: Run) -> None:
+    """No read that the erasure overtook can still be under way."""
+    with run.transaction():
+        if marks := marks_of(run.job):
+            traces = Traces()
+            traces.find_receipts(marks, since=run.job.created_at - LONGEST_REQUEST)
+            traces.erase(marks)
+        drop_seal(run)
+
+
+def drop_seal(run: Run) -> None:
+    Job.objects.filter(id=run.job.id).update(payload={})
+
+
 def clear_payload(run: Run) -> None:
     """For a job that has failed, and so knows no names to look for in its reason."""
     if not run.job.payload["dry_run"]:
-        _keep_ids_only(run.job, reason="")
+        _keep_ids_only(run.job, reason="", sealed=None)
 
 
 class _Search:
@@ -166,14 +121,19 @@ class _Search:
         run.report(0.7)
 
     def preview(self) -> dict[str, Any]:
+        job = self._run.job
         with self._run.transaction():
-            return self._result() | {"items": self._found.items()}
+            result = self._result() | {"items": self._found.items()}
+            if result["mentions"]:
+                job.payload[SEALED] = self._found.marks.sealed()
+                job.save(update_fields=["payload"])
+            return result
 
     def erase(self) -> None:
-        run, actor, traces, found = self._run, self._run.starter, self._traces, self._found
+        run, actor, found = self._run, self._run.starter, self._found
         if any(eraser.is_large() for eraser in found.erasers):
             self._erase_ahead()
-        before = found.marks
+        traces, before = self._traces, found.marks
         with run.transaction():
             # Jobs lock their own row before any other, so their rows come first here too.
             traces.stop_jobs()
@@ -183,16 +143,44 @@ class _Search:
             for eraser in found.erasers:
                 eraser.lock()
             found.search()
-            found.marks.add_texts_of(before)
+            marks = found.marks
+            marks.add_texts_of(before)
             traces.involved |= found.jobs()
-            traces.find(found.marks, since=self._began - LONGEST_REQUEST)
+            traces.find(marks, since=self._began - LONGEST_REQUEST)
             certificate = self._result() | {"erased_at": timezone.now().isoformat().replace("+00:00", "Z")}
-            traces.erase(found.marks)
+            self._outdate_previews()
+            traces.erase(marks)
             for eraser in found.erasers:
                 eraser.erase(actor)
-            _keep_ids_only(run.job, reason=found.marks.redacted(run.job.payload["reason"]))
+            reason = marks.struck(marks.redacted(run.job.payload["reason"]))
+            _keep_ids_only(run.job, reason=reason, sealed=marks.sealed() if certificate["mentions"] else None)
+            enqueue(actor=actor, kind=AFTER_ERASURE, payload={SEALED: marks.sealed()}, delay=LONGEST_REQUEST)
             record(actor, Change("erasure.completed", run.job.public_id))
             run.report(0.95, {"certificate": certificate})
+        self._clear_late_receipts(certificate)
+
+    def _clear_late_receipts(self, certificate: dict[str, Any]) -> None:
+        """Reads take no locks, so they went on until the commit. From then on, each checks its own receipt."""
+        run, marks, late = self._run, self._found.marks, Traces()
+        with run.transaction():
+            late.find_receipts(marks, since=self._began - LONGEST_REQUEST)
+            late.erase(marks)
+            certificate["erased"]["receipt_query"] += len(late.receipts)
+            certificate["mentions"] = with_receipts(certificate["mentions"], late.hinting)
+            sealed = marks.sealed() if certificate["mentions"] else None
+            _keep_ids_only(run.job, reason=run.job.payload["reason"], sealed=sealed)
+            run.report(0.97, {"certificate": certificate})
+
+    def _outdate_previews(self) -> None:
+        """Those of which nothing is left to erase. They let go of the names."""
+        scope, ids = self._run.job.payload["scope"], self._found.marks.ids
+        for preview in Job.objects.filter(kind=ERASE, payload__dry_run=True):
+            asked = subject_of(preview)
+            named = {*filter(None, [asked.entity]), *asked.memories, *asked.documents, *asked.sessions}
+            if named <= ids and asked.scope in (None, scope, ERASED):
+                preview.payload.pop(SEALED, None)
+                preview.payload["outdated"] = True
+                preview.save(update_fields=["payload"])
 
     def _erase_ahead(self) -> None:
         """The copies go first, since a run that takes over could no longer tell them by the deleted items' text."""
@@ -202,7 +190,7 @@ class _Search:
             run.job.payload["gone"] = found.keep_ids()
             run.job.save(update_fields=["payload"])
             self._count(self._traces.counts())
-        self._traces = Traces(involved=self._traces.involved)
+        self._traces = Traces(involved=self._traces.involved, hinting=self._traces.hinting)
         for eraser in found.erasers:
             while self._erase_batch(eraser):
                 pass
@@ -223,7 +211,8 @@ class _Search:
 
     def _result(self) -> dict[str, Any]:
         counts = self._with_earlier(self._found.counts() | self._traces.counts())
-        return {"erased": counts, "mentions": self._mentions, "dry_run": self._run.job.payload["dry_run"]}
+        mentions = with_receipts(self._mentions, self._traces.hinting)
+        return {"erased": counts, "mentions": mentions, "dry_run": self._run.job.payload["dry_run"]}
 
 
 def _start(actor: Actor, subject: Subject, reason: str, dry_run: bool) -> Job:
@@ -235,7 +224,7 @@ def _start(actor: Actor, subject: Subject, reason: str, dry_run: bool) -> Job:
 def _subject(actor: Actor, request: ErasureRequest) -> Subject:
     given = {each.name: value for each in fields(Subject) if (value := getattr(request, each.name)) is not None}
     if not given:
-        raise Invalid("Say what to erase: give entity, scope, memories or documents.")
+        raise Invalid("Say what to erase: give entity, scope, memories, sessions or documents.")
     for name, value in given.items():
         if not value:
             raise Invalid.field(name, "This is empty. Fill it in or leave it out.")
@@ -245,7 +234,8 @@ def _subject(actor: Actor, request: ErasureRequest) -> Subject:
     return replace(subject, scope=subject.scope and clean_scope(subject.scope))
 
 
-def _keep_ids_only(job: Job, reason: str) -> None:
-    payload = job.payload | {"scope": job.payload["scope"] and ERASED, "reason": reason}
-    payload.pop("gone", None)
-    Job.objects.filter(id=job.id).update(payload=payload)
+def _keep_ids_only(job: Job, reason: str, sealed: str | None) -> None:
+    """A review needs the names, so they stay, encrypted, until it is over."""
+    kept = {name: value for name, value in job.payload.items() if name not in ("gone", SEALED)}
+    job.payload = kept | {"scope": kept["scope"] and ERASED, "reason": reason} | ({SEALED: sealed} if sealed else {})
+    job.save(update_fields=["payload"])

@@ -28,6 +28,8 @@ class UndoRequest:
     until: datetime | None = None
     reason: str = ""
     dry_run: bool = False
+    items: list[str] | None = None
+    force: bool = False
 
     @classmethod
     def of(cls, job: Job) -> "UndoRequest":
@@ -51,7 +53,7 @@ def run_undo(run: Run) -> dict[str, Any]:
     run.starter.require_admin()
     request = UndoRequest.of(run.job)
     with run.transaction():
-        undo = Undo(run, run.starter, _target(request), request.reason, request.dry_run)
+        undo = Undo(run, run.starter, _target(request), request.reason, request.dry_run, request.force)
     steps = [kind.undo for kind in dependants_first() if callable(kind.undo)]
     for done, step in enumerate(steps):
         undo.progress = done / len(steps), (done + 1) / len(steps)
@@ -68,7 +70,9 @@ def _target(request: UndoRequest) -> Target:
             raise Invalid.field(name, "An empty criterion could match everything. Fill it in or leave it out.")
     if request.since and request.until and request.since > request.until:
         raise Invalid.field("until", "The window ends before it begins.")
+    if request.items == []:
+        raise Invalid.field("items", "This is empty. Fill it in or leave it out.")
     author = None
     if request.agent and not (author := Identity.objects.filter(name=identity_name(request.agent)).first()):
         raise Invalid.field("agent", f"There is no agent or member named {request.agent}.")
-    return Target(author, request.source, request.request_id, request.since, request.until)
+    return Target(author, request.source, request.request_id, request.since, request.until, request.items)

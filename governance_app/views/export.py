@@ -1,4 +1,4 @@
-"""Downloading the whole tenant."""
+"""Downloading the whole tenant, or one person's data."""
 
 import shlex
 import tempfile
@@ -8,9 +8,10 @@ from django.http import FileResponse, HttpResponseBase
 from django.utils import timezone
 
 from governance_app.archive.exporting import export_tenant
+from governance_app.services.personal import as_download, export_person
 from rollbook_core.audit import selectors
 from rollbook_core.kinds import dependants_first
-from rollbook_core.pages.access import FORM, PageRequest, page
+from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.responses import show
 from rollbook_core.tenants.models import Role
 
@@ -36,3 +37,8 @@ def export(request: PageRequest) -> HttpResponseBase:
         "command": f"rollbook export {shlex.quote(actor.tenant.name)} export.zip\nrollbook import export.zip",
     }
     return show(request, "governance/export.html", context)
+
+
+@page(Role.ADMIN, "entity.exported", methods=POST)
+def person(request: PageRequest) -> HttpResponseBase:
+    return as_download(export_person(actor=request.actor, reference=request.POST.get("entity", "")))

@@ -49,7 +49,8 @@ def job_of_kind(request: PageRequest, kind: str, id: str) -> Job:
 
 
 def earlier_jobs(request: PageRequest, kind: str) -> Table[Job]:
-    jobs = Job.objects.filter(kind=kind, payload__dry_run=False).select_related("started_by").defer("checkpoint")
+    jobs = Job.objects.filter(kind=kind, payload__dry_run=False).exclude(payload__has_key="reviews")
+    jobs = jobs.select_related("started_by").defer("checkpoint")
     with request.actor.transaction():
         return table_page(request, jobs, {"started": ["id"]}, "-started", limit=20)
 

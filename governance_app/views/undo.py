@@ -5,10 +5,12 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
-from governance_app.selectors.targets import versions_of
+from governance_app.selectors.targets import changed_in, versions_of
 from governance_app.services.undo import UNDO, UndoRequest, start_undo
 from governance_app.views.listing import Entry, earlier_jobs, job_of_kind, linked_page
 from rollbook_core.audit.selectors import Difference
+from rollbook_core.audit.undoing.batches import CHANGED_SINCE
+from rollbook_core.audit.undoing.replay import collected, entries_of
 from rollbook_core.base.errors import Invalid
 from rollbook_core.kinds import all_kinds, kind_named
 from rollbook_core.pages.access import FORM, PageRequest, page
@@ -32,16 +34,24 @@ def add_differences(actor: Actor, changes: Sequence[Entry]) -> None:
         kind = kind_named(change["kind"])
         if not (kind and kind.undone_value) or change["outcome"] == "removed" or not change["link"]:
             continue
-        numbers = [change["version"], *change["fields"].values()]
+        mixes = change.get("mixes", {})
+        numbers = [change["version"], *change["fields"].values(), *(n for mix in mixes.values() for n, _ in mix)]
         versions = versions_of(kind, change["id"]).filter(version__in=numbers)
         states = dict(versions.values_list("version", "state"))
-        change["differences"] = [
-            Difference(
-                field_label(path),
-                *(kind.undone_value(actor, states.get(n, {}), path) for n in (change["version"], source)),
-            )
-            for path, source in change["fields"].items()
-        ]
+        change["differences"] = []
+        for path, source in change["fields"].items():
+            after = _mixed(states, path, mixes[path]) if path in mixes else states.get(source, {})
+            shown = (kind.undone_value(actor, state, path) for state in (states.get(change["version"], {}), after))
+            change["differences"].append(Difference(field_label(path), *shown))
+
+
+def _mixed(states: dict[int, Any], path: str, mix: Sequence[Sequence[int]]) -> dict[str, Any]:
+    """A state with just this field, whose entries are from several versions."""
+    part, _, name = path.partition(".")
+    held = {number: state[part].get(name) if name else state.get(part) for number, state in states.items()}
+    entries = [entry for number, place in mix for entry in entries_of(held[number])[place : place + 1]]
+    value = collected(entries, like=held[mix[0][0]] if mix else [])
+    return {part: {name: value} if name else value}
 
 
 # Choosing what to undo, its preview, and what came of it.
@@ -93,6 +103,8 @@ def run_page(request: PageRequest, id: str) -> HttpResponse:
     asked = UndoRequest.of(job)
     if request.method == "POST":
         asked = replace(asked, reason=ReasonForm(request.POST).given(), dry_run=False)
+        if item := request.POST.get("anyway"):
+            asked = replace(asked, items=[item], force=True)
         return go_to(request, "undo-run", start_undo(actor=request.actor, request=asked).public_id)
     context: dict[str, Any] = {"job": job, "asked": asked}
     if job.result:
@@ -101,5 +113,7 @@ def run_page(request: PageRequest, id: str) -> HttpResponse:
         why_left = {code: why for kind in all_kinds() for code, why in kind.why_left.items()}
         for conflict in conflicts:
             conflict |= {"why": why_left.get(conflict["code"]), "labels": list(map(field_label, conflict["fields"]))}
+            if conflict["code"] == CHANGED_SINCE and conflict["link"]:
+                conflict["later"] = changed_in(request.actor, conflict["id"], conflict["version"])
         context |= {"changes": changes, "conflicts": conflicts}
     return show(request, "undo/run.html", context)

@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from heapq import nlargest
 
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Collate
 
 from entities_app.models import Entity
-from memory_app.models import ArchiveRule, Memory, MemoryVersion, Message, Pair, Session
+from memory_app.models import USER, ArchiveRule, Memory, MemoryVersion, Message, Pair, Session
+from memory_app.selectors.conversations import TURNS
 from memory_app.services import saving
 from memory_app.services.analysis.states import ANALYSE
 from memory_app.services.pairs import MERGED
 from memory_app.services.sessions import saving as session_saving
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.paging import by_key
-from rollbook_core.kinds.erasing import Eraser, Subject, ids_of, index_counts, require_present
+from rollbook_core.kinds.erasing import Eraser, Ids, Subject, ids_of, index_counts, require_present
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import within
 from rollbook_core.tenants.transactions import LOCK_SLOTS, lock_names
@@ -43,19 +44,22 @@ class MemoryEraser(Eraser):
     @classmethod
     def checked(cls, actor: Actor, asked: Subject) -> Subject:
         require_present(Memory, asked.memories, field="memories")
+        ended = set(_turns_in(asked.sessions).values_list("thread", flat=True))
+        require_present(Session, [uid for uid in asked.sessions if uid not in ended], field="sessions")
         return asked
 
     def find(self) -> None:
         """Those named, those that are or ever were in the scope or about the records, and all that share their text."""
         subject, records = self.erasure.subject, list(self.erasure.found[Entity.KIND].values())
         scopes = [subject.scope] if subject.scope else []
-        linked = Q(links__entity__public_id__in=records)
+        linked = Q(links__entity__public_id__in=records) | Q(public_id__in=subject.sessions)
         self.sessions = ids_of(Session.objects.filter(within("scope", scopes) | linked))
         self.messages = ids_of(Message.objects.filter(session__in=self.sessions))
         ever = within("was_in", scopes) | (Q(state__entities__has_any_keys=records) if records else Q())
         versions = MemoryVersion.objects.annotate(was_in=Collate(KT("state__scope"), "C")).filter(ever)
         held = versions.values_list("memory__public_id", flat=True).distinct()
-        found = _with_shared_text({*subject.memories, *held, *self.messages.values(), *self.erasure.gone})
+        said = {*self.messages.values(), *_said_in([*subject.sessions, *self.sessions.values()])}
+        found = _with_shared_text({*subject.memories, *held, *said, *self.erasure.gone})
         self.memories = ids_of(Memory.objects.filter(public_id__in=found))
         self.rules = ids_of(ArchiveRule.objects.filter(within("scope", scopes)))
         self.erasure.found.update(
@@ -64,6 +68,7 @@ class MemoryEraser(Eraser):
                 "session": self.sessions,
                 Message.KIND: self.messages,
                 "archive_rule": self.rules,
+                "conversation": self._ended_conversations(),
             }
         )
         self.erasure.sources.update(self.memories.values())
@@ -104,8 +109,10 @@ class MemoryEraser(Eraser):
         return counts | {"archive_rule": len(self.rules)}
 
     def texts(self) -> Iterator[str]:
+        """An assistant says the same to everyone."""
         for ids in _batches(self.memories):
-            yield from by_key(MemoryVersion.objects.filter(memory__in=ids).values_list("state__content", flat=True))
+            versions = MemoryVersion.objects.filter(memory__in=ids, memory__role__in=["", USER])
+            yield from by_key(versions.values_list("state__content", flat=True))
 
     def mentions(self) -> dict[tuple[str, str], str]:
         """The sessions that these memories were promoted from, and that stay."""
@@ -123,8 +130,28 @@ class MemoryEraser(Eraser):
         ArchiveRule.objects.filter(id__in=self.rules).delete()
         record(actor, *(Change("archive_rule.erased", id) for id in self.rules.values()))
 
+    def _ended_conversations(self) -> Ids:
+        """The uids of the sessions of which only turns were left, if all of those go. Receipts still name them."""
+        turns = Memory.objects.filter(TURNS, id__in=self.memories)
+        ended = dict(turns.values_list("thread").annotate(Min("id")))
+        scopes = turns.values("scope")
+        staying = _turns_in(ended).filter(scope__in=scopes).exclude(id__in=self.memories).values_list("thread")
+        live = Session.objects.filter(public_id__in=ended).values_list("public_id")
+        going = ended.keys() - {uid for (uid,) in (*staying.distinct(), *live)}
+        return {ended[uid]: uid for uid in going}
+
     def _versions(self) -> QuerySet[MemoryVersion]:
         return MemoryVersion.objects.filter(memory__in=self.memories)
+
+
+def _turns_in(uids: Collection[str]) -> QuerySet[Memory]:
+    return Memory.objects.filter(TURNS, thread__in=uids)
+
+
+def _said_in(uids: Collection[str]) -> set[str]:
+    """The turns that were kept of these sessions, and the messages that they came from, which may be gone."""
+    first = MemoryVersion.objects.filter(memory__in=_turns_in(uids), version=1)
+    return {id for own, sources in first.values_list("memory__public_id", "derived_from") for id in (own, *sources)}
 
 
 def _batches(ids: Collection[int]) -> Iterator[list[int]]:

@@ -16,6 +16,7 @@ from memory_app.services.pairs import MERGED
 from memory_app.services.saving import lock_scopes, repeats_of, save
 from memory_app.services.sessions.saving import lock_addresses, merged_variables, note_messages, save_version
 from memory_app.services.sessions.summary import drop_stale_summary
+from memory_app.services.striking import STRUCK
 from memory_app.services.writes import ADDED_LATER, SUPERSEDED, TIMES, UNDONE, Write
 from rollbook_core.audit.models import Version
 from rollbook_core.audit.undoing.batches import Item, Origins, Undo, Undoer
@@ -24,10 +25,13 @@ from rollbook_core.base.paging import by_key
 from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
 from rollbook_core.tenants.models import Identity
 
-# A memory is one statement: whoever changes or repeats it later vouches for all of it.
+# A memory goes back field by field. Whoever later rewrites or repeats it vouches for what it says.
 
 
 _MEANING = {"content", "status"}
+_TEXT = {"content", "value", "index"}
+_PUT = {*_TEXT, "observed_at", "expires_at", "ttl"}
+"""What one put of a store item sets together."""
 
 
 def undo_memories(undo: Undo) -> None:
@@ -38,7 +42,7 @@ def undo_memories(undo: Undo) -> None:
 
 class MemoryUndoer(Undoer):
     kind, model = Memory.KIND, MemoryVersion
-    life, gone, whole = "status", (Memory.Status.FORGOTTEN.value, None, None), True
+    life, gone, marks_whole = "status", (Memory.Status.FORGOTTEN.value, None, None), True
     _embeddings = NO_EMBEDDINGS
 
     def paths(self, version: Version, before: Version | None) -> set[str]:
@@ -57,7 +61,17 @@ class MemoryUndoer(Undoer):
         superseded = state["status"] == Memory.Status.SUPERSEDED
         return state["status"], *((state["superseded_by"], state["valid_until"]) if superseded else (None, None))
 
+    def keeps(self, later: set[str], path: str, creation: bool, version: Version) -> bool:
+        said = _TEXT if version.state.get("key") is None else _PUT
+        vouches = not said.isdisjoint(later) or version.action in ("memory.confirmed", "memory.restored")
+        return path in later or (vouches and (creation or path in said))
+
+    def has_entries(self, path: str, value: Any) -> bool:
+        return path in ("categories", "entities", "holds_despite", "metadata")
+
     def routine(self, version: Version) -> bool:
+        if version.action == STRUCK:
+            return True
         return version.actor.kind == Identity.Kind.SYSTEM and version.version > 1 and version.action != UNDONE
 
     def resting_on(self, path: str, routine: Version, written: set[str]) -> set[str]:
@@ -213,7 +227,7 @@ class MessageUndoer(Undoer):
         }
         with self.undo.run.transaction():
             written = self.undo.target.events().filter(action="message.created")
-            return dict(written.values_list("target", "at")) | origins
+            return {id: at for id, at in written.values_list("target", "at") if self.undo.target.covers(id)} | origins
 
     def lock(self, ids: Sequence[int]) -> None:
         lock_addresses(Session.objects.filter(messages__in=ids).only("scope", "name").distinct())
@@ -245,7 +259,7 @@ class VariableUndoer(Undoer):
     def value(self, state: dict[str, Any], path: str) -> Any:
         return _spelt(state["variables"].get(path.removeprefix(VARIABLE)))
 
-    def keeps(self, later: set[str], path: str, creation: bool) -> bool:
+    def keeps(self, later: set[str], path: str, creation: bool, version: Version) -> bool:
         return path in later
 
     def lock(self, ids: Sequence[int]) -> None:

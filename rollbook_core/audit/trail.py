@@ -1,6 +1,6 @@
 """Writing versions, audit events and receipts, in the transaction of the change or read that they describe."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -92,14 +92,21 @@ def require_version(current: int, expected: int | None, *, target: str) -> None:
         )
 
 
-_WRITE = """
+AFTER_ERASURE = "governance.after_erasure"
+"""The kind of a job that waits for a few minutes after each erasure, until the reads that it overtook have ended."""
+LATE_RECEIPT_LISTENERS: list[Callable[[Actor, str], None]] = []
+"""Each gets the id of a receipt that is written while such a job waits."""
+
+_WRITE = f"""
     WITH receipt AS (
         INSERT INTO audit_receipt (tenant_id, public_id, at, actor_id, action, query, session, request_id)
         VALUES (%s, %s, clock_timestamp(), %s, %s, %s, %s, %s)
         RETURNING tenant_id, id, set_config('synchronous_commit', 'off', true)
+    ), items AS (
+        INSERT INTO audit_receiptitem (tenant_id, receipt_id, kind, item, version, position)
+        SELECT tenant_id, id, served.* FROM receipt, unnest(%s::text[], %s::text[], %s::int[]) WITH ORDINALITY served
     )
-    INSERT INTO audit_receiptitem (tenant_id, receipt_id, kind, item, version, position)
-    SELECT tenant_id, id, served.* FROM receipt, unnest(%s::text[], %s::text[], %s::int[]) WITH ORDINALITY served
+    SELECT EXISTS (SELECT FROM jobs_job WHERE status = 'queued' AND kind = '{AFTER_ERASURE}')
 """
 
 
@@ -120,5 +127,7 @@ def write_receipt(actor: Actor, *, action: str, query: str, items: Sequence[Serv
     reader = actor.played_by or actor.identity
     receipt: list[Any] = [actor.tenant.id, receipt_id, reader.id, action, query, session, actor.request_id]
     served: list[Any] = [[item.kind for item in items], [item.id for item in items], [item.version for item in items]]
-    select(_WRITE, [*receipt, *served])
+    [(late,)] = select(_WRITE, [*receipt, *served])
+    for listener in LATE_RECEIPT_LISTENERS if late and query else ():
+        listener(actor, receipt_id)
     return receipt_id

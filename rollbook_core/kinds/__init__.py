@@ -1,6 +1,6 @@
 """A tenant's kinds of data. Each app declares its own in a `kinds` module, and governance loops over them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +8,8 @@ from django.db.models import Q, QuerySet
 
 from rollbook_core.audit.selectors import AsServed, Difference
 from rollbook_core.audit.undoing.batches import Undo
-from rollbook_core.kinds.erasing import Eraser
+from rollbook_core.kinds.erasing import Eraser, Review
+from rollbook_core.kinds.personal import Person
 from rollbook_core.kinds.tables import Table
 from rollbook_core.search.indexing import RECORD_SOURCES, Record, RecordSource
 from rollbook_core.tenants.actors import Actor
@@ -61,8 +62,9 @@ class DataKind:
 
     # Its text.
     indexed: Indexed | None = None
-    users_text: Callable[[], Iterable[tuple[str, Any]]] | None = None
-    """Ids, each with JSON of what users wrote, history included. An erasure reports those that name its subject."""
+    users_text: Callable[[Collection[str] | None], Iterable[tuple[str, Any]]] | None = None
+    """Of these items or all: ids, each with JSON of what users wrote, history included, for an erasure to search."""
+    review: Review = Review()  # noqa: RUF009
     as_served: Callable[[Actor, Sequence[Any]], Iterator[AsServed]] | None = None
     """What some `ReceiptItem`s stood for when they were served. It leaves out those that are gone."""
     served_through: Callable[[str], QuerySet[Any]] | None = None
@@ -80,6 +82,8 @@ class DataKind:
     """Raises `Invalid` if the loaded rows do not fit each other."""
     resume: Callable[[Actor], None] | None = None
     """Starts the jobs again that were under way at the export. Chores need no start."""
+    personal: Callable[[Person], dict[str, Any]] | None = None
+    """Its sections of one person's export."""
 
     # Undo and erasure. Text in place of code says what else sees to it, or why nothing does.
     undo: Callable[[Undo], None] | str

@@ -5,7 +5,9 @@ from django.db.models import QuerySet
 from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.audit.chain import append_events
 from rollbook_core.audit.models import Event, FirstName, Receipt, ReceiptItem, Seal, Unsealed
+from rollbook_core.base.paging import by_key
 from rollbook_core.kinds import DataKind, Naming, register
+from rollbook_core.kinds.erasing import Review, among, strike_rows
 from rollbook_core.kinds.tables import IN_FLIGHT, REBUILT, SECRET, Table
 from rollbook_core.providers.models import ModelSettings, Provider, Usage, VectorSpace
 from rollbook_core.search.models import Entry, Partition, Posting, Vector
@@ -20,6 +22,11 @@ _TRACES = "Every erasure searches these for what it erases."
 def _providers(actor: Actor) -> QuerySet[Provider]:
     actor.require_admin()
     return Provider.objects.all()
+
+
+def _receipts(actor: Actor) -> QuerySet[Receipt]:
+    actor.require_admin()
+    return Receipt.objects.all()
 
 
 def _save_events(events: list[Event]) -> None:
@@ -66,6 +73,10 @@ register(
     DataKind(
         name="receipt",
         model=Receipt,
+        visible=_receipts,
+        naming=Naming("query", "receipt"),
+        users_text=lambda ids: by_key(among(Receipt.objects.exclude(query=""), ids).values_list("public_id", "query")),
+        review=Review(strike=lambda _, id, marks: strike_rows(Receipt.objects.filter(public_id=id), marks, "query")),
         tables=[
             Table("receipts", Receipt, "public_id at actor action query session request_id"),
             Table("receipt_items", ReceiptItem, "receipt position kind item version"),

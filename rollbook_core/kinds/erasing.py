@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 from django.db.models import QuerySet
 
 from rollbook_core.base.errors import NotFound
+from rollbook_core.base.paging import by_key
+from rollbook_core.kinds.marks import Marks
 from rollbook_core.search.models import Entry, Vector
 from rollbook_core.search.postings import count_postings
 from rollbook_core.tenants.actors import Actor
@@ -24,6 +26,7 @@ class Subject:
     scope: str | None = None
     memories: list[str] = field(default_factory=list)
     documents: list[str] = field(default_factory=list)
+    sessions: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -69,14 +72,23 @@ class Eraser:
         """Add what was derived from `erasure.sources`, once every kind has found its own."""
 
     def names(self) -> Iterable[str]:
-        """What its items were known by. Other text is searched for these as whole words."""
+        """What its items were called. `Marks` says how other text is searched for these, and for the next five."""
+        return ()
+
+    def values(self) -> Iterable[str]:
+        return ()
+
+    def addresses(self) -> Iterable[str]:
+        return ()
+
+    def others(self) -> Iterable[str]:
+        """It is called once."""
         return ()
 
     def phones(self) -> Iterable[str]:
         return ()
 
     def texts(self) -> Iterable[str]:
-        """What its items said. Other text matches these only whole."""
         return ()
 
     def mentions(self) -> dict[tuple[str, str], str]:
@@ -113,6 +125,31 @@ class Eraser:
     @classmethod
     def finish(cls, actor: Actor) -> None:
         """After the commit, and again on each retry until it succeeds."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a person can do with an item that an erasure lists, beside keeping it."""
+
+    strike: Callable[[Actor, str, Marks], None] | None = None
+    """Takes the words out of the item with this id, and out of its history."""
+    erase: str | Callable[[Actor, str], None] | None = None
+    """The field of `Subject` that names such items, or what deletes one that has no copies."""
+
+
+def among(rows: QuerySet[Any], ids: Collection[str] | None, link: str = "") -> QuerySet[Any]:
+    """The rows of the items with these ids, or of all."""
+    return rows if ids is None else rows.filter(**{f"{link}{'__' * bool(link)}public_id__in": ids})
+
+
+def strike_rows(rows: QuerySet[Any], marks: Marks, columns: str, state: Collection[str] = ()) -> None:
+    """Strike words out of columns, named with spaces between them, and out of these parts of a version's state."""
+    for row in by_key(rows):
+        values = {name: marks.struck(getattr(row, name)) for name in columns.split()}
+        if state:
+            values["state"] = row.state | {name: marks.struck(row.state[name]) for name in state if name in row.state}
+        if changed := {name: value for name, value in values.items() if value != getattr(row, name)}:
+            rows.filter(pk=row.pk).update(**changed)
 
 
 def ids_of(rows: QuerySet[Any]) -> Ids:

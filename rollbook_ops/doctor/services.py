@@ -73,7 +73,7 @@ SAMPLE = 20
 def check_store() -> Findings:
     on_disk = isinstance(storages["default"], FileSystemStorage)
     try:
-        try_storage()
+        refusal = try_storage()
     except StorageUnavailable as failure:
         fix = f"Make {settings.MEDIA_ROOT} a folder that this user can write to, on a disk with room."
         cause = failure.detail.partition(" Try again")[0]
@@ -81,6 +81,12 @@ def check_store() -> Findings:
             "store", cause, fix if on_disk else "Check the ROLLBOOK_S3_* variables, and that the bucket exists."
         )
         return
+    if refusal:
+        yield error(
+            "old_versions",
+            f"The bucket keeps old versions of deleted files, so erased uploads stay in it ({refusal}).",
+            "Allow the key s3:ListBucketVersions and s3:DeleteObjectVersion, and lift any object lock.",
+        )
     if on_disk and (free := shutil.disk_usage(settings.MEDIA_ROOT).free) < 10 * limits().upload_bytes:
         yield warning("low_disk", f"The disk of {settings.MEDIA_ROOT} has {free // MB:,} MB left.", "Make room on it.")
 

@@ -252,8 +252,13 @@ EXAMPLES = [
     get("/jobs/{job}"),
     post("/undo", agent="{spare_agent}", since=THEN),
     post("/undo", source="{source}"),
+    post("/undo", agent="{spare_agent}", items=["{spare_memory}"], force=True),
     post("/undo", request_id="{request}"),
     post("/erasures", entity="{spare_entity}"),
+    post("/erasures", sessions=["{spare_conversation}"]),
+    get("/erasures/{erasure}/review"),
+    post("/erasures/{erasure}/review", keep=["{mention}"]),
+    get(f"{RECORD}/export", format="json"),
     post("/erasures", scope="{spare_scope}"),
     post("/erasures", memories=["{spare_memory}"], documents=["{spare_upload}"]),
 ]

@@ -157,6 +157,19 @@ class World(dict):
     def _make_job(self):
         return self.admin.post("/erasures", {"memories": [self["memory"]], "dry_run": True})["id"]
 
+    def _make_conversation(self):
+        path, query = f"/sessions/{self._make_name()}", {"scope": self["scope"]}
+        return self.admin.patch(path, {"variables": {"topic": self.secret}}, query=query)["uid"]
+
+    def _make_mention(self):
+        return self.admin.remember(f"{self._text()} It is in /erased/{self.team.name}.", scope=self["scope"])["id"]
+
+    def _make_erasure(self):
+        assert self["mention"]
+        job = self.admin.post("/erasures", {"scope": f"/erased/{self.team.name}"})
+        self.team.run_jobs()
+        return job["id"]
+
     def _make_receipt(self):
         return self.admin.post("/memories/recall", {"query": self.secret, "scopes": [self["scope"]]})["receipt"]
 

@@ -132,8 +132,10 @@ def knowledge(write):
 
 def governance(write):
     write("POST", "/undo", {"agent": "scout"})
-    write("POST", "/erasures", {"entity": "customer/a"})
+    named = write.team.admin.remember("Acme called.")
+    erasure = write("POST", "/erasures", {"entity": "customer/a"})
     write.team.run_jobs()
+    write("POST", f"/erasures/{erasure['id']}/review", {"keep": [named["id"]]})
 
 
 def providers(write, scripted):

@@ -10,6 +10,7 @@ from rollbook_client._errors import Invalid, Unauthorized
 from rollbook_client._knowledge import Knowledge
 from rollbook_client._options import MemoryChange
 from rollbook_client._paths import several
+from rollbook_client._privacy import Privacy
 from rollbook_client._requests import Api, Plan, given, segment, wait_for
 from rollbook_client._running import Awaiting, Blocking, Runner, operation
 from rollbook_client._scopes import Scope
@@ -37,6 +38,7 @@ class Client(Scope[Runner]):
         self.entities = Entities(self._runner)
         self.proposals = Proposals(self._runner)
         self.knowledge = Knowledge(self._runner)
+        self.privacy = Privacy(self._runner)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.url!r})"

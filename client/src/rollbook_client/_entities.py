@@ -12,7 +12,7 @@ from rollbook_client._running import Listing, Resource, Runner, operation, paged
 from rollbook_client.types import Entity, EntityHit, Proposal, Results
 
 
-def _path(reference: str) -> str:
+def record_path(reference: str) -> str:
     type, slash, key = reference.partition("/")
     if not slash:
         raise Invalid(f"{reference!r} names no record. Write it as type/key, such as customer/acme.")
@@ -40,14 +40,16 @@ class Entities(Resource[Runner]):
     @operation
     def get(self, reference: str, *, as_of: datetime | None = None) -> Plan[Entity]:
         """Read a record, now or as it was."""
-        return Entity.model_validate((yield from self._call("GET", _path(reference), params={"as_of": as_of})))
+        return Entity.model_validate((yield from self._call("GET", record_path(reference), params={"as_of": as_of})))
 
     @operation
     def update(
         self, reference: str, *, version: int | None = None, override: str | None = None, **change: Unpack[EntityChange]
     ) -> Plan[Entity]:
         """Change a record that you own. With `version`, only if it is still at that one."""
-        answer = yield from self._call("PATCH", _path(reference), given(change, override=override), version=version)
+        answer = yield from self._call(
+            "PATCH", record_path(reference), given(change, override=override), version=version
+        )
         return Entity.model_validate(answer)
 
     @operation
@@ -55,9 +57,11 @@ class Entities(Resource[Runner]):
         """Update a record with what `change` makes of it, and start again if someone else wrote in between."""
         attempt = 0
         while True:
-            seen = Entity.model_validate((yield from self._call("GET", _path(reference))))
+            seen = Entity.model_validate((yield from self._call("GET", record_path(reference))))
             try:
-                answer = yield from self._call("PATCH", _path(reference), given(change(seen)), version=seen.version)
+                answer = yield from self._call(
+                    "PATCH", record_path(reference), given(change(seen)), version=seen.version
+                )
                 return Entity.model_validate(answer)
             except StaleVersion:
                 if (attempt := attempt + 1) >= attempts:
@@ -67,12 +71,16 @@ class Entities(Resource[Runner]):
     @operation
     def propose(self, reference: str, **change: Unpack[EntityChange]) -> Plan[Proposal]:
         """Ask a record's owner for a change."""
-        return Proposal.model_validate((yield from self._call("POST", f"{_path(reference)}/proposals", given(change))))
+        return Proposal.model_validate(
+            (yield from self._call("POST", f"{record_path(reference)}/proposals", given(change)))
+        )
 
     @operation
     def transfer(self, reference: str, owner: str) -> Plan[Entity]:
         """Hand a record to another agent, or to a member by email."""
-        return Entity.model_validate((yield from self._call("POST", f"{_path(reference)}/transfer", {"owner": owner})))
+        return Entity.model_validate(
+            (yield from self._call("POST", f"{record_path(reference)}/transfer", {"owner": owner}))
+        )
 
     @operation
     def search(

@@ -260,6 +260,23 @@ class Job(_Result):
     result: dict[str, Any] | None
 
 
+class Excerpt(_Result):
+    before: str
+    words: str
+    after: str
+
+
+class ReviewRow(_Result):
+    """An item that an erasure has left for a person to decide on."""
+
+    kind: str
+    id: str
+    why: str
+    outcome: str | None
+    words: list[Excerpt]
+    actions: list[str]
+
+
 class ScopeGrant(_Result):
     path: str
     access: str

@@ -37,6 +37,8 @@ class Reversal:
     """The item's version before the undo."""
     fields: dict[str, int | None] = field(default_factory=dict)
     """Each field that changes, with the version that it gets its value from."""
+    mixes: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    """For a list or a mapping that no version holds, the version and the position of each entry."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Report:
         return {
             "reverted": self.counts.total(),
             "counts": dict(self.counts),
-            "changes": [asdict(each) for each in self.changes],
+            "changes": [{k: v for k, v in asdict(each).items() if v or k != "mixes"} for each in self.changes],
             "conflicts": [asdict(each) for each in self.conflicts],
         }
 
@@ -91,6 +93,11 @@ class Target:
     request_id: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    items: Sequence[str] | None = None
+    """Of the items with such a write, only these."""
+
+    def covers(self, public_id: str) -> bool:
+        return self.items is None or public_id in self.items
 
     def versions(self) -> Q:
         """An accepted proposal counts as its proposer's, and not as the owner's who accepted it."""
@@ -133,6 +140,7 @@ class Undo:
     target: Target
     reason: str = ""
     dry_run: bool = False
+    force: bool = False
     report: Report = field(default_factory=Report)
     origins: Origins = field(default_factory=dict)
     """What the kinds so far have taken back, for later ones to follow."""
@@ -188,6 +196,8 @@ class Undoer(Rules, ABC):
         """The items with a version that the target names."""
         with self.undo.run.transaction():
             versions = self.model.objects.filter(self.undo.target.versions())
+            if self.undo.target.items is not None:
+                versions = versions.filter(**{f"{self.kind}__public_id__in": self.undo.target.items})
             return set(versions.values_list(self.kind, flat=True).distinct())
 
     def survey(self, ids: Collection[int]) -> Iterator[Item]:
@@ -240,8 +250,8 @@ class Undoer(Rules, ABC):
     def _item(self, history: Sequence[Any]) -> Item:
         # A job that runs again sees each item as it did the first time, and so gives the same answer.
         before = list(takewhile(lambda version: not self._is_own(version), history))
-        decision = decide(self, before, self._chosen)
         id, public_id = history[0].item, history[0].item_name
+        decision = decide(self, before, self._chosen, force=self.undo.force and self.undo.target.covers(public_id))
         cause = Cause(reason=self.undo.reason, derived_from=decision.marks(public_id))
         return Item(id, public_id, decision, cause, done=len(before) < len(history))
 
@@ -276,9 +286,8 @@ class Undoer(Rules, ABC):
             report.conflicts.append(Clash(self.kind, item.public_id, refused[item.id], sorted(decision.values)))
         elif decision.writes:
             removed = self.life is not None and (1, self.life) in decision.taken
-            report.add(
-                Reversal(self.kind, item.public_id, "removed" if removed else "reverted", version, decision.sources)
-            )
+            outcome = "removed" if removed else "reverted"
+            report.add(Reversal(self.kind, item.public_id, outcome, version, decision.sources, decision.mixes))
         for keeper in dict.fromkeys(decision.kept.values()):
             paths = sorted(path for path, each in decision.kept.items() if each == keeper)
             by = (keeper.proposer or keeper.actor).name

@@ -28,15 +28,19 @@ def storage_failure(cause: str) -> StorageUnavailable:
     return StorageUnavailable(f"The file store {cause}. Try again once the server's operator has mended that.")
 
 
-def try_storage() -> None:
-    """Raise `StorageUnavailable` unless a file can be written, read and deleted."""
+def try_storage() -> str | None:
+    """Raise `StorageUnavailable` unless a file can be written, read and deleted.
+
+    Returns the store's code of refusal if it keeps old versions of that file.
+    """
     name = default_storage.save(new_id("probe"), ContentFile(b"probe"))
     try:
         default_storage.open(name).close()
     except FileNotFoundError:
         raise storage_failure("lost a file that it had just taken") from None
     finally:
-        default_storage.delete(name)
+        refusal: str | None = getattr(default_storage, "delete_for_good", default_storage.delete)(name)
+    return refusal
 
 
 def names_below(folder: str) -> Iterator[str]:

@@ -1,7 +1,8 @@
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from boto3.s3.transfer import TransferConfig
@@ -19,6 +20,8 @@ _CAUSES = {
     "SignatureDoesNotMatch": "refuses ROLLBOOK_S3_SECRET_KEY",
     "QuotaExceeded": FULL,
 }
+
+logger = logging.getLogger(__name__)
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
@@ -64,8 +67,27 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         return File(copy, name)
 
     def delete(self, name: str) -> None:
-        with _explained():
-            super().delete(name)
+        """With all its versions, if the bucket keeps any and the key may delete them. The doctor tells if not."""
+        if refusal := self.delete_for_good(name):
+            logger.warning("The file store keeps old versions of a deleted file (%s).", refusal)
+
+    def delete_for_good(self, name: str) -> str | None:
+        """Returns the code with which the store refused to list or delete the file's versions, if it did."""
+        key, client = self._normalize_name(name), self.bucket.meta.client
+        with suppress(FileNotFoundError), _explained():
+            if not client.delete_object(Bucket=self.bucket_name, Key=key).get("DeleteMarker"):
+                return None
+            try:
+                pages = client.get_paginator("list_object_versions").paginate(Bucket=self.bucket_name, Prefix=key)
+                # Markers last, or a failure would bring the file back.
+                for each in [each for part in ("Versions", "DeleteMarkers") for each in pages.search(f"{part}[]")]:
+                    if each and each["Key"] == key:
+                        client.delete_object(Bucket=self.bucket_name, Key=key, VersionId=each["VersionId"])
+            except ClientError as error:
+                if error.response.get("ResponseMetadata", {}).get("HTTPStatusCode") not in (400, 403, 405, 501):
+                    raise
+                return str(error.response.get("Error", {}).get("Code", "refused"))
+        return None
 
     def exists(self, name: str) -> bool:
         with _explained():

@@ -128,3 +128,9 @@ def _marked(words: list[str], kept: list[tuple[int, int]], tag: str) -> str:
         position = start + size
         pieces.append(format_html("{}", "".join(words[start:position])))
     return format_html_join("", "{}", ((piece,) for piece in pieces))
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """In a template, `.items` would give the value of a user's field of that name."""
+    return list(mapping.items())

@@ -8,8 +8,9 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from entities_app.services.importing import running
+from governance_app.services.traces import Traces
 from knowledge_app.services import ingestion
-from memory_app.services import remember
+from memory_app.services import recall, remember
 from memory_app.services.erasing import NAMES_FOR_EVERY_LOCK_SLOT
 from rollbook_core.search import tasks as embedding
 from rollbook_core.search.models import Vector
@@ -142,3 +143,24 @@ def test_it_is_not_done_until_the_files_are_gone_and_then_counts_as_it_first_did
 
 def test_the_lock_on_everything_takes_every_slot():
     assert len({zlib.crc32(name.encode()) % LOCK_SLOTS for name in NAMES_FOR_EVERY_LOCK_SLOT}) == LOCK_SLOTS
+
+
+def test_a_recall_that_it_overtakes_leaves_no_name_in_its_receipt(team, agent, erase_before):
+    lan = Customer().created_by(agent)
+    erase_before(recall, "write_receipt", entity=lan.reference)
+    agent.recall(f"what does {lan.name} want")
+    other = agent.post("/memories/recall", {"query": "bolts"})["receipt"]
+    assert (holders(lan.word), team.admin.get(f"/receipts/{other}")["query"]) == (set(), "bolts")
+
+
+def test_a_recall_just_before_its_commit_leaves_none_either(team, agent, monkeypatch):
+    lan, erase = Customer().created_by(agent), Traces.erase
+
+    def recalling(traces, marks):
+        monkeypatch.setattr(Traces, "erase", erase)
+        in_parallel(agent.recall, [f"what does {lan.name} want"])
+        erase(traces, marks)
+
+    monkeypatch.setattr(Traces, "erase", recalling)
+    result = finished(team, team.admin.post("/erasures", {"entity": lan.reference}))
+    assert (holders(lan.word), result["erased"]["receipt_query"]) == (set(), 1)

@@ -33,10 +33,23 @@ def test_an_admin_erases_a_customer_from_its_page_and_gets_a_certificate(team, a
     assert_accessible(page)
     certificate = json.loads(page.request.get(f"{page.url}/certificate").text())
     assert (certificate["erased"]["entity"], certificate["asked"]["reason"]) == (1, "Ticket 4411")
-    page.get_by_role("link", name="Erase this too").click()
-    expect(page.get_by_label("Memories")).to_have_value(mention["id"])
-    erase(team, memories=[mention["id"]])
+    expect(page.locator("#mentions mark")).to_have_text(lan.name)
+    page.get_by_label("Strike out").check()
+    page.get_by_role("button", name="Carry out for good").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    team.run_jobs()
+    expect(page.locator("#mentions")).to_contain_text("This erasure is finished")
+    assert agent.get(f"/memories/{mention['id']}")["content"] == "Minh was referred by [erased]"
     assert holders(lan.word) == set()
+
+
+def test_confirming_a_preview_again_leads_to_the_same_certificate(team, agent):
+    client = team.signed_in("admin")
+    url, _ = preview(team, client, "erasures", entity=Customer().created_by(agent).reference)
+    first = client.post(url, {"reason": "Asked"}).url
+    team.run_jobs()
+    assert (client.post(url, {"reason": "Asked"}).url, len(team.events(action="erasure.completed"))) == (first, 1)
+    assert "See the certificate" in client.get(url).text
 
 
 def test_a_preview_of_a_scope_that_has_since_been_erased_cannot_be_confirmed(team, agent):

@@ -75,11 +75,10 @@ def test_a_job_that_breaks_off_and_runs_again_writes_each_version_once(team, riv
     assert (finished(team, job)["reverted"], len(team.events(action="memory.undone"))) == (3, 3)
 
 
-@pytest.mark.parametrize("later", [{"content": "Refunds take a week"}, {"categories": ["policy"]}])
-def test_a_later_change_by_someone_else_is_kept_and_listed(team, rival, mess, later):
-    changed = rival.patch(mess, later)
+def test_a_later_change_of_the_same_field_by_someone_else_is_kept_and_listed(team, rival, mess):
+    changed = rival.patch(mess, {"content": "Refunds take a week"})
     result = undo(team, agent="scout")
-    assert (rival.get(mess), codes(result)) == (changed, [("changed_since", "rival")])
+    assert (rival.get(mess)["content"], codes(result)) == (changed["content"], [("changed_since", "rival")])
     assert (result["conflicts"][0]["id"], result["conflicts"][0]["version"]) == (changed["id"], 3)
 
 

@@ -138,3 +138,17 @@ def test_each_failure_of_a_bucket_is_named(bucket):
 def test_half_a_configuration_is_refused(monkeypatch, name, value):
     with pytest.raises(ImproperlyConfigured, match=f"ROLLBOOK_S3_{name}"):
         store_for(monkeypatch, **{name: value})
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_a_versioned_bucket_loses_every_version_of_a_deleted_file_or_says_why_not(bucket, allowed):
+    entries = [("DeleteMarker", "a", "m"), ("Version", "a", "v1"), ("Version", "ab", "other"), ("Version", "a", "v2")]
+    listed = "".join(f"<{tag}><Key>site/{key}</Key><VersionId>{id}</VersionId></{tag}>" for tag, key, id in entries)
+    listing = Reply(f"<ListVersionsResult>{listed}</ListVersionsResult>")
+    bucket.script("/files", listing if allowed else s3_error(403, "AccessDenied"))
+    bucket.script("/files/site/a", Reply(status=204, headers={"x-amz-delete-marker": "true"}))
+
+    refusal = default_storage.delete_for_good("a")
+
+    deleted = [each.path.partition("=")[2] for each in bucket.requests if "versionId" in each.path]
+    assert (refusal, deleted) == ((None, ["v1", "v2", "m"]) if allowed else ("AccessDenied", []))
