@@ -2338,6 +2338,68 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/entities/{type}/{key}/export:
+    get:
+      operationId: getPersonExport
+      description: Export one person's record, history, memories, conversations and
+        proposals, without anyone else's data.
+      summary: Export one person's record, history, memories, conversations and proposals,
+        without anyone else's data
+      parameters:
+      - in: query
+        name: format
+        schema:
+          enum:
+          - zip
+          - json
+          type: string
+          x-spec-enum-id: 664654cbf4759c4f
+          default: zip
+          minLength: 1
+        description: The zip has index.html and data.json.
+      - in: path
+        name: key
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: type
+        schema:
+          type: string
+        required: true
+      tags:
+      - entities
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/zip:
+              schema:
+                type: string
+                format: binary
+            application/json:
+              schema:
+                type: object
+                additionalProperties: {}
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/entities/{type}/{key}/history:
     get:
       operationId: getEntityHistory
@@ -3244,6 +3306,118 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ErasureInputRequest'
+      security:
+      - ApiKey: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobOutput'
+          description: Accepted
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/erasures/{id}/review:
+    get:
+      operationId: getErasureReview
+      description: List what an erasure or its preview leaves for review, with the
+        words in place.
+      summary: List what an erasure or its preview leaves for review, with the words
+        in place
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+        description: Taken from the `next` link of the page before.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 50
+          minimum: 1
+          maximum: 500
+      tags:
+      - erasures
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReviewRowPage'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: postErasureReview
+      description: Decide on listed items. Once the job is done, the erasure's result
+        counts them in `review`.
+      summary: Decide on listed items. Once the job is done, the erasure's result
+        counts them in `review`
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - erasures
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ReviewInputRequest'
       security:
       - ApiKey: []
       responses:
@@ -7748,6 +7922,13 @@ components:
             minLength: 1
           description: Ids.
           maxItems: 1000
+        sessions:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: '`ses_…` uids. What came from them goes too.'
+          maxItems: 1000
         reason:
           type: string
           nullable: true
@@ -7815,6 +7996,19 @@ components:
       required:
       - next
       - results
+    ExcerptOutput:
+      type: object
+      properties:
+        before:
+          type: string
+        words:
+          type: string
+        after:
+          type: string
+      required:
+      - after
+      - before
+      - words
     ExtractInputRequest:
       type: object
       properties:
@@ -10074,6 +10268,86 @@ components:
       - type
       - updated_at
       - version
+    ReviewInputRequest:
+      type: object
+      properties:
+        strike:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Ids. The words go, from history too, and the item stays.
+          maxItems: 1000
+        erase:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Ids.
+          maxItems: 1000
+        keep:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Ids of what is about someone else.
+          maxItems: 1000
+      additionalProperties: false
+    ReviewRowOutput:
+      type: object
+      properties:
+        kind:
+          type: string
+        id:
+          type: string
+        why:
+          enum:
+          - names
+          - partly
+          - source
+          - derived
+          - merged
+          type: string
+          x-spec-enum-id: a47bb8674455c97c
+        outcome:
+          type: string
+          nullable: true
+          description: '`struck`, `erased`, `kept` or `gone`. Null while it waits.'
+        words:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExcerptOutput'
+          description: In place. Empty for an item that you may not read.
+        actions:
+          type: array
+          items:
+            type: string
+          description: Of `strike`, `erase` and `keep`, those that it takes.
+        stuck:
+          type: boolean
+          description: Striking has left words in its scope, its id or its grants.
+      required:
+      - actions
+      - id
+      - kind
+      - outcome
+      - stuck
+      - why
+      - words
+    ReviewRowPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReviewRowOutput'
+        next:
+          type: string
+          format: uri
+          nullable: true
+      required:
+      - next
+      - results
     RotationInputRequest:
       type: object
       properties:
@@ -10973,6 +11247,18 @@ components:
         until:
           type: string
           format: date-time
+        items:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Ids. Only these, and what was derived from them.
+          maxItems: 1000
+        force:
+          type: boolean
+          default: false
+          description: Undo even where someone wrote later, and their write to that
+            field too.
         reason:
           type: string
           nullable: true
