@@ -258,6 +258,8 @@ EXAMPLES = [
     post("/erasures", sessions=["{spare_conversation}"]),
     get("/erasures/{erasure}/review"),
     post("/erasures/{erasure}/review", keep=["{mention}"]),
+    post("/erasures/{erasure}/review", strike=["{mention}"]),
+    post("/erasures/{erasure}/review", erase=["{mention}"]),
     get(f"{RECORD}/export", format="json"),
     post("/erasures", scope="{spare_scope}"),
     post("/erasures", memories=["{spare_memory}"], documents=["{spare_upload}"]),
