@@ -15,6 +15,7 @@ api_routes = [
     path("entities/export", files_api.EntityExport.as_view()),
     path("entities/transfer", records.EntityTransferAll.as_view()),
     path("entities/duplicates", relations.TypeDuplicates.as_view()),
+    path("entities/<id>", records.EntityById.as_view()),
     path("entities/<type>/<key>", records.EntityDetail.as_view()),
     path("entities/<type>/<key>/transfer", records.EntityTransfer.as_view()),
     path("entities/<type>/<key>/proposals", proposals_api.EntityProposals.as_view()),

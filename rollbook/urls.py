@@ -9,6 +9,7 @@ from entities_app import urls as entities
 from governance_app import urls as governance
 from knowledge_app import urls as knowledge
 from memory_app import urls as memory
+from notify_app import urls as notify
 from rollbook_core.api.outputs import JobDetail
 from rollbook_core.api.problems import unknown_route
 from rollbook_core.pages.responses import bad_request
@@ -25,6 +26,7 @@ api_routes = [
     *context.api_routes,
     *providers.api_routes,
     *governance.api_routes,
+    *notify.api_routes,
     path("jobs/<id>", JobDetail.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
 ]
@@ -37,6 +39,7 @@ page_routes = [
     *context.page_routes,
     *providers.page_routes,
     *governance.page_routes,
+    *notify.page_routes,
     *team.page_routes,
 ]
 

@@ -2,6 +2,7 @@
 
 import secrets
 
+from notify_app.services.webhooks import reencrypt_secrets
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.keys import Purpose, fingerprint, held_keys
 from rollbook_core.providers.admin.services import reencrypt_keys
@@ -25,7 +26,7 @@ def add_key(purpose: Purpose, home: Home) -> None:
 def retire_older_keys(purpose: Purpose, home: Home) -> list[str]:
     """Leave only the first key needed. It is safe while the server runs, and can be repeated if it is cut off.
 
-    Returns the providers whose keys cannot be read.
+    Returns the providers and webhooks whose secrets cannot be read.
     """
     if purpose == Purpose.AUDIT:
         raise Invalid("Earlier audit keys stay listed for good, since the seals that they made must still verify.")
@@ -42,7 +43,7 @@ def retire_older_keys(purpose: Purpose, home: Home) -> list[str]:
 
 
 def give_up_lost_keys(purpose: Purpose) -> list[str]:
-    """Do without the keys that this process lacks. Returns the providers whose keys cannot be read."""
+    """Do without the keys that this process lacks. Returns the providers and webhooks whose secrets cannot be read."""
     keep_only(purpose, held_keys(purpose))
     return _reencrypt(purpose)
 
@@ -54,5 +55,8 @@ def writing_key(purpose: Purpose) -> str:
 def _reencrypt(purpose: Purpose) -> list[str]:
     if purpose != Purpose.ENCRYPTION:
         return []
-    tenants = Tenant.objects.order_by("name")
-    return [f"{tenant.name}/{name}" for tenant in tenants for name in reencrypt_keys(actor=system_actor(tenant))]
+    return [
+        f"{actor.tenant.name}/{name}"
+        for actor in map(system_actor, Tenant.objects.order_by("name"))
+        for name in (*reencrypt_keys(actor=actor), *reencrypt_secrets(actor=actor))
+    ]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -23,7 +24,7 @@ from entities_app.api.shapes import (
 from entities_app.models import EntityVersion
 from entities_app.selectors.history import entity_as_of, history, show_versions
 from entities_app.selectors.listing import NEWEST_FIRST, Selection, list_records
-from entities_app.selectors.records import access_entity
+from entities_app.selectors.records import access_entity, records_by_public_id
 from entities_app.services.records import create_entity, revert_entity, update_entity
 from entities_app.services.search import Search, search_entities
 from entities_app.services.transfer import transfer_all, transfer_entity
@@ -46,6 +47,7 @@ from rollbook_core.api.fields import (
 )
 from rollbook_core.api.outputs import VersionOutput, version_facts
 from rollbook_core.api.schema import page_of
+from rollbook_core.base.errors import NotFound
 
 
 class EntityQuery(PageQuery, SelectionQuery):
@@ -101,6 +103,17 @@ class EntityList(APIView):
             actor=call.actor, type_name=body["type"], edit=as_edit(body), key=body.get("key"), cause=as_cause(body)
         )
         return answer_with(call, entity, 201)
+
+
+class EntityById(APIView):
+    @extend_schema(operation_id="entities_retrieve_by_id")
+    @endpoint("entity.read", answers={200: EntityOutput})
+    def get(self, call: Call, id: str) -> Response:
+        """Read a record by its id, as webhooks and the audit trail give it. One that was merged gives its survivor."""
+        entity = records_by_public_id(call.actor, [id]).get(id)
+        if entity is None:
+            raise NotFound("There is no record with this id that you may read. By key, it is /entities/{type}/{key}.")
+        return versioned(EntityOutput(entity_facts(call.actor, [access_entity(call.actor, entity.reference)])[0]).data)
 
 
 class EntityDetail(APIView):

@@ -82,7 +82,9 @@ def web(host: str, port: int, processes: int, threads: int) -> None:
 def worker(queue: str | None, threads: int, bulk_threads: int) -> None:
     """Run background jobs."""
     # The sweep and the sealer have threads of their own, so that slow jobs cannot make them late.
-    lanes = {"default": [{"clock": 2}, lane_limits("default", threads)], "bulk": [lane_limits("bulk", bulk_threads)]}
+    # Webhooks and mail have theirs, so that they make nothing else late.
+    short = [{"clock": 2}, lane_limits("default", threads), lane_limits("outgoing", 3)]
+    lanes = {"default": short, "bulk": [lane_limits("bulk", bulk_threads)]}
     with _serving("worker"):
         from rollbook_ops.embedded.worker import run_worker
         from rollbook_ops.monitoring.pulse import pulsing

@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "dashboard_app",
     "context_app",
     "governance_app",
+    "notify_app",
     "team_app",
     "memory_app",
     "entities_app",

@@ -1,14 +1,17 @@
 """Sealing events into their tenant's chain. Chaining inside each write would make a tenant's writers take turns."""
 
 import logging
+from collections.abc import Callable, Sequence
 
-from rollbook_core.audit.chain import Head, current_head, facts_of, fetch, linked, sealed_among, sign
+from rollbook_core.audit.chain import Facts, Head, current_head, facts_of, fetch, linked, sealed_among, sign
 from rollbook_core.audit.models import Unsealed
 from rollbook_core.base.sql import planned_without
 from rollbook_core.tenants.models import Tenant
 from rollbook_core.tenants.transactions import lock_names, tenant_transaction
 
 BATCH = 2_000
+SEAL_LISTENERS: list[Callable[[Sequence[Facts]], None]] = []
+"""Each gets every committed event once, in the transaction that seals it."""
 
 _SEAL = """
     INSERT INTO audit_seal (tenant_id, event, position, link)
@@ -56,4 +59,6 @@ def seal_batch(tenant_id: int) -> bool:
         if heads:
             positions, links = zip(*heads.values(), strict=True)
             fetch(_SEAL, events=list(heads), positions=list(positions), links=list(links))
+            for listener in SEAL_LISTENERS:
+                listener([facts[event_id] for event_id in heads if event_id in facts])
     return len(taken) == BATCH

@@ -240,6 +240,17 @@ EXAMPLES = [
     Example("POST", "/analysis/retry", needs="default_chat"),
     get("/usage", month="2020-01"),
     put("/usage/cap", monthly_tokens=1_000_000),
+    # Webhooks
+    post("/webhooks", url="{url}", events=["job.failed"]),
+    get("/webhooks"),
+    get("/webhooks/{webhook}"),
+    Example("PATCH", "/webhooks/{webhook}", body={"url": "{url}"}),
+    post("/webhooks/{webhook}/rotate"),
+    post("/webhooks/{webhook}/test"),
+    get("/webhooks/{webhook}/deliveries"),
+    post("/webhooks/{webhook}/deliveries/{delivery}/resend"),
+    delete("/webhooks/{spare_webhook}"),
+    get("/entities/{record_id}"),
     # Governance
     get("/audit", target="{memory}"),
     get("/audit", request_id="{request}"),

@@ -154,6 +154,20 @@ class World(dict):
     def _make_embedder(self):
         return self._provider.serve(self.team, "embedding", self._make_name(), model=self.secret, default=False)["name"]
 
+    def _make_webhook(self):
+        url = self._provider.script(f"/{self.secret}", Reply())
+        # A tenant has room for only a few.
+        for old in self.admin.all("/webhooks")[10:]:
+            if old["id"] not in self.values():
+                self.admin.delete(f"/webhooks/{old['id']}")
+        return self.admin.post("/webhooks", {"url": url, "events": ["entity.erased"]})["id"]
+
+    def _make_delivery(self):
+        return self.admin.post(f"/webhooks/{self['webhook']}/test")["id"]
+
+    def _make_record_id(self):
+        return self.admin.get(f"/entities/{self['entity']}")["id"]
+
     def _make_job(self):
         return self.admin.post("/erasures", {"memories": [self["memory"]], "dry_run": True})["id"]
 

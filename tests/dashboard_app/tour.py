@@ -51,6 +51,9 @@ class Tour:
         team.admin.put(f"/providers/{text(n)}", provider)
         rule = {"scope": f"/{text(n)}", "older_than_days": 30, "max_importance": 0.5, "enabled": True}
         made["rule"] = create_rule(actor=team.system, fields=rule).public_id
+        hook = {"url": self.scripted.url(f"/{text(n)}"), "events": ["job.failed"]}
+        made["webhook"] = team.admin.post("/webhooks", hook)["id"]
+        team.admin.post(f"/webhooks/{first['webhook']}/test")
         self._add_records(writer, agent, n)
         self._add_memories(writer, agent, made, n)
 
@@ -123,6 +126,7 @@ class Tour:
             "knowledge/documents/": [first["document"]],
             "providers/": [text(0)],
             "audit/events/": [self.team.events(target=first["memory"])[-1]["id"]],
+            "webhooks/": [first["webhook"]],
             "undo/": [reports["undo"]],
             "erasures/": [reports["erased"]],
             "members/": [first["member"]],

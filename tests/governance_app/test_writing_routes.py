@@ -149,6 +149,15 @@ def providers(write, scripted):
     write("DELETE", "/providers/chat")
 
 
+def webhooks(write, scripted):
+    path = f"/webhooks/{write('POST', '/webhooks', {'url': scripted.url(), 'events': ['job.failed']})['id']}"
+    delivery = write("POST", f"{path}/test")
+    write("POST", f"{path}/deliveries/{delivery['id']}/resend")
+    write("POST", f"{path}/rotate")
+    write("PATCH", path, {"enabled": False})
+    write("DELETE", path)
+
+
 def test_every_writing_route_leaves_an_event(team, agent, scripted):
     write = Writer(team)
 
@@ -157,6 +166,7 @@ def test_every_writing_route_leaves_an_event(team, agent, scripted):
     entities(write, agent)
     governance(write)
     providers(write, scripted)
+    webhooks(write, scripted)
 
     assert sorted(WRITING - write.tried) == [], "Call each of these above, or list it as one that only reads."
     assert verify(actor=team.system).ok

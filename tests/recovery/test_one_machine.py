@@ -122,7 +122,7 @@ def test_after_every_key_is_rotated_the_data_opens_and_so_does_an_earlier_backup
 
     (folder / "encryption").unlink()
     assert "retire encryption --lost" in refusal(restored, "tenant", "list")
-    assert "enter them again: default/spare" in restored.run("keys", "retire", "encryption", "--lost").stderr
+    assert "set them again: default/spare" in restored.run("keys", "retire", "encryption", "--lost").stderr
 
     succeeds(restored, "restore", file, "--replace")
     assert kept() == [[secret], [encryption], [audit]]

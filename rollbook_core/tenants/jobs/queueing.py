@@ -24,6 +24,8 @@ from rollbook_core.tenants.jobs.runner import JOB_KINDS, Handler, JobKind, Run, 
 
 DEFAULT_QUEUE = "default"
 BULK_QUEUE = "bulk"
+OUTGOING_QUEUE = "outgoing"
+"""For jobs that wait on tenants' endpoints and the mail server."""
 RUN_TASK = "rollbook.run_job"
 RESEND_AFTER = timedelta(seconds=10)
 

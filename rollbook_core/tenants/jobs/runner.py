@@ -91,6 +91,8 @@ class JobKind:
 
 
 JOB_KINDS: dict[str, JobKind] = {}
+SUCCESS_LISTENERS: list[Callable[[Run], None]] = []
+"""Each runs in the transaction that marks a job of any kind as done."""
 
 
 def run_job(tenant_id: int, job_id: int) -> None:
@@ -173,6 +175,8 @@ def _attempt(run: Run) -> None:
     else:
         job.progress, job.error = 1, None
         with run.transaction():
+            for listener in SUCCESS_LISTENERS:
+                listener(run)
             _finish(job, Job.Status.DONE)
 
 

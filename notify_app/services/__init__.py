@@ -1,0 +1,1 @@
+"""Registering webhooks, delivering to them, and mailing owners."""
