@@ -24,3 +24,5 @@ from rollbook.settings import *  # noqa: E402, F403
 ALLOWED_HOSTS = ["*"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True
+# Django's test client calls http://testserver, which is neither TLS nor localhost.
+os.environ["AUTHLIB_INSECURE_TRANSPORT"] = "1"

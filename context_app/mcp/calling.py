@@ -10,9 +10,10 @@ from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpRequest
 from rest_framework.response import Response
 
-from context_app.mcp.tools import Tool
+from context_app.mcp.tools import AS_JSON, Tool
 from rollbook_core.audit.trail import record_refusal
-from rollbook_core.base.errors import Invalid
+from rollbook_core.base.errors import Invalid, Problem
+from rollbook_core.base.text import load_json
 from rollbook_core.tenants.actors import Actor
 
 UNSAID = {"analysis", "created_at", "provenance", "status", "value"}
@@ -38,9 +39,8 @@ class Outcome:
 
 
 def call_tool(request: HttpRequest, actor: Actor, tool: Tool, given: dict[str, Any]) -> Outcome:
-    # Models send null for what they leave out.
-    arguments = {name: value for name, value in given.items() if value is not None}
     try:
+        arguments = _meant(given, tool.schema, keep_empty=tool.keeps_empty)
         parts = {name: _url_part(name, arguments.pop(name, None)) for name in tool.url_parts}
         version = _version(arguments.pop("version", None)) if "version" in tool.arguments else None
     except Invalid as problem:
@@ -51,7 +51,30 @@ def call_tool(request: HttpRequest, actor: Actor, tool: Tool, given: dict[str, A
     if response.status_code >= 400:
         return _refusal(tool, answer)
     results = {"results": [_brief(each) for each in answer["results"]]} if "results" in answer else {}
-    return Outcome(_brief(answer, keep=tool.keeps) | results, answer.get("context", answer).get("text", ""))
+    data = _brief(answer, keep=tool.keeps) | results
+    return Outcome(data, data.get("context", data).pop("text", ""))
+
+
+def _meant(given: dict[str, Any], schema: dict[str, Any], *, keep_empty: bool = False) -> dict[str, Any]:
+    """Models fill what they would leave out with null or with something empty, and write free-form objects as text."""
+    meant = {}
+    for name, value in given.items():
+        described = schema["properties"].get(name, {})
+        if AS_JSON in described.get("description", "") and isinstance(value, str) and value.strip():
+            value = _object_in(name, value)
+        elif "properties" in described.get("items", ()) and isinstance(value, list):
+            value = [_meant(each, described["items"]) if isinstance(each, dict) else each for each in value]
+        empty = value in ([], {}) or (isinstance(value, str) and not value.strip())
+        if value is not None and (not empty or keep_empty or name in schema["required"]):
+            meant[name] = value
+    return meant
+
+
+def _object_in(name: str, text: str) -> Any:
+    try:
+        return load_json(text)
+    except Problem:
+        raise Invalid.field(name, 'Write a JSON object, such as {"tier": "gold"}.') from None
 
 
 def _url_part(name: str, value: Any) -> str:

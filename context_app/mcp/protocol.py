@@ -64,6 +64,11 @@ def _server(call: Call) -> Server[Any]:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. The tools are: {', '.join(TOOLS)}.")
         # This runs on the request's own thread, with its database connection.
         outcome = await sync_to_async(call)(TOOLS[params.name], params.arguments or {})
+        if outcome.text and not outcome.refused:
+            # Some clients show a model only the structured content, if there is any, and others both. So there is none.
+            return types.CallToolResult(
+                content=[types.TextContent(text=outcome.text)], _meta={"rollbook": outcome.data}
+            )
         text = outcome.text or json.dumps(outcome.data, ensure_ascii=False)
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=outcome.data, is_error=outcome.refused
@@ -80,5 +85,4 @@ def _described(tool: Tool) -> types.Tool:
         destructive_hint=tool.effect == Effect.REPLACES,
         open_world_hint=False,
     )
-    schema = {"type": "object", "properties": tool.arguments, "required": list(tool.required)}
-    return types.Tool(name=tool.name, description=tool.description, input_schema=schema, annotations=hints)
+    return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints)

@@ -23,6 +23,9 @@ INSTRUCTIONS = (
 )
 
 
+AS_JSON = "Write the object as JSON text."
+
+
 class Effect(Enum):
     READS = auto()
     ADDS = auto()
@@ -41,10 +44,21 @@ class Tool:
     url_parts: tuple[str, ...] = ()
     keeps: tuple[str, ...] = ()
     """Fields of the answer that are never left out."""
+    keeps_empty: bool = False
+    """Whether an empty argument goes on to be refused, since leaving it out would widen what the call destroys."""
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return {"type": "object", "properties": self.arguments, "required": list(self.required)}
 
 
 def _of(kind: str, description: str) -> dict[str, Any]:
     return {"type": kind, "description": description}
+
+
+def _free_form(description: str) -> dict[str, Any]:
+    """Under a strict function schema, an object can hold no field that the schema does not name."""
+    return _of("string", f"{description} {AS_JSON}")
 
 
 def _texts(description: str) -> dict[str, Any]:
@@ -54,9 +68,9 @@ def _texts(description: str) -> dict[str, Any]:
 _RECORD = {"type": _of("string", "Such as customer."), "key": _of("string", "Such as acme, for customer/acme.")}
 _CHANGE = {
     **_RECORD,
-    "attributes": _of("object", 'Fields to set, as in {"tier": "gold"}. Others stay as they are, and null clears one.'),
-    "append": _of("object", 'Values to add to list fields or to aliases, as in {"tags": ["vip"]}.'),
-    "remove": _of("object", "Values to take out of list fields, in the same form."),
+    "attributes": _free_form('Fields to set, as in {"tier": "gold"}. Others stay as they are, and null clears one.'),
+    "append": _free_form('Values to add to list fields or to aliases, as in {"tags": ["vip"]}.'),
+    "remove": _free_form("Values to take out of list fields, in the same form."),
     "name": _of("string", "A new name."),
     "source": _of("string", "Where you learned it, such as a ticket or a URL."),
     "reason": _of("string", "Why, in one sentence, for whoever reviews it."),
@@ -86,7 +100,7 @@ _TOOLS = [
             "source": _of("string", "Where you learned it, such as a ticket or a URL."),
             "observed_at": _of("string", "When it was said or true, in RFC 3339, if not now."),
             "expires_at": _of("string", "When it stops being true, in RFC 3339."),
-            "metadata": _of("object", "Fields to filter by later."),
+            "metadata": _free_form("Fields to filter by later."),
             "private": _of("boolean", "Keeps it from other agents."),
         },
         required=("content",),
@@ -118,7 +132,7 @@ _TOOLS = [
             "entities": _texts("Only memories about one of these records, such as customer/acme."),
             "scopes": _SCOPES,
             "categories": _texts("Only memories with one of these labels."),
-            "filter": _of("object", f"Compares metadata, {_FILTER}"),
+            "filter": _free_form(f"Compares metadata, {_FILTER}"),
             "since": _of("string", "Only what was observed from this RFC 3339 time on."),
             "until": _of("string", "Only what was observed up to this time."),
             "as_of": _AS_OF,
@@ -208,7 +222,7 @@ _TOOLS = [
         {
             "query": _of("string", "A name, an exact value or a description."),
             "type": _of("string", "Only records of this type, such as customer."),
-            "filter": _of("object", f"Compares fields, {_FILTER}"),
+            "filter": _free_form(f"Compares fields, {_FILTER}"),
             "since": _of("string", "Only records changed from this RFC 3339 time on."),
             "limit": _of("integer", "The default is 10."),
         },
@@ -248,6 +262,7 @@ _TOOLS = [
             "older_than": _of("string", "Only those observed before this RFC 3339 time."),
             "dry_run": _of("boolean", "Only count them."),
         },
+        keeps_empty=True,
     ),
 ]
 TOOLS = {tool.name: tool for tool in _TOOLS}

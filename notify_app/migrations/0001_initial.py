@@ -3,71 +3,126 @@
 import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
+from django.db import migrations, models
+
 import rollbook_core.tenants.models
 import rollbook_core.tenants.transactions
-from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('tenants', '0004_tokenizer'),
+        ("tenants", "0004_tokenizer"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Subscription',
+            name="Subscription",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('told', django.contrib.postgres.fields.ArrayField(base_field=models.BigIntegerField(), default=list, size=None)),
-                ('mailed_at', models.DateTimeField(null=True)),
-                ('identity', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tenants.identity')),
-                ('tenant', models.ForeignKey(db_index=False, default=rollbook_core.tenants.transactions.current_tenant_id, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='tenants.tenant')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "told",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.BigIntegerField(), default=list, size=None
+                    ),
+                ),
+                ("mailed_at", models.DateTimeField(null=True)),
+                (
+                    "identity",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.identity"
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        default=rollbook_core.tenants.transactions.current_tenant_id,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Webhook',
+            name="Webhook",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('public_id', rollbook_core.tenants.models.PublicIdField(db_collation='C', editable=False)),
-                ('url', models.TextField()),
-                ('events', django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), size=None)),
-                ('encrypted_secret', models.TextField()),
-                ('enabled', models.BooleanField(default=True)),
-                ('failures', models.PositiveIntegerField(default=0)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('tenant', models.ForeignKey(db_index=False, default=rollbook_core.tenants.transactions.current_tenant_id, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='tenants.tenant')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("public_id", rollbook_core.tenants.models.PublicIdField(db_collation="C", editable=False)),
+                ("url", models.TextField()),
+                ("events", django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), size=None)),
+                ("encrypted_secret", models.TextField()),
+                ("enabled", models.BooleanField(default=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        default=rollbook_core.tenants.transactions.current_tenant_id,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
-                'unique_together': {('tenant', 'public_id')},
+                "abstract": False,
+                "unique_together": {("tenant", "public_id")},
             },
         ),
         migrations.CreateModel(
-            name='Delivery',
+            name="Delivery",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('public_id', rollbook_core.tenants.models.PublicIdField(db_collation='C', editable=False)),
-                ('payload', models.JSONField()),
-                ('status', models.TextField(choices=[('pending', 'Pending'), ('delivered', 'Delivered'), ('failed', 'Failed')], default='pending')),
-                ('queued_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('next_try_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
-                ('tries', models.PositiveIntegerField(default=0)),
-                ('tried_at', models.DateTimeField(null=True)),
-                ('http_status', models.PositiveSmallIntegerField(null=True)),
-                ('error', models.TextField(blank=True)),
-                ('tenant', models.ForeignKey(db_index=False, default=rollbook_core.tenants.transactions.current_tenant_id, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='tenants.tenant')),
-                ('webhook', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='notify_app.webhook')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("public_id", rollbook_core.tenants.models.PublicIdField(db_collation="C", editable=False)),
+                ("payload", models.JSONField()),
+                (
+                    "status",
+                    models.TextField(
+                        choices=[("pending", "Pending"), ("delivered", "Delivered"), ("failed", "Failed")],
+                        default="pending",
+                    ),
+                ),
+                ("queued_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("next_try_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ("tries", models.PositiveIntegerField(default=0)),
+                ("tried_at", models.DateTimeField(null=True)),
+                ("http_status", models.PositiveSmallIntegerField(null=True)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        default=rollbook_core.tenants.transactions.current_tenant_id,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "webhook",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="notify_app.webhook"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
-                'indexes': [models.Index(condition=models.Q(('status', 'pending')), fields=['webhook', 'next_try_at', 'id'], name='delivery_line'), models.Index(fields=['tenant', 'queued_at'], name='delivery_by_time')],
-                'unique_together': {('tenant', 'public_id')},
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("status", "pending")),
+                        fields=["webhook", "next_try_at", "id"],
+                        name="delivery_line",
+                    ),
+                    models.Index(fields=["tenant", "queued_at"], name="delivery_by_time"),
+                ],
+                "unique_together": {("tenant", "public_id")},
             },
         ),
     ]

@@ -21,6 +21,8 @@ from rollbook_core.tenants.tokens import digest, is_narrowed, lookup_part
 from rollbook_core.tenants.transactions import entering_with_each_statement, tenant_statements
 
 KEY_USED = "key.used"
+IDENTIFIED = "rollbook.caller"
+"""Where in a request's META a view that passes it on to another leaves its `Caller`."""
 AUDITED_USES_OF_A_DEAD_KEY = 10
 LAST_USE_PRECISION = timedelta(minutes=1)
 
@@ -44,7 +46,11 @@ def identify(token: str, request_id: str) -> Caller:
     key = _find_key(lookup_part(token)) if token.isascii() and token.isprintable() else None
     if key is None or not (is_narrowed(token) or hmac.compare_digest(key.digest, digest(token))):
         raise Unauthorized("This API key is not known. Check that it is whole, or ask an admin for a new one.")
-    narrowed = _narrowed_key(key, token) if is_narrowed(token) else None
+    return caller_with(key, request_id, _narrowed_key(key, token) if is_narrowed(token) else None)
+
+
+def caller_with(key: ApiKey, request_id: str, narrowed: NarrowedKey | None = None) -> Caller:
+    """For someone who has proved that they hold this key."""
     actor = agent_actor(key.tenant, key.agent, request_id)
     if problem := _refusal(key, narrowed):
         _record_dead_key(actor, problem)
@@ -105,6 +111,8 @@ def presented_key(request: Request) -> str:
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Caller]:
+        if IDENTIFIED in request.META:
+            return None, request.META[IDENTIFIED]
         if not (token := presented_key(request)):
             raise Unauthorized("Send an API key, as `Authorization: Bearer rb_…` or `X-Api-Key: rb_…`.")
         return None, identify(token, request_id(request))

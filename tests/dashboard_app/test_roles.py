@@ -31,7 +31,14 @@ SITE_PAGES = {
         *("account_reset_password", "account_reset_password_done", "account_reset_password_from_key"),
         *("account_reset_password_from_key_done", "sign-up-finish", "account_logout"),
     },
-    "signed in": {"home", "account", "account-confirm", "account_change_password", "account_set_password"},
+    "signed in": {
+        "oauth-authorize",
+        "home",
+        "account",
+        "account-confirm",
+        "account_change_password",
+        "account_set_password",
+    },
 }
 
 

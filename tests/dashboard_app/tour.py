@@ -12,6 +12,7 @@ from rollbook.urls import page_routes
 from rollbook_core.tenants.models import Role
 from team_app.services import add_member
 from tests.cast import Api
+from tests.context_app.mcp.assistants import asking, connected
 from tests.knowledge_app.library import Library
 from tests.rollbook_core.reading.files import picture
 from tests.team_app.people import address, invite
@@ -54,6 +55,7 @@ class Tour:
         hook = {"url": self.scripted.url(f"/{text(n)}"), "events": ["job.failed"]}
         made["webhook"] = team.admin.post("/webhooks", hook)["id"]
         team.admin.post(f"/webhooks/{first['webhook']}/test")
+        connected(team, text(n), text(n))
         self._add_records(writer, agent, n)
         self._add_memories(writer, agent, made, n)
 
@@ -137,6 +139,7 @@ class Tour:
             **{name: {"query": text("Tea")} for name in ("playground", "playground-context", "playground-knowledge")},
             **{name: {"field": f"attributes.{FIELD}"} for name in ("entity-value", "entity-edit")},
             **{name: {"q": text("Tea 0")} for name in ("search", "entity-options")},
+            "assistant-consent": asking(text("Claude")),
             "entity-filter": {"field": FIELD},
             "entity-revert": {"to": 1},
             "entity-merge": {"into": f"{TYPE}/{text('b0')}"},

@@ -24,7 +24,7 @@ def connect(site):
 
 @pytest.fixture
 def call(connect):
-    """Call one tool. Returns its data, or with `refused` the text that the model reads."""
+    """Call one tool. Returns its data, or for a block or a refusal the text that the model reads."""
 
     def call_tool(agent, tool, /, refused=False, **arguments):
         async def run():
@@ -33,6 +33,6 @@ def call(connect):
 
         result = asyncio.run(run())
         assert result.is_error == refused, result.content
-        return result.content[0].text if refused else result.structured_content
+        return result.content[0].text if refused or not result.structured_content else result.structured_content
 
     return call_tool

@@ -1,12 +1,14 @@
 """The tools, through the official client."""
 
+import asyncio
+
 import pytest
 
-from context_app.mcp.tools import TOOLS
+from context_app.mcp.tools import AS_JSON, TOOLS
 from tests.cast import Api
 
 ACME = {"type": "customer", "key": "acme"}
-SAMPLES = {"string": "x", "array": ["x"], "object": {}, "integer": 1, "number": 1, "boolean": True}
+SAMPLES = {"string": "x", "array": ["x"], "integer": 1, "number": 1, "boolean": True}
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def test_knowledge_and_context_come_with_citations(call, agent, team, owner):
     agent.remember("Acme asked for a refund in May.", entities=["customer/acme"])
     [passage] = call(agent, "search_knowledge", query="How long does a refund take?")["results"]
     assert passage["citation"].startswith("Refunds")
-    text = call(agent, "get_context", query="How long does a refund take?", entities=["customer/acme"])["text"]
+    text = call(agent, "get_context", query="How long does a refund take?", entities=["customer/acme"])
     assert all(part in text for part in ("silver", "in May", "five days"))
 
 
@@ -74,7 +76,10 @@ def test_a_refusal_says_what_to_do_and_is_audited(call, agent, team, tool, argum
 
 def test_each_described_argument_is_one_that_its_route_takes(call, agent):
     for tool in TOOLS.values():
-        arguments = {name: SAMPLES[schema["type"]] for name, schema in tool.arguments.items()}
+        arguments = {
+            name: '{"a": 1}' if AS_JSON in schema["description"] else SAMPLES[schema["type"]]
+            for name, schema in tool.arguments.items()
+        }
         # Unknown fields are named in order, and before any other fault.
         assert "last: Unknown field" in call(agent, tool.name, refused=True, **arguments, last=1)
 
@@ -100,4 +105,38 @@ def test_a_turn_of_one_conversation_comes_back_in_the_next(call, agent):
         answer = call(
             agent, "add_turn", session=session, about="customer/mai", messages=[{"role": "user", "content": words}]
         )
-    assert "peanuts" in answer["context"]["text"]
+    assert "peanuts" in answer
+
+
+def test_empty_optional_arguments_are_left_out_except_in_forget(call, agent):
+    def empty(tool):
+        blanks = {"string": "", "array": []}
+        return {name: blanks.get(schema["type"]) for name, schema in TOOLS[tool].arguments.items()}
+
+    memory = call(agent, "remember", **empty("remember") | {"content": "Lan likes tea"})
+    assert call(agent, "recall", **empty("recall") | {"query": "tea"})["results"][0]["id"] == memory["id"]
+    said = [{"role": "user", "content": "Hello", "name": "", "observed_at": None}]
+    assert "Hello" in call(
+        agent, "add_turn", **empty("add_turn") | {"session": "a", "about": "customer/mai", "messages": said}
+    )
+    assert "empty" in call(agent, "forget", refused=True, ids=[], scope="/agent/scout")
+    assert agent.recall("tea")[0] == "Lan likes tea"
+
+
+def test_no_argument_is_an_object_that_a_strict_schema_would_close(call, owner):
+    assert "object" not in {each["type"] for tool in TOOLS.values() for each in tool.arguments.values()}
+    assert call(owner, "update_entity", **ACME, attributes='{"tier": "vàng"}')["attributes"] == {"tier": "vàng"}
+    assert len(call(owner, "search_entities", filter='{"tier": {"$in": ["vàng"]}}')["results"]) == 1
+    assert "JSON object" in call(owner, "update_entity", refused=True, **ACME, attributes="tier=gold")
+
+
+def test_a_context_is_sent_once_with_its_receipt(connect, agent):
+    agent.remember("Lan likes jasmine tea")
+
+    async def run():
+        async with connect(agent) as client:
+            return await client.call_tool("get_context", {"query": "tea"})
+
+    result = asyncio.run(run())
+    assert result.model_dump_json().count("jasmine") == result.content[0].text.count("jasmine") == 1
+    assert result.meta["rollbook"]["receipt"].startswith("rcp_")

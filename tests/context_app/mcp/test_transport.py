@@ -56,12 +56,13 @@ def test_without_a_working_key_there_is_no_answer(agent):
     assert post(agent.key).status_code == 200
     for key in ("", "rb_wrong", agent.key[:-1]):
         response = post(key)
-        assert (response.status_code, response["WWW-Authenticate"]) == (401, "Bearer")
+        assert (response.status_code, response["WWW-Authenticate"].split()[0]) == (401, "Bearer")
 
 
 def test_host_and_origin_follow_the_allowed_hosts(agent, settings):
     settings.ALLOWED_HOSTS = [".memory.example"]
     assert post(agent.key, Host="a.memory.example:8443", Origin="https://memory.example").status_code == 200
+    assert post(agent.key, Host="memory.example", Origin="null").status_code == 403
     assert post(agent.key, Host="other.example").status_code == 400
     assert post(agent.key, Host="memory.example", Origin="https://other.example").status_code == 403
 

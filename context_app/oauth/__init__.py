@@ -1,0 +1,1 @@
+"""Signing hosted assistants in to MCP, by the authorization part of its specification."""
