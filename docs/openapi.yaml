@@ -2124,6 +2124,49 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/entities/{id}:
+    get:
+      operationId: entities_retrieve_by_id
+      description: Read a record by its id, as webhooks and the audit trail give it.
+        One that was merged gives its survivor.
+      summary: Read a record by its id, as webhooks and the audit trail give it. One
+        that was merged gives its survivor
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - entities
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EntityOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            ETag:
+              $ref: '#/components/headers/ETag'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/entities/{type}/{key}:
     get:
       operationId: getEntityDetail
@@ -6380,6 +6423,456 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/webhooks:
+    get:
+      operationId: getWebhookList
+      description: List the tenant's webhooks.
+      summary: List the tenant's webhooks
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+        description: Taken from the `next` link of the page before.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 50
+          minimum: 1
+          maximum: 500
+      tags:
+      - webhooks
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookPage'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: postWebhookList
+      description: Have events from now on sent to a URL.
+      summary: Have events from now on sent to a URL
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      tags:
+      - webhooks
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewWebhookInputRequest'
+        required: true
+      security:
+      - ApiKey: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookSecretOutput'
+          description: Created
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/webhooks/{id}:
+    get:
+      operationId: getWebhookDetail
+      description: Read a webhook.
+      summary: Read a webhook
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - webhooks
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    patch:
+      operationId: patchWebhookDetail
+      description: Change a webhook, or switch it off or on.
+      summary: Change a webhook, or switch it off or on
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - webhooks
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/WebhookChangeInputRequest'
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: deleteWebhookDetail
+      description: Delete a webhook, with its log.
+      summary: Delete a webhook, with its log
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - webhooks
+      security:
+      - ApiKey: []
+      responses:
+        '204':
+          description: No Content
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/webhooks/{id}/deliveries:
+    get:
+      operationId: getDeliveryList
+      description: List a webhook's deliveries, newest first.
+      summary: List a webhook's deliveries, newest first
+      parameters:
+      - in: query
+        name: cursor
+        schema:
+          type: string
+          minLength: 1
+        description: Taken from the `next` link of the page before.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 50
+          minimum: 1
+          maximum: 500
+      - in: query
+        name: status
+        schema:
+          enum:
+          - pending
+          - delivered
+          - failed
+          type: string
+          x-spec-enum-id: 4ce8bb8797754367
+          minLength: 1
+      tags:
+      - webhooks
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeliveryPage'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/webhooks/{id}/deliveries/{delivery}/resend:
+    post:
+      operationId: postDeliveryResend
+      description: Send a delivery again, under the same id.
+      summary: Send a delivery again, under the same id
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: delivery
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - webhooks
+      security:
+      - ApiKey: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeliveryOutput'
+          description: Accepted
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/webhooks/{id}/rotate:
+    post:
+      operationId: postWebhookRotation
+      description: Sign with a new secret from now on.
+      summary: Sign with a new secret from now on
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - webhooks
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookSecretOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/webhooks/{id}/test:
+    post:
+      operationId: postWebhookTest
+      description: Send a message of the type `webhook.test`.
+      summary: Send a message of the type `webhook.test`
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+        description: Repeating a request with the same key replays its first answer.
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      tags:
+      - webhooks
+      security:
+      - ApiKey: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeliveryOutput'
+          description: Accepted
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '410':
+          $ref: '#/components/responses/Problem410'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
 components:
   schemas:
     AcceptInputRequest:
@@ -7032,6 +7525,64 @@ components:
       - notices
       - tokenizer
       - tokenizers
+    DeliveryOutput:
+      type: object
+      properties:
+        id:
+          type: string
+          description: Also its `webhook-id` header.
+        payload:
+          type: object
+          additionalProperties: {}
+        status:
+          enum:
+          - pending
+          - delivered
+          - failed
+          type: string
+          x-spec-enum-id: 4ce8bb8797754367
+        tries:
+          type: integer
+        queued_at:
+          type: string
+          format: date-time
+        tried_at:
+          type: string
+          format: date-time
+          nullable: true
+        next_try_at:
+          type: string
+          format: date-time
+          nullable: true
+        http_status:
+          type: integer
+          nullable: true
+        error:
+          type: string
+          nullable: true
+      required:
+      - http_status
+      - id
+      - next_try_at
+      - payload
+      - queued_at
+      - status
+      - tried_at
+      - tries
+    DeliveryPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/DeliveryOutput'
+        next:
+          type: string
+          format: uri
+          nullable: true
+      required:
+      - next
+      - results
     DifferenceOutput:
       type: object
       properties:
@@ -9327,6 +9878,36 @@ components:
       - last_used_at
       - prefix
       - revoked_at
+    NewWebhookInputRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+        events:
+          type: array
+          items:
+            enum:
+            - proposal.created
+            - proposal.accepted
+            - proposal.rejected
+            - proposal.withdrawn
+            - entity.created
+            - entity.updated
+            - entity.erased
+            - document.ready
+            - document.failed
+            - job.finished
+            - job.failed
+            - erasure.completed
+            type: string
+            x-spec-enum-id: ae076991285cb785
+          maxItems: 1000
+          minItems: 1
+      required:
+      - events
+      - url
+      additionalProperties: false
     NoticeOutput:
       type: object
       description: Why an answer is poorer than it could be.
@@ -11407,6 +11988,105 @@ components:
       - ok
       - sealed
       - unsealed
+    WebhookChangeInputRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+        events:
+          type: array
+          items:
+            enum:
+            - proposal.created
+            - proposal.accepted
+            - proposal.rejected
+            - proposal.withdrawn
+            - entity.created
+            - entity.updated
+            - entity.erased
+            - document.ready
+            - document.failed
+            - job.finished
+            - job.failed
+            - erasure.completed
+            type: string
+            x-spec-enum-id: ae076991285cb785
+          maxItems: 1000
+          minItems: 1
+        enabled:
+          type: boolean
+      additionalProperties: false
+    WebhookOutput:
+      type: object
+      properties:
+        id:
+          type: string
+        url:
+          type: string
+        events:
+          type: array
+          items:
+            type: string
+        enabled:
+          type: boolean
+        failures:
+          type: integer
+          description: How many tries in a row have failed.
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - created_at
+      - enabled
+      - events
+      - failures
+      - id
+      - url
+    WebhookPage:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/WebhookOutput'
+        next:
+          type: string
+          format: uri
+          nullable: true
+      required:
+      - next
+      - results
+    WebhookSecretOutput:
+      type: object
+      properties:
+        id:
+          type: string
+        url:
+          type: string
+        events:
+          type: array
+          items:
+            type: string
+        enabled:
+          type: boolean
+        failures:
+          type: integer
+          description: How many tries in a row have failed.
+        created_at:
+          type: string
+          format: date-time
+        secret:
+          type: string
+          description: Shown only this once.
+      required:
+      - created_at
+      - enabled
+      - events
+      - failures
+      - id
+      - secret
+      - url
     WeightsInputRequest:
       type: object
       properties:

@@ -80,7 +80,7 @@ def test_a_role_may_do_exactly_what_the_table_says(request, team, area, role):
     for row in AREAS[area].ROWS:
         if Role(role).includes(Role(row.least)):
             response = attempt(client, row)
-            assert response.status_code in (200, 204, 302), (row, ALERT.findall(response.getvalue().decode()))
+            assert response.status_code in (200, 204, 302, 303), (row, ALERT.findall(response.getvalue().decode()))
             assert not response.get("Location", "").startswith("/accounts/"), row
         else:
             before = changes(team)

@@ -38,7 +38,7 @@ def token(**form):
 
 def redeeming(team, query=None):
     query = query or asking()
-    code = query_of(decide(team, query).url)["code"]
+    code = query_of(decide(team, query)["Location"])["code"]
     kept = {name: query[name] for name in ("client_id", "redirect_uri")}
     return {"grant_type": "authorization_code", "code": code, "code_verifier": VERIFIER, **kept}
 
@@ -83,7 +83,7 @@ def test_the_sdks_client_discovers_registers_signs_in_and_refreshes(site, team, 
     def as_admin(url):
         page = admin.get(url.removeprefix(site), headers=host).url
         assert "assistant.example" in admin.get(page, headers=host).text
-        answers.append(query_of(admin.post(page, ALLOW, headers=host).url))
+        answers.append(query_of(admin.post(page, ALLOW, headers=host)["Location"]))
 
     async def visit(url):
         in_parallel(as_admin, [url])

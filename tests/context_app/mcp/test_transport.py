@@ -20,7 +20,7 @@ def post(key, body=LIST, **headers):
 def test_clients_of_both_protocol_eras_list_and_call_the_tools(connect, agent, mode):
     async def run():
         async with connect(agent, mode) as client:
-            with pytest.raises(MCPError, match="The tools are: remember, recall"):
+            with pytest.raises(MCPError, match="The tools are: remember, "):
                 await client.call_tool("memorise", {})
             return (await client.list_tools()).tools, await client.call_tool("remember", {"content": "小王喜欢喝茶"})
 
@@ -33,7 +33,7 @@ def test_clients_of_both_protocol_eras_list_and_call_the_tools(connect, agent, m
         "propose_change",
         "forget",
     }
-    assert len(tools) == 10
+    assert len(tools) == 11
     assert "小王喜欢喝茶" in result.content[0].text
 
 
