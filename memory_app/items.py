@@ -29,7 +29,7 @@ def scope_of(namespace: Sequence[str], root: str = ROOT, *, field: str = "namesp
             raise Invalid.field(field, "A label cannot be empty or hold a dot.")
         if not storable(label):
             raise Invalid.field(field, UNSTORABLE_MESSAGE)
-    return clean_scope("/" + "/".join([*segments(root), *map(_segment, namespace)]), field=field)
+    return clean_scope("/" + "/".join([*segments(root), *map(segment_of, namespace)]), field=field)
 
 
 def namespace_of(scope: str, root: str = ROOT) -> Namespace:
@@ -41,7 +41,7 @@ def begins_with(namespace: Sequence[str], pattern: Sequence[str]) -> bool:
     return len(namespace) >= len(pattern) and all(wanted in (WILDCARD, label) for label, wanted in pairs)
 
 
-def _segment(label: str) -> str:
+def segment_of(label: str) -> str:
     segment = _RESERVED.sub(_escape, label)
     # Scopes are kept in NFC, and two labels that differ must stay apart.
     return segment if unicodedata.is_normalized("NFC", segment) else _BEYOND_ASCII.sub(_escape, segment)

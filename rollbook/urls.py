@@ -9,6 +9,7 @@ from entities_app import urls as entities
 from governance_app import urls as governance
 from knowledge_app import urls as knowledge
 from memory_app import urls as memory
+from memory_app.mem0 import api as mem0
 from notify_app import urls as notify
 from rollbook_core.api.outputs import JobDetail
 from rollbook_core.api.problems import unknown_route
@@ -51,6 +52,7 @@ urlpatterns = [
     path("readyz", health.ready),
     path("metrics", metrics),
     path("api/v1/", include(api_routes)),
+    path("mem0/", include(mem0.routes)),
     path("t/<tenant>/", include(page_routes)),
     *context.site_routes,
     *team.site_routes,

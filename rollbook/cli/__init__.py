@@ -8,7 +8,7 @@ from typing import Any
 import click
 from django.core.exceptions import ImproperlyConfigured
 
-from rollbook.cli import archive, backup, doctor, ingest, keys, manage, roles, serve, tenant
+from rollbook.cli import adopt, archive, backup, doctor, ingest, keys, manage, roles, serve, tenant
 from rollbook_core.base.errors import Problem
 from rollbook_ops.home import StartError
 
@@ -29,6 +29,7 @@ class Commands(click.Group):
         serve.serve,
         tenant.tenant,
         ingest.ingest,
+        adopt.adopt,
         archive.export,
         archive.import_file,
         archive.verify,

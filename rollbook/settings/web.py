@@ -32,7 +32,7 @@ CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = _tls
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _tls else None
 SECURE_SSL_HOST = urlsplit(BASE_URL).netloc
 # Probes come past the proxy. A program has sent its key by now, and a redirect would turn its POST into a GET.
-SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics|mcp)$", r"^api/(?!v1/docs$)"]
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics|mcp)$", r"^api/(?!v1/docs$)", r"^mem0/"]
 _hsts_seconds = env.int("ROLLBOOK_HSTS_SECONDS", 365 * 86_400)
 SECURE_HSTS_SECONDS = _hsts_seconds if _tls else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = True

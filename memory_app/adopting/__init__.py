@@ -1,0 +1,1 @@
+"""Bringing in what mem0 or a LangGraph store holds."""
