@@ -69,6 +69,7 @@ def _copied() -> dict[str, tuple[str, str, dict[str, str]]]:
             "new_item",
             {"item": "new_item", "partition": "new_partition", "thread": "thread # n", "parts": "0"},
         ),
+        "search_orderedvalue": ("item", "new_item", {"item": "new_item", "partition": "new_partition"}),
         "search_posting": (
             f"holder >> {ITEM_SHIFT}",
             "tenant, term, new_partition, new_item",

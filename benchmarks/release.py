@@ -84,9 +84,8 @@ def main() -> None:
             all_at_once(apis, bodies)
         rounds = [{name: all_at_once(apis, bodies) for name, apis in servers.items()} for _ in range(ROUNDS)]
     rates = {name: ROUNDS * len(bodies) / sum(each[name] for each in rounds) for name in commands}
-    print(
-        f"Recalls a second from {CLIENTS} clients, with a provider's vectors: {rates['this']:.0f} and {rates['other']:.0f}"
-    )
+    both = f"{rates['this']:.0f} and {rates['other']:.0f}"
+    print(f"Recalls a second from {CLIENTS} clients, with a provider's vectors: {both}")
     verdict("This over the other", rates["this"] / rates["other"], least=2.5)
 
 

@@ -8746,6 +8746,9 @@ components:
           type: number
           format: double
           nullable: true
+        passage:
+          type: string
+          description: Of an item with a long text, the part that matched.
       required:
       - created_at
       - key

@@ -83,6 +83,7 @@ class StoreItemOutput(Output):
 
 class FoundItemOutput(StoreItemOutput):
     score = Number(allow_null=True)
+    passage = Text(required=False, help_text="Of an item with a long text, the part that matched.")
 
 
 class FoundItemsOutput(Output):
@@ -142,6 +143,8 @@ class StoreSearch(APIView):
         request = ItemSearch(scope, renew=body["refresh_ttl"], **options)
         found = search_items(actor=call.actor, request=request)
         items = [_facts(item, body["root"]) | {"score": found.scores.get(item.id)} for item in found.items]
+        for shown, item in zip(items, found.items, strict=True):
+            shown |= {"passage": found.passages[item.id]} if item.id in found.passages else {}
         return Response(FoundItemsOutput({"items": items, "notices": found.notices, "receipt": found.receipt}).data)
 
 

@@ -17,6 +17,7 @@ from rollbook_core.base.errors import NotFound
 from rollbook_core.base.filters import Comparison, matching
 from rollbook_core.base.sql import numbers, select, select_models
 from rollbook_core.search.postings import AnyOf, name_labels, required_labels
+from rollbook_core.search.ranges import Range, required_ranges
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.scopes import ROOT, covers, overlap, within
@@ -50,8 +51,9 @@ class Criteria:
             found &= Q(observed_at__lte=self.until)
         return found
 
-    def labels(self) -> list[AnyOf]:
-        return [*required_labels(self.filter), *([name_labels(self.categories)] if self.categories else [])]
+    def labels(self) -> list[AnyOf | Range]:
+        categories = [name_labels(self.categories)] if self.categories else []
+        return [*required_labels(self.filter), *required_ranges(self.filter), *categories]
 
 
 class Plain(Func):

@@ -21,6 +21,7 @@ from rollbook_core.base.ids import new_id
 from rollbook_core.base.sql import insert_all
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.postings import name_labels, value_labels
+from rollbook_core.search.ranges import value_keys
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.quotas import Resource, charge
@@ -158,4 +159,5 @@ def index_record(memory: Memory) -> Record:
         observed_at=memory.observed_at,
         importance=memory.importance,
         labels=[*name_labels(memory.categories), *value_labels(memory.metadata)],
+        keys=list(value_keys(memory.metadata)),
     )

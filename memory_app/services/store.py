@@ -1,7 +1,7 @@
 """Reading, putting and deleting store items."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -23,6 +23,7 @@ from rollbook_core.base.limits import limits
 from rollbook_core.base.text import json_bytes
 from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
+from rollbook_core.search.ranking import Ranked
 from rollbook_core.search.searching import Notice, search
 from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
 from rollbook_core.tenants.actors import Actor
@@ -112,6 +113,8 @@ class FoundItems:
     items: list[Memory]
     scores: dict[int, float]
     """By item, if there was a query."""
+    passages: dict[int, str]
+    """By item, the part that matched of each long one."""
     notices: list[Notice]
     receipt: str
 
@@ -132,31 +135,38 @@ def search_items(*, actor: Actor, request: ItemSearch) -> FoundItems:
     page = slice(request.offset, request.offset + request.limit)
     with actor.transaction():
         items = items_below(actor, request.scope).filter(matching("value", request.filter))
-        scores, notices = _rank(query, items, page.stop) if query else ({}, [])
+        hits, notices = _rank(query, items, page.stop) if query else ({}, [])
         if query:
-            wanted = list(scores)[page]
+            wanted = list(hits)[page]
             found = sorted(items.filter(id__in=wanted), key=lambda item: wanted.index(item.id))
+            parts = {item.id: query.passage(item.content, hits[item.id].part_meanings) for item in found}
         else:
-            found = list(items.order_by("-updated_at", "-id")[page])
-        return FoundItems(found, scores, notices, _serve(actor, found, "store.searched", request.query, request.renew))
+            found, parts = list(items.order_by("-updated_at", "-id")[page]), {}
+        return FoundItems(
+            found,
+            {item: hit.score for item, hit in hits.items()},
+            {item: part for item, part in parts.items() if part},
+            notices,
+            _serve(actor, found, "store.searched", request.query, request.renew),
+        )
 
 
-def _rank(query: Query, items: QuerySet[Memory], wanted: int) -> tuple[dict[int, float], list[Notice]]:
-    """Scores from 0 to 1 by item, best first.
+def _rank(query: Query, items: QuerySet[Memory], wanted: int) -> tuple[dict[int, Ranked], list[Notice]]:
+    """By item, best first, with scores from 0 to 1.
 
     A deeper search can order the same items differently. So every page is cut from the same series of searches, each
     of which only adds to the one before, and paging neither repeats nor skips an item.
     """
-    scores: dict[int, float] = {}
+    hits: dict[int, Ranked] = {}
     depth, lowest = FIRST_DEPTH, 1.0
     while True:
         results = search(query, Memory.KIND, limit=depth, narrowing=SearchFilter(only=items))
         best = max([1.0, *(hit.score for hit in results.hits)])
         for hit in results.hits:
-            if len(scores) < depth and hit.item not in scores:
-                scores[hit.item] = lowest = min(lowest, hit.score / best)
+            if len(hits) < depth and hit.item not in hits:
+                hits[hit.item] = replace(hit, score=(lowest := min(lowest, hit.score / best)))
         if depth >= wanted or len(results.hits) < depth:
-            return scores, results.notices
+            return hits, results.notices
         depth *= 10
 
 

@@ -10,7 +10,7 @@ from rollbook_core.kinds import DataKind, Naming, register
 from rollbook_core.kinds.erasing import Review, among, strike_rows
 from rollbook_core.kinds.tables import IN_FLIGHT, REBUILT, SECRET, Table
 from rollbook_core.providers.models import ModelSettings, Provider, Usage, VectorSpace
-from rollbook_core.search.models import Entry, Partition, Posting, Vector
+from rollbook_core.search.models import Entry, OrderedValue, Partition, Posting, Vector
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job, Ticket
 from rollbook_core.tenants.models import Identity, Tally
@@ -119,7 +119,7 @@ register(
     DataKind(
         name="index_entry",
         model=Entry,
-        left_out={Partition: REBUILT, Entry: REBUILT, Posting: REBUILT, Vector: REBUILT},
+        left_out=dict.fromkeys((Partition, Entry, Posting, OrderedValue, Vector), REBUILT),
         undo="With its item.",
         eraser="With its item.",
     ),

@@ -13,8 +13,10 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from rollbook_core.base.sql import Row, by_index, integers, numbers, select
+from rollbook_core.search.indexing import EDITION
 from rollbook_core.search.partitions import Group
 from rollbook_core.search.postings import AnyOf, read_holders
+from rollbook_core.search.ranges import Range
 
 # Of `EXACT_SEARCH_RECORDS`. Looking up one record costs about as much as passing several in a scan.
 LISTED_SHARE = 0.3
@@ -28,8 +30,8 @@ class SearchFilter:
 
     only: QuerySet[Any] | None = None
     """The app's rows, whose keys are items."""
-    labels: Sequence[AnyOf] = ()
-    """Every row of `only` has a label from each of these."""
+    labels: Sequence[AnyOf | Range] = ()
+    """Every row of `only` has a label from each of these, or a key in it."""
     without: Sequence[int] = ()
     named: Callable[[Sequence[int]], Set[int]] | None = None
     """Which of these items are about something that the query names."""
@@ -94,25 +96,30 @@ def allowed_in(group: Group, narrowing: SearchFilter, *, probing: bool) -> Allow
     if group.vectors <= settings.EXACT_SEARCH_RECORDS:
         return AllowedItems(_list(rows), without=without)
     few = int(LISTED_SHARE * settings.EXACT_SEARCH_RECORDS)
-    if (labelled := _labelled(group, narrowing.labels, few)) is not None:
+    # An entry of an earlier edition lacks some of them.
+    labels = narrowing.labels if group.edition >= EDITION else ()
+    if (labelled := _labelled(group, labels, few)) is not None:
         return AllowedItems(
             np.array(AllowedItems(probe=rows).first(labelled, len(labelled)), np.int64), without=without
         )
     if not probing:
         return AllowedItems(_list(rows), without=without)
-    if not narrowing.labels and len(listed := _list(f"{rows} LIMIT {few + 1}")) <= few:
+    if not labels and len(listed := _list(f"{rows} LIMIT {few + 1}")) <= few:
         return AllowedItems(listed, without=without)
     return AllowedItems(probe=rows, without=without)
 
 
-def _labelled(group: Group, labels: Sequence[AnyOf], most: int) -> Items | None:
-    """A short list that holds every item with these labels, if there is one."""
+def _labelled(group: Group, wanted: Sequence[AnyOf | Range], most: int) -> Items | None:
+    """A short list that holds every item with these labels and in these ranges, if there is one."""
+    labels = [each for each in wanted if not isinstance(each, Range)]
     holders = read_holders(group, list({label for any_of in labels for label in any_of}), most)
     lists = [
         np.unique(np.concatenate([np.empty(0, np.int64), *(held.items for held in found)]))
         for found in ([holders[label] for label in any_of if label in holders] for any_of in labels)
         if all(held.whole for held in found)
     ]
+    in_ranges = [each.holders(group, most) for each in wanted if isinstance(each, Range)]
+    lists += [np.unique(items) for items in in_ranges if items is not None]
     shared = reduce(np.intersect1d, lists) if lists else None
     return shared if shared is not None and len(shared) <= most else None
 

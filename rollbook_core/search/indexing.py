@@ -16,6 +16,7 @@ from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.names import name_key
 from rollbook_core.search.passages import part_spans
 from rollbook_core.search.postings import SMALLINT, is_posted, pack_holders, pack_terms, posting_keys, unpack_terms
+from rollbook_core.search.ranges import write_keys
 from rollbook_core.search.terms import document_terms
 from rollbook_core.search.traits import traits_of
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, text_digest, write_vectors
@@ -50,6 +51,8 @@ class Record:
     importance: float = 0.5
     labels: Sequence[int] = ()
     """Hashes of what it may be filtered by. See `postings.value_labels`."""
+    keys: Sequence[bytes] = ()
+    """The same for filters by order. See `ranges.value_keys`."""
 
 
 RecordSource = Callable[[Sequence[int]], Iterable[Record]]
@@ -86,6 +89,7 @@ def update_index(
     if new:
         insert_all(new)
         select(_INSERT_POSTINGS, [current_tenant_id(), *_posting_columns(new)])
+        write_keys([(e.partition, e.item, key) for e, record in zip(new, put, strict=True) for key in record.keys])
         write_vectors([(e.partition, e.item, embeddings[e.digest]) for e in new if e.digest in embeddings])
         if any(entry.digest not in embeddings and entry.item not in unchanged for entry in new):
             catch_up_vectors(actor)
@@ -109,7 +113,8 @@ def touch_entries(partition: int, kind: str, items: Sequence[int]) -> list[Entry
 def rebuild_entries(partition: int, kind: str, items: Sequence[int]) -> None:
     """Give these items the entries of this edition, in place, since a writer may be waiting to lock them."""
     old = touch_entries(partition, kind, items)
-    fresh = {record.item: entry_for(kind, record) for record in RECORD_SOURCES[kind]([each.item for each in old])}
+    records = {record.item: record for record in RECORD_SOURCES[kind]([each.item for each in old])}
+    fresh = {item: entry_for(kind, record) for item, record in records.items()}
     if not (old := [each for each in old if each.item in fresh and fresh[each.item].digest == each.digest]):
         return
     new = [fresh[each.item] for each in old]
@@ -120,6 +125,7 @@ def rebuild_entries(partition: int, kind: str, items: Sequence[int]) -> None:
     with by_index():
         select(_DELETE_POSTINGS, _posting_columns(old))
         select(_INSERT_POSTINGS, [current_tenant_id(), *_posting_columns(new)])
+        write_keys([(partition, each.item, key) for each in new for key in records[each.item].keys])
         columns = [[getattr(entry, name) for entry in new] for name in ("item", "speaker", "length", "traits", "parts")]
         select(_REWRITE, [*map(numbers, columns), [entry.terms for entry in new], kind])
 
@@ -175,7 +181,8 @@ def _replace(kind: str, old: Sequence[Entry], new: Sequence[Entry]) -> set[int]:
     places = [(each.partition, each.item, staying.get((each.item, each.digest), 0)) for each in old]
     changing = [place for place in places if place[2] != place[0]]
     vectors = [numbers(place[column] for place in changing) for column in range(3)]
-    select(_DELETE, [kind, numbers(each.item for each in old), *vectors, *_posting_columns(old)], prepare=False)
+    entries = [numbers(each.partition for each in old), items := numbers(each.item for each in old)]
+    select(_DELETE, [kind, items, *entries, *vectors, *_posting_columns(old)], prepare=False)
     return {item for _, item, partition in places if partition}
 
 
@@ -221,6 +228,14 @@ _DELETE_POSTINGS = """
 # A vector moves to its `target` partition, or goes if that is 0.
 _DELETE = f"""
     WITH entries AS (DELETE FROM search_entry WHERE kind = %s AND item = ANY(%s::bigint[])),
+    keys AS (
+        DELETE FROM search_orderedvalue WHERE ctid = ANY(ARRAY(
+            SELECT k.ctid FROM unnest(%s::bigint[], %s::bigint[]) gone (partition, item),
+            LATERAL (
+                SELECT ctid FROM search_orderedvalue WHERE partition = gone.partition AND item = gone.item OFFSET 0
+            ) k
+        ))
+    ),
     changing AS MATERIALIZED (
         SELECT v.*, target FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[]) gone (partition, item, target),
         LATERAL (

@@ -81,6 +81,17 @@ class Posting(IndexRow):
     """Half of the term's hash. A rare mix-up only nominates a record in vain: its entry has the whole hashes."""
 
 
+class OrderedValue(IndexRow):
+    """The start of one value that a record may be filtered by. See `ranges`."""
+
+    pk = models.CompositePrimaryKey("partition", "item", "key")
+    item = models.BigIntegerField()
+    key = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["tenant", "key"], include=["partition", "item"], name="ordered_value_by_key")]
+
+
 class Vector(IndexRow):
     pk = models.CompositePrimaryKey("partition", "item", "model", "part")
     item = models.BigIntegerField()

@@ -156,6 +156,7 @@ def _unposted(group: Group, terms: Sequence[int], most: int) -> dict[int, Holder
 
 
 AnyOf = list[int]
+LARGEST_NUMBER = 1e300
 
 
 def value_labels(value: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[int]:
@@ -176,13 +177,16 @@ def required_labels(comparisons: Iterable[Comparison]) -> Iterator[AnyOf]:
     """For each comparison that labels can answer, those of which a matching record has at least one."""
     for each in comparisons:
         values = each.value if each.operator == "$in" else [each.value] if each.operator == "$eq" else []
-        # A number in a path may be a place in a list, which has no label.
-        in_list = any(step.strip().lstrip("+-").isdigit() for step in each.path)
-        if values and not in_list and not any(isinstance(value, dict | list) for value in values):
+        if values and not may_be_in_a_list(each.path) and not any(isinstance(value, dict | list) for value in values):
             yield [_label(each.path, value) for value in values]
+
+
+def may_be_in_a_list(path: tuple[str, ...]) -> bool:
+    """A number in a path may be a place in a list, which the index does not know."""
+    return any(step.strip().lstrip("+-").isdigit() for step in path)
 
 
 def _label(path: tuple[str, ...], value: Any) -> int:
     """Numbers that are equal, such as 10 and 10.0, get one label. So may some that are not."""
     number = isinstance(value, int | float) and not isinstance(value, bool)
-    return stable_hash(json.dumps([path, float(max(-1e300, min(value, 1e300))) + 0.0 if number else value]))
+    return stable_hash(json.dumps([path, max(-LARGEST_NUMBER, min(value, LARGEST_NUMBER)) + 0.0 if number else value]))

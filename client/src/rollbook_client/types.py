@@ -81,6 +81,8 @@ class Remembered(Memory):
 class MemoryHit(Memory, _Ranked):
     outdated_by: str | None = None
     """The id of a later memory that has probably replaced it. This is a guess."""
+    passage: str | None = None
+    """Of a long memory, the part that matched."""
     explain: dict[str, float | None] | None = None
 
 
@@ -141,7 +143,8 @@ class Message(_Result):
 
 
 class MessageHit(Message, _Ranked):
-    pass
+    passage: str | None = None
+    """Of a long message, the part that matched."""
 
 
 class SessionInfo(_Result):

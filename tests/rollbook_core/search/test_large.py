@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 from django.db import connection
 from django.db.models import Q
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rollbook_core.base.filters import parse_filter
 from rollbook_core.search import candidates, graphs
-from rollbook_core.search.models import Vector
+from rollbook_core.search.models import OrderedValue, Vector
 from rollbook_core.search.partitions import granted_groups
 from rollbook_core.search.postings import posting_keys, read_holders, required_labels, value_labels
+from rollbook_core.search.ranges import required_ranges, value_keys
 from rollbook_core.search.terms import query_terms
 from rollbook_core.search.words import stable_hash
 from tests.cast import Team
@@ -136,7 +139,9 @@ def test_a_walk_passes_over_a_memory_that_has_expired(indexed):
         ({"filter": {"plan": {"tier": {"$in": ["t1", "t2"]}}}}, lambda n: n % 30 in (1, 2), False),
         ({"filter": {"half": 0, "n": {"$in": [1, 2, 3, 4]}}}, lambda n: n in (2, 4), False),
         ({"categories": ["opera"]}, lambda n: n % 10 == 3, False),
-        ({"filter": {"half": 0, "n": {"$lt": 6}}}, lambda n: n in (0, 2, 4), True),
+        ({"filter": {"half": 0, "n": {"$lt": 6}}}, lambda n: n in (0, 2, 4), False),
+        ({"filter": {"n": {"$gt": 99.5, "$lte": 103}}}, lambda n: 100 <= n <= 103, False),
+        ({"filter": {"plan": {"tier": {"$gte": "t9"}}}}, lambda n: n % 30 == 9, False),
     ],
 )
 def test_a_filter_applies_before_the_limit_however_much_it_keeps(indexed, options, keeps, walks):
@@ -145,6 +150,33 @@ def test_a_filter_applies_before_the_limit_however_much_it_keeps(indexed, option
     kept = set(filter(keeps, range(300)))
     assert {each["metadata"]["n"] for each in results} <= kept
     assert (len(results), walked) == (min(len(kept), 25), walks)
+
+
+def test_a_range_follows_edits_and_takes_in_lists(indexed):
+    def found():
+        return indexed.admin.recall("parcel", filter={"kilos": {"$gt": -3, "$lt": 2}})
+
+    light = indexed.admin.remember("A light parcel", scope="/shared/1", metadata={"kilos": -2.5})
+    both = indexed.admin.remember("Two parcels", scope="/shared/2", metadata={"kilos": [-8, 9]})
+    assert sorted(found()) == ["A light parcel", "Two parcels"]
+
+    indexed.admin.patch(f"/memories/{light['id']}", {"metadata": {"kilos": 40}})
+    assert found() == ["Two parcels"]
+
+    indexed.admin.post("/memories/forget", {"ids": [light["id"], both["id"]]})
+    with indexed.transaction():
+        assert OrderedValue.objects.count() == 3 * 300 + 1
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False) | st.integers(), min_size=2)
+    | st.lists(st.text(), min_size=2)
+)
+def test_keys_sort_as_their_values_do(values):
+    keys = [next(value_keys({"field": value})) for value in sorted(values)]
+    assert keys == sorted(keys)
+    (between,) = required_ranges(parse_filter({"field": {"$gte": min(values), "$lte": max(values)}}))
+    assert (between.low, between.high) == (keys[0], keys[-1])
 
 
 def test_a_walk_that_gives_up_is_followed_by_a_scan(indexed, monkeypatch):

@@ -45,7 +45,7 @@ def test_a_message_and_a_store_item_are_found_by_their_last_sentence(agent):
     message = agent.post("/sessions/chat/recall", {"query": QUESTION})["results"][0]
     item = agent.post("/store/items/search", {"namespace_prefix": ["shared"], "query": QUESTION})["items"][0]
 
-    assert (FACT in message["passage"], item["key"]) == (True, "0")
+    assert (FACT in message["passage"], FACT in item["passage"], item["key"]) == (True, True, "0")
 
 
 def test_what_an_earlier_release_indexed_is_rebuilt_in_the_background(team, agent):
