@@ -11,6 +11,7 @@ from rollbook_core.tenants.keyring import keep_only, needed_keys, require_keys
 from rollbook_core.tenants.models import Tenant
 from rollbook_ops.home import Home
 from rollbook_ops.keys import given_keys, keep_keys
+from team_app.services.protection import reencrypt_second_factors
 
 
 def new_key() -> str:
@@ -55,7 +56,7 @@ def writing_key(purpose: Purpose) -> str:
 def _reencrypt(purpose: Purpose) -> list[str]:
     if purpose != Purpose.ENCRYPTION:
         return []
-    return [
+    return [f"the second factor of {email}" for email in reencrypt_second_factors()] + [
         f"{actor.tenant.name}/{name}"
         for actor in map(system_actor, Tenant.objects.order_by("name"))
         for name in (*reencrypt_keys(actor=actor), *reencrypt_secrets(actor=actor))

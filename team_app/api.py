@@ -14,16 +14,19 @@ from rollbook_core.api.fields import Flag, Input, Integer, Items, Label, Output,
 from rollbook_core.api.idempotency import replay_rotation
 from rollbook_core.api.schema import page_of
 from rollbook_core.base.errors import Unauthorized
-from rollbook_core.tenants.grants import READ, WRITE, ScopeGrant, TypeGrant
+from rollbook_core.tenants.grants import ACCESSES, ScopeGrant, TypeGrant
+from rollbook_core.tenants.models import Agent
 from team_app import services
-from team_app.selectors import access_agent, list_agents
+from team_app.selectors import access_agent, idle_reads, list_agents
 from team_app.services.agents import DESCRIPTION_CHARACTERS, AgentSettings
 from team_app.services.narrowing import NarrowedKeyRequest, mint_key, revoke_narrowed_key
+
+ACCESS_HELP = "Grants add up. `read_only` and `none` are exceptions: wider grants do not count there."
 
 
 class ScopeGrantData(Input):
     path = Scope()
-    access = serializers.ChoiceField([READ, WRITE])
+    access = serializers.ChoiceField(ACCESSES, help_text=ACCESS_HELP)
 
     def validate(self, attrs: dict[str, Any]) -> ScopeGrant:
         return ScopeGrant(**attrs)
@@ -31,7 +34,7 @@ class ScopeGrantData(Input):
 
 class TypeGrantData(Input):
     type = Text(help_text="An entity type, or `*` for all.")
-    access = serializers.ChoiceField([READ, WRITE])
+    access = serializers.ChoiceField(ACCESSES, help_text=ACCESS_HELP)
 
     def validate(self, attrs: dict[str, Any]) -> TypeGrant:
         return TypeGrant(**attrs)
@@ -84,10 +87,17 @@ class AgentOutput(Output):
     scopes = ScopeGrantData(many=True)
     entity_types = TypeGrantData(many=True)
     collections = Items(child=Text())
+    warnings = serializers.SerializerMethodField(help_text="A sentence for each grant that has no effect.")
     disabled = Flag()
     keys = KeyOutput(many=True)
     version = serializers.IntegerField()
     created_at = Time()
+
+    def get_warnings(self, agent: Agent) -> list[str]:
+        return [
+            f"read on {name} has no effect, since a wider grant gives write. For an exception, use read_only."
+            for name in idle_reads(agent)
+        ]
 
 
 class NewAgentOutput(AgentOutput):

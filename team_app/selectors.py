@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 from allauth.account.models import EmailAddress
+from allauth.mfa.utils import is_mfa_enabled
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
 from django.db.models import Count, Max, QuerySet
 
 from entities_app.models import Entity
@@ -12,11 +15,13 @@ from knowledge_app.models import Collection
 from knowledge_app.selectors import list_collections
 from memory_app.models import Memory
 from memory_app.selectors.memories import memories_in
+from rollbook_core.audit.models import Event
 from rollbook_core.audit.selectors import events
 from rollbook_core.base.errors import NotFound
 from rollbook_core.kinds import dependants_first
 from rollbook_core.tenants.actors import Actor, agent_actor
-from rollbook_core.tenants.models import Agent, Identity, Member, Role, User
+from rollbook_core.tenants.grants import Grants, ScopeGrant
+from rollbook_core.tenants.models import Agent, ApiKey, Identity, Member, Role, User
 from rollbook_core.tenants.quotas import METERS, WAYS_TO_MAKE_ROOM, Resource, limit_of
 from rollbook_core.tenants.scopes import within
 from team_app.models import Invitation
@@ -37,6 +42,24 @@ def holder_of(email: str) -> User | None:
     return (
         claimants(email).filter(id__in=EmailAddress.objects.filter(email=email, verified=True).values("user")).first()
     )
+
+
+def namesakes(user: User) -> list[User]:
+    """For an account that was just made for a proved address, those that claim it. One may be the same person's."""
+    if user.has_usable_password() or is_mfa_enabled(user) or holder_of(user.email) != user:
+        return []
+    return list(claimants(user.email).exclude(id=user.id).filter(is_active=True))
+
+
+def no_way_back(user: User) -> bool:
+    """Whether the account has neither a password nor single sign-on."""
+    signs_on = settings.SINGLE_SIGN_ON and SocialAccount.objects.filter(user=user)
+    return not (user.has_usable_password() or signs_on)
+
+
+def may_create_tenants(user: User) -> bool:
+    owned = user.memberships.filter(role=Role.OWNER)
+    return bool(settings.SIGNUP_OPEN or (settings.OWNERS_CREATE_TENANTS and owned.exists()))
 
 
 @dataclass(frozen=True)
@@ -81,6 +104,12 @@ def agent_with_id(actor: Actor, agent_id: str) -> Agent:
     return agent
 
 
+def idle_reads(agent: Agent) -> list[str]:
+    """The scopes and types that it may write, although a grant on them says `read`."""
+    idle = Grants.from_json(agent.scopes, agent.entity_types, ()).without_effect()
+    return [grant.path if isinstance(grant, ScopeGrant) else grant.type for grant in idle]
+
+
 def sight_of(actor: Actor, agent: Agent) -> Sight:
     """What an agent, saved or not, would see. It is counted by the same queries that would answer the agent."""
     actor.require_admin()
@@ -110,6 +139,20 @@ def access_member(actor: Actor, member_id: str) -> Member:
     if member is None:
         raise NotFound("There is no member with this id. They may have left.")
     return member
+
+
+def keys_made_by(actor: Actor, maker: Identity) -> list[ApiKey]:
+    """Those that still work. Their maker saw each once, and may have kept it."""
+    made = events(actor, action="key.created", outcome="ok").filter(actor=maker).values("target")
+    keys = ApiKey.objects.filter(tenant=actor.tenant, public_id__in=made).select_related("agent__identity")
+    return [key for key in keys.order_by("id") if key.works]
+
+
+def only_claims_its_name(member: Member) -> bool:
+    """Whether someone who cannot invite took this address by themselves, and has not proved it."""
+    if Role(member.role).includes(Role.ADMIN) or holder_of(member.identity.name) == member.user:
+        return False
+    return Event.objects.filter(action="member.email_changed", target=member.public_id).exists()
 
 
 def managed_roles(role: Role) -> list[Role]:

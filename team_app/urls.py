@@ -1,8 +1,8 @@
 from allauth.account import views as allauth
-from django.urls import URLPattern, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from team_app import api
-from team_app.views import account, agents, joining, keys, members
+from team_app.views import account, agents, joining, keys, members, protection
 
 api_routes = [
     path("me", api.Me.as_view()),
@@ -17,6 +17,7 @@ api_routes = [
 
 page_routes: list[URLPattern] = [
     path("settings", members.general, name="tenant-settings"),
+    path("settings/sign-in", protection.set_requirements, name="tenant-sign-in"),
     path("settings/leave", members.leave, name="tenant-leave"),
     path("settings/delete", members.delete, name="tenant-delete"),
     path("members", members.member_list, name="members"),
@@ -40,11 +41,18 @@ page_routes: list[URLPattern] = [
     path("agents/<id>/records", agents.owned_records, name="agent-records"),
 ]
 
-site_routes: list[URLPattern] = [
+site_routes: list[URLPattern | URLResolver] = [
     path("", account.home, name="home"),
     path("login/<token>", account.sign_in_by_link, name="login-link"),
     path("join/<tenant>/<token>", joining.invitation, name="invitation"),
     path("accounts/", account.account, name="account"),
+    path("accounts/tenants/", account.home, {"listing": True}, name="tenants"),
+    path("accounts/unite/", account.unite, name="account-unite"),
+    path("accounts/required/", protection.sign_in_required, name="sign-in-required"),
+    path("accounts/reauthenticate/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("accounts/2fa/", include(protection.factor_routes())),
+    path("accounts/<provider_id>/start/", protection.single_sign_on, {"step": "start"}, name="openid_connect_login"),
+    path("accounts/<provider_id>/back/", protection.single_sign_on, {"step": "back"}, name="openid_connect_callback"),
     path("accounts/confirm/<token>", account.confirm_address, name="account-confirm"),
     path("accounts/signup/", joining.sign_up, name="account_signup"),
     path("accounts/signup/<token>", joining.finish_sign_up, name="sign-up-finish"),
@@ -52,7 +60,7 @@ site_routes: list[URLPattern] = [
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
     path("accounts/password/change/", allauth.password_change, name="account_change_password"),
-    path("accounts/password/set/", allauth.password_set, name="account_set_password"),
+    path("accounts/password/set/", protection.fully_signed_in(allauth.password_set), name="account_set_password"),
     path("accounts/password/reset/", account.reset_password, name="account_reset_password"),
     path("accounts/password/reset/sent/", allauth.password_reset_done, name="account_reset_password_done"),
     path(

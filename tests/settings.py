@@ -12,6 +12,8 @@ os.environ.pop("DATABASE_URL", None)
 os.environ.pop("REDIS_URL", None)
 os.environ["ROLLBOOK_HOME"] = tempfile.mkdtemp(prefix="rollbook-test-")
 atexit.register(shutil.rmtree, os.environ["ROLLBOOK_HOME"], ignore_errors=True)
+# All tests come from one address.
+os.environ["ROLLBOOK_LIMIT_UNKNOWN_KEYS_PER_MINUTE"] = "100000"
 # Tests run side by side, so threads that spin while they wait for work would only take the cores from each other.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["TOKENIZERS_PARALLELISM"] = "false"

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, cast
 
 from django.core.cache.backends.locmem import LocMemCache
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import TruncDate
 from django.http import HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 
 from dashboard_app.views.connect import connect_card
@@ -41,9 +42,9 @@ from rollbook_core.search.graphs import BUILD
 from rollbook_core.search.indexing import CATCH_UP
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.models import Job
-from rollbook_core.tenants.models import ApiKey, Role
+from rollbook_core.tenants.models import ApiKey, Role, User
 from rollbook_core.tenants.quotas import METERS, Resource, limit_of
-from team_app.selectors import Allowance, list_invitations, list_members
+from team_app.selectors import Allowance, list_invitations, list_members, no_way_back
 
 WRITTEN_KINDS = ("memory", "session", "message", "entity", "proposal", "document")
 # An event has the time at which it was made, and may commit a little later.
@@ -205,7 +206,9 @@ def _first_steps(request: PageRequest, counts: dict[str, int]) -> list[Step]:
         ("Add a document", "Agents answer from it, with citations.", "collections", counts["documents"] > 0),
         ("Invite a teammate", "As a viewer, an editor or an admin.", "members", joined),
     ]
-    return [Step(title, hint, page_url(request, name), done) for title, hint, name, done in steps]
+    locked_out = no_way_back(cast(User, request.user))
+    password = Step("Set a password", "So that you can sign in again.", reverse("account"), not locked_out)
+    return [*(Step(title, hint, page_url(request, name), done) for title, hint, name, done in steps), password]
 
 
 def _nearly_full(actor: Actor) -> list[Allowance]:

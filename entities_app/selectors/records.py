@@ -12,7 +12,6 @@ from entities_app.models import Entity, EntityType
 from rollbook_core.base.errors import Forbidden, Invalid, NotFound
 from rollbook_core.base.text import storable
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.grants import EVERY_TYPE
 
 Name = TypeVar("Name")
 
@@ -20,9 +19,7 @@ Name = TypeVar("Name")
 def readable_records(actor: Actor) -> QuerySet[Entity]:
     """The one check of what may be read. Archived and merged records are among these."""
     records = Entity.objects.all() if actor.grants.records is None else families(actor.grants.records)
-    if actor.grants.can_read_type(EVERY_TYPE):
-        return records
-    return records.filter(type__name__in=[grant.type for grant in actor.grants.entity_types])
+    return records.filter(actor.grants.of_readable_types("type__name"))
 
 
 def families(public_ids: Collection[str]) -> QuerySet[Entity]:
@@ -123,9 +120,7 @@ def _followed(actor: Actor, found: dict[Name, Entity]) -> dict[Name, Entity]:
 
 def readable_types(actor: Actor) -> QuerySet[EntityType]:
     types = EntityType.objects.select_related("default_owner").order_by("name")
-    if actor.grants.can_read_type(EVERY_TYPE):
-        return types
-    return types.filter(name__in=[grant.type for grant in actor.grants.entity_types])
+    return types.filter(actor.grants.of_readable_types("name"))
 
 
 def access_type(actor: Actor, name: str) -> EntityType:

@@ -15,7 +15,6 @@ from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice, search
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.grants import EVERY_TYPE
 
 
 @dataclass(frozen=True)
@@ -57,9 +56,7 @@ def search_entities(*, actor: Actor, request: Search) -> Found:
 def granted_partitions(actor: Actor, type_name: str | None = None) -> Q:
     """For `prepare_query`. Each type is one partition of the index."""
     granted = Q(kind=Entity.KIND) if type_name is None else Q(kind=Entity.KIND, name=type_name)
-    if actor.grants.can_read_type(EVERY_TYPE):
-        return granted
-    return granted & Q(name__in=[grant.type for grant in actor.grants.entity_types])
+    return granted & actor.grants.of_readable_types("name")
 
 
 def find_entities(query: Query, request: Search) -> tuple[list[Hit], list[Notice]]:

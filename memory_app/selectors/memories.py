@@ -19,6 +19,7 @@ from rollbook_core.base.sql import numbers, select, select_models
 from rollbook_core.search.postings import AnyOf, name_labels, required_labels
 from rollbook_core.search.ranges import Range, required_ranges
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.grants import WRITE
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.scopes import ROOT, covers, overlap, within
 
@@ -68,7 +69,9 @@ class Plain(Func):
 def memories_in(actor: Actor, scopes: Sequence[str]) -> QuerySet[Memory]:
     """Unexpired memories of any status in scopes that the caller has checked, without others' private ones."""
     found = Memory.objects.filter(within("scope", scopes), Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
-    return found.filter(within_reach(actor), clearance_of(actor).memories())
+    return found.filter(
+        actor.grants.apart_from_exceptions("scope"), within_reach(actor), clearance_of(actor).memories()
+    )
 
 
 def expired_ids(now: datetime) -> list[int]:
@@ -87,7 +90,8 @@ def active_among(actor: Actor, scopes: Sequence[str], ids: Sequence[int]) -> dic
     found, clearance = {}, clearance_of(actor)
     for memory, author in select_models([Memory, Identity], _WITH_AUTHORS, {"ids": numbers(ids)}):
         active = memory.status == Memory.Status.ACTIVE and not memory.expired
-        if clearance.allows(memory) and active and any(covers(scope, memory.scope) for scope in scopes):
+        granted = any(covers(scope, memory.scope) for scope in scopes) and actor.grants.can_read(memory.scope)
+        if clearance.allows(memory) and active and granted:
             memory.author = author
             found[memory.id] = memory
     return found
@@ -111,6 +115,8 @@ def list_memories(
     if status == Memory.Status.FORGOTTEN:
         scopes = overlap(scopes, actor.grants.writable)
     found = memories_in(actor, scopes).filter(status=status)
+    if status == Memory.Status.FORGOTTEN:
+        found = found.filter(actor.grants.apart_from_exceptions("scope", WRITE))
     if category is not None:
         found = found.filter(categories__contains=[category])
     if entity is not None:

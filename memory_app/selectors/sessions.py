@@ -40,6 +40,7 @@ def session_address(actor: Actor, name: str, scope: str | None = None, *, field:
 def reachable_sessions(actor: Actor) -> QuerySet[Session]:
     """The one rule for which sessions an actor reaches. Reads and writes start here; a write also needs its grant."""
     found = Session.objects.filter(within("scope", actor.grants.readable), retired=False, expires_at__gt=timezone.now())
+    found = found.filter(actor.grants.apart_from_exceptions("scope"))
     if actor.grants.records is None:
         return found
     about_others = SessionLink.objects.filter(session=OuterRef("id")).exclude(entity__in=families(actor.grants.records))

@@ -102,5 +102,6 @@ def _readable(actor: Actor, side: str) -> Q:
         return Q(**{f"{side}__{name}": value for name, value in values.items()})
 
     found = within(f"{side}__scope", actor.grants.readable) & ~has(status=Memory.Status.FORGOTTEN)
+    found &= actor.grants.apart_from_exceptions(f"{side}__scope")
     found &= has(expires_at=None) | has(expires_at__gt=timezone.now())
     return found & within_reach(actor, f"{side}__about") & clearance_of(actor).memories(side)

@@ -16,6 +16,7 @@ from rollbook_core.audit.trail import NO_CAUSE, Cause
 from rollbook_core.base.errors import Forbidden, Invalid
 from rollbook_core.base.filters import Comparison
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.grants import WRITE
 from rollbook_core.tenants.scopes import clean_scope, within
 
 BATCH = 1_000
@@ -93,4 +94,6 @@ def _selected(actor: Actor, selection: Selection) -> QuerySet[Memory]:
     if selection.older_than is not None:
         readable = readable.filter(observed_at__lt=selection.older_than)
     criteria = Criteria(categories=selection.categories or (), filter=selection.filter or ())
-    return readable.filter(within("scope", scopes), criteria.condition())
+    return readable.filter(
+        within("scope", scopes), actor.grants.apart_from_exceptions("scope", WRITE), criteria.condition()
+    )

@@ -17,7 +17,7 @@ from memory_app.models import Memory
 from memory_app.privacy import clearance_of
 from memory_app.selectors.about import about_named, about_references, apart_from_others
 from memory_app.selectors.memories import Criteria, active_among, expired_ids, memories_in, with_links
-from memory_app.selectors.past import held_at, last_said, past_partitions
+from memory_app.selectors.past import held_at, last_said, past_partition, past_partitions
 from memory_app.services.deep_recall import explore, fuse
 from rollbook_core.audit.trail import Served, write_receipt
 from rollbook_core.base.sql import by_index
@@ -123,8 +123,10 @@ def _receipt(actor: Actor, request: Recall, hits: Sequence[Hit]) -> str:
 
 
 def granted_partitions(actor: Actor, request: Recall) -> Q:
-    scopes = _scopes(actor, request)
-    names = within("name", scopes) | past_partitions(scopes) if request.as_of else within("name", scopes)
+    scopes, grants = _scopes(actor, request), actor.grants
+    names = within("name", scopes) & grants.apart_from_exceptions("name")
+    if request.as_of:
+        names |= past_partitions(scopes) & grants.apart_from_exceptions("name", prefix=past_partition(""))
     return Q(kind=Memory.KIND) & names & clearance_of(actor).partitions()
 
 

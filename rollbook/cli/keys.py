@@ -111,4 +111,4 @@ def _steps(purpose: Purpose, key: str) -> str:
 
 def _warn(unreadable: list[str]) -> None:
     if unreadable:
-        notice(f"No key opens the secrets of these providers or webhooks, so set them again: {', '.join(unreadable)}.")
+        notice(f"No key opens the secrets of these, so set them again: {', '.join(unreadable)}.")

@@ -1,6 +1,7 @@
 """`rollbook tenant`."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -27,13 +28,32 @@ def tenant() -> None:
 @tenant.command()
 @click.argument("name")
 @click.option("--email", help="The owner's address.")
+@click.option("--same-person", is_flag=True, help="The account that uses the address without proof is the owner's.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON, for a script.")
-def create(name: str, email: str | None, as_json: bool) -> None:
+def create(name: str, email: str | None, as_json: bool, same_person: bool = False) -> None:
     """Make a tenant with an owner and an agent `admin`."""
     with database():
         from team_app.services import create_tenant
+        from team_app.services.accounts import vouch_for_claim
 
+        if email and (same_person or _is_same_person(email.strip().lower())):
+            vouch_for_claim(email)
         show_new_tenant(create_tenant(name=name, email=email), as_json=as_json)
+
+
+def _is_same_person(email: str) -> bool:
+    from rollbook_core.tenants.models import Member
+    from team_app.selectors import claimants, holder_of
+
+    claims = Member.objects.filter(user__in=claimants(email)).values_list("role", "tenant__name")
+    if holder_of(email) or not claims:
+        return False
+    places = ", ".join(f"{role} of {name}" for role, name in claims)
+    click.echo(f"An account uses {email} without having proved it ({places}).", err=True)
+    if sys.stdin.isatty() and click.confirm("Is it the same person's?", err=True):
+        return True
+    click.echo("It is not made the owner. If it is the owner's, the sign-in link offers to make the two one.", err=True)
+    return False
 
 
 @tenant.command("list")
@@ -50,12 +70,15 @@ def list_names() -> None:
 @click.argument("name")
 @click.option("--email", help="The member to sign in, instead of the first owner.")
 @click.option("--clear-password", is_flag=True, help="For a forgotten one: sign them out, and let them set another.")
-def login(name: str, email: str | None, clear_password: bool) -> None:
+@click.option("--clear-second-factor", is_flag=True, help="For a lost one: remove all of the account's.")
+@click.option("--lift-requirements", is_flag=True, help="Stop requiring single sign-on or a second factor.")
+def login(name: str, email: str | None, clear_password: bool, **also: bool) -> None:
     """Print a link that signs a member in, once, within a day."""
     with database():
         from rollbook_core.tenants.actors import system_actor
         from rollbook_core.tenants.models import Member, Role
         from team_app.services import create_login_link
+        from team_app.services.protection import clear_second_factors, require_of_members
 
         found = named_tenant(name)
         members = Member.objects.filter(tenant=found).order_by("id")
@@ -63,6 +86,10 @@ def login(name: str, email: str | None, clear_password: bool) -> None:
         member = chosen.first()
         if member is None:
             raise NotFound(f"The tenant {name} has no {f'member {email}' if email else 'owner'}.")
+        if also.get("clear_second_factor"):
+            clear_second_factors(actor=system_actor(found), member=member)
+        if also.get("lift_requirements"):
+            require_of_members(actor=system_actor(found), required=())
         click.echo(create_login_link(actor=system_actor(found), member=member, clear_password=clear_password))
 
 

@@ -1,10 +1,15 @@
 """From an API key to the actor behind it."""
 
 import hmac
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import cast
 
+from allauth.account.adapter import get_adapter
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
 from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
@@ -12,8 +17,9 @@ from rest_framework.request import Request
 from rollbook_core.api.models import NarrowedKey, minted_grants
 from rollbook_core.audit.trail import record_refusal
 from rollbook_core.base.counting import count
-from rollbook_core.base.errors import Problem, Unauthorized
+from rollbook_core.base.errors import Problem, RateLimited, Unauthorized
 from rollbook_core.base.ids import request_id
+from rollbook_core.base.limits import limits
 from rollbook_core.base.sql import select_models
 from rollbook_core.tenants.actors import Actor, agent_actor
 from rollbook_core.tenants.models import Agent, ApiKey, Identity, Tenant
@@ -34,6 +40,10 @@ _KEY_WITH_AGENT = """
 """
 
 
+class UnknownKey(Unauthorized):
+    pass
+
+
 @dataclass(frozen=True)
 class Caller:
     actor: Actor
@@ -45,7 +55,7 @@ def identify(token: str, request_id: str) -> Caller:
     """The key alone decides tenant and agent. Grants are read on every request, so a change applies at once."""
     key = _find_key(lookup_part(token)) if token.isascii() and token.isprintable() else None
     if key is None or not (is_narrowed(token) or hmac.compare_digest(key.digest, digest(token))):
-        raise Unauthorized("This API key is not known. Check that it is whole, or ask an admin for a new one.")
+        raise UnknownKey("This API key is not known. Check that it is whole, or ask an admin for a new one.")
     return caller_with(key, request_id, _narrowed_key(key, token) if is_narrowed(token) else None)
 
 
@@ -63,6 +73,22 @@ def caller_with(key: ApiKey, request_id: str, narrowed: NarrowedKey | None = Non
     return Caller(actor, key)
 
 
+def caller_of(request: HttpRequest, token: str) -> Caller:
+    """Unknown keys are counted by network address. A key that works is never refused for its neighbours' sake."""
+    try:
+        return identify(token, request_id(request))
+    except UnknownKey:
+        address = ""
+        with suppress(PermissionDenied):
+            address = get_adapter().get_client_ip(request)
+        window = count(f"unknown:{address}")
+        if window.count <= limits().unknown_keys_per_minute:
+            raise
+        seconds = max(1, math.ceil(window.seconds_left))
+        detail = f"This API key is not known, and too many such have come from your address. Try again in {seconds} s."
+        raise RateLimited(detail, extra={"retry_after": seconds}) from None
+
+
 def _find_key(lookup: str) -> ApiKey | None:
     with entering_with_each_statement("SELECT tenant_id FROM tenants_apikey WHERE lookup = %s", lookup):
         found = select_models([ApiKey, Tenant, Agent, Identity], _KEY_WITH_AGENT, {"lookup": lookup})
@@ -76,7 +102,7 @@ def _narrowed_key(key: ApiKey, token: str) -> NarrowedKey:
     with tenant_statements(key.tenant.id):
         if found := NarrowedKey.objects.filter(api_key=key, digest=digest(token)).first():
             return found
-    raise Unauthorized("This narrowed key is not known, or has expired. Mint a new one.")
+    raise UnknownKey("This narrowed key is not known, or has expired. Mint a new one.")
 
 
 def _refusal(key: ApiKey, narrowed: NarrowedKey | None) -> Unauthorized | None:
@@ -115,4 +141,4 @@ class KeyAuthentication(BaseAuthentication):
             return None, request.META[IDENTIFIED]
         if not (token := presented_key(request)):
             raise Unauthorized("Send an API key, as `Authorization: Bearer rb_…` or `X-Api-Key: rb_…`.")
-        return None, identify(token, request_id(request))
+        return None, caller_of(request, token)

@@ -28,6 +28,8 @@ class Limits:
     unpacked_bytes: int = 500 * MB
     requests_per_minute: int = 12_000
     """For each API key. 0 lifts it."""
+    unknown_keys_per_minute: int = 60
+    """For each network address."""
 
 
 def limits() -> Limits:

@@ -12,6 +12,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.template.response import SimpleTemplateResponse, TemplateResponse
+from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
 from django_htmx.middleware import HtmxDetails
@@ -20,6 +21,7 @@ from rollbook_core.audit.trail import record_refusal
 from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Forbidden, Invalid, Problem
 from rollbook_core.base.ids import request_id
 from rollbook_core.base.text import fault_in, storable
+from rollbook_core.pages.requirements import unmet
 from rollbook_core.tenants.actors import Actor, member_actor
 from rollbook_core.tenants.models import Member, Role, Tenant, User
 from rollbook_core.tenants.shares import tenants_turn
@@ -68,8 +70,10 @@ def page(role: Role, action: str, *, methods: Sequence[str] = GET, transaction: 
             request = cast(PageRequest, plain)
             request.htmx, request.rule, request.refusal = HtmxDetails(request), rule, None
             if not request.user.is_authenticated:
-                return _to_sign_in(request)
+                return _away(request)
             request.actor = _actor(request, tenant)
+            if unmet(request, request.actor.tenant.requirements):
+                return _away(request, reverse("sign-in-required", query={"tenant": request.actor.tenant.name}))
             if request.method not in methods:
                 return HttpResponseNotAllowed(methods)
             try:
@@ -146,11 +150,12 @@ def _rendered(request: PageRequest, response: HttpResponseBase) -> HttpResponseB
     return response
 
 
-def _to_sign_in(request: PageRequest) -> HttpResponse:
-    """After signing in, people come back to the page that they were on, never to a fragment or a form's action."""
+def _away(request: PageRequest, to: str | None = None) -> HttpResponse:
+    """To sign in. People come back to the page that they were on, never to a fragment or a form's action."""
     if request.htmx:
-        return HttpResponseClientRedirect(redirect_to_login(request.htmx.current_url_abs_path or "/").url)
-    return redirect_to_login(request.get_full_path() if request.method in GET else request.headers.get("Referer", "/"))
+        return HttpResponseClientRedirect(redirect_to_login(request.htmx.current_url_abs_path or "/", to).url)
+    back = request.get_full_path() if request.method in GET else request.headers.get("Referer", "/")
+    return redirect_to_login(back, to)
 
 
 def _refusal_response(request: PageRequest, problem: Problem) -> HttpResponse:

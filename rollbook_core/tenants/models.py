@@ -15,6 +15,13 @@ class LivingTenants(models.Manager["Tenant"]):
         return super().get_queryset().filter(deleted_at=None)
 
 
+class Requirement(models.TextChoices):
+    """What a tenant can require of how its members sign in."""
+
+    SINGLE_SIGN_ON = "sso"
+    SECOND_FACTOR = "second_factor"
+
+
 class Tenant(models.Model):
     id = models.AutoField(primary_key=True)
     name = models.TextField(unique=True)
@@ -22,6 +29,7 @@ class Tenant(models.Model):
     """What the operator set in place of the server's defaults, by resource. Null stands for no limit."""
     tokenizer = models.TextField(db_default=SAFE_COUNT, default=SAFE_COUNT)
     """How a context counts tokens, unless its request says."""
+    requirements = models.JSONField(db_default=[], default=list)
     created_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True)
     """Set while its rows and files are being removed. Only the job that removes them still sees it."""
@@ -166,6 +174,8 @@ class ApiKey(PublicModel):
     digest = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
+    lifetime = models.DurationField(null=True)
+    """How long it was made to live, once a rotation has cut that short. Zero stands for no end."""
     revoked_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
 

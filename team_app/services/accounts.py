@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from allauth.account.models import EmailAddress
+from allauth.mfa.utils import is_mfa_enabled
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -49,12 +51,18 @@ def record_everywhere(*, user: User, action: str, request_id: str) -> None:
                 record(actor, Change(action, member.public_id))
 
 
-def draft_account(*, email: str, password: str) -> User:
-    """An account that exists once `keep_account` saves it, in the transaction that gives it a tenant."""
+def draft_account(*, email: str, password: str, another: bool = False) -> User:
+    """An account that exists once `keep_account` saves it, in the transaction that gives it a tenant.
+
+    Where the address is claimed already, a wrong password is more often mistyped, so it takes asking for `another`.
+    """
     user = User(email=clean_email(email))
     if holder_of(user.email):
         message = "This address has an account already, and this is not its password."
         raise Conflict(message, code="account_exists", errors={"password": [message]})
+    if not another and claimants(user.email).exists():
+        message = "An account uses this address already, and this is not its password."
+        raise Conflict(message, code="address_claimed", errors={"password": [message]})
     try:
         validate_password(password, user)
     except ValidationError as error:
@@ -90,6 +98,16 @@ def vouched_account(email: str) -> User:
     return vouched_account(email)
 
 
+def vouch_for_claim(email: str) -> None:
+    """The operator's word that the one account which claims the address is its holder's."""
+    email = clean_email(email)
+    if holder_of(email) is None:
+        found = list(claimants(email))
+        if len(found) != 1:
+            raise Conflict(f"{len(found)} accounts use {email}, so it is not clear which one is meant.")
+        prove_address(found[0])
+
+
 def find_account(*, email: str, password: str, request_id: str) -> User | None:
     """The account that an address and a password open. Several that they open are one person's, and become one."""
     candidates = list(claimants(email))
@@ -99,22 +117,37 @@ def find_account(*, email: str, password: str, request_id: str) -> User | None:
     opened = [user for user in candidates if user.check_password(password)]
     if len(opened) < 2 or not all(user.is_active for user in opened):
         return min(opened, key=lambda user: user.is_active, default=None)
-    holder = holder_of(email)
-    kept = holder if holder and holder in opened else opened[0]
+    protected = [user for user in opened if is_mfa_enabled(user)]
+    if len(protected) > 1:
+        return protected[0]
+    # A password alone must not open what a second factor guards.
+    kept = next(iter(protected), opened[0])
     with transaction.atomic():
         for user in opened:
             if user != kept:
-                record_everywhere(user=user, action="member.account_merged", request_id=request_id)
-                Member.objects.filter(user=user).update(user=kept)
-                user.delete()
+                unite_accounts(kept=kept, other=user, request_id=request_id)
     return kept
+
+
+def unite_accounts(*, kept: User, other: User, request_id: str) -> None:
+    """For two accounts of one address, which one person has shown to be theirs."""
+    with transaction.atomic():
+        proved = holder_of(other.email) == other
+        record_everywhere(user=other, action="member.account_merged", request_id=request_id)
+        Member.objects.filter(user=other).exclude(tenant__in=kept.memberships.values("tenant")).update(user=kept)
+        SocialAccount.objects.filter(user=other).update(user=kept)
+        other.delete()
+        keep_account(kept, proved=proved)
 
 
 def record_failed_sign_in(*, email: str, request_id: str) -> None:
     for user in claimants(email):
-        for actor, member in actors_of(user, request_id):
-            problem = Unauthorized("The password is wrong.", code="wrong_password", target=member.public_id)
-            record_refusal(actor, SIGNED_IN, problem)
+        record_wrong_secret(user=user, code="wrong_password", request_id=request_id)
+
+
+def record_wrong_secret(*, user: User, code: str, request_id: str) -> None:
+    for actor, member in actors_of(user, request_id):
+        record_refusal(actor, SIGNED_IN, Unauthorized("This is wrong.", code=code, target=member.public_id))
 
 
 def set_password(*, user: User, password: str, request_id: str, by_mail: bool = False) -> None:

@@ -11,13 +11,15 @@ from django.db import transaction
 from django.db.models import F, JSONField, Value
 from django.db.models.expressions import CombinedExpression
 from django.urls import reverse
+from django.utils import timezone
 
 from entities_app.models import EntityType, EntityTypeVersion, EntityVersion
 from rollbook_core.audit.chain import rename_member
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Conflict, Invalid, NotFound, Unavailable
-from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.models import Identity, User
+from rollbook_core.tenants.actors import Actor, member_actor
+from rollbook_core.tenants.models import Identity, Member, User
+from team_app.models import Invitation
 from team_app.selectors import PLACEHOLDER_DOMAIN, holder_of
 from team_app.services import mail
 from team_app.services.accounts import actors_of, clean_email, prove_address
@@ -79,10 +81,19 @@ def _set_address(user: User, email: str, request_id: str, *, proved: bool) -> No
     user.email = email
 
 
+def give_up_claim(member: Member, request_id: str) -> None:
+    """Free the member's name in the open tenant, for someone who was invited under it."""
+    actor = member_actor(member.tenant, member, request_id)
+    _rename(actor, f"{member.public_id.lower()}@unproved{PLACEHOLDER_DOMAIN}")
+    record(actor, Change("member.claim_lost", member.public_id))
+
+
 def _rename(actor: Actor, name: str) -> bool:
     if name == actor.name:
         return False
     lock_members()
+    if Invitation.objects.filter(email=name, expires_at__gt=timezone.now()).exists():
+        raise _in_the_way(f"In {actor.tenant.name} an invitation to this address is waiting.")
     if Identity.objects.filter(name=name).exists():
         raise _in_the_way(f"In {actor.tenant.name} another member has or had this address, and history keeps names.")
     _rename_owner(actor.name, name)

@@ -11,7 +11,7 @@ from rollbook_core.audit.trail import NO_CAUSE, Change, new_version, record, req
 from rollbook_core.base.errors import Conflict, Invalid, NotFound
 from rollbook_core.base.text import clean_name
 from rollbook_core.tenants.actors import Actor, own_scope
-from rollbook_core.tenants.grants import EVERY_TYPE, READ, WRITE, ScopeGrant, TypeGrant
+from rollbook_core.tenants.grants import ACCESSES, EVERY_TYPE, EXCEPTIONS, WRITE, Grants, ScopeGrant, TypeGrant
 from rollbook_core.tenants.models import Agent, ApiKey, Identity
 from rollbook_core.tenants.scopes import SHARED, clean_scope
 from rollbook_core.tenants.tokens import digest, lookup_part, new_api_key
@@ -111,9 +111,10 @@ def rotate_key(*, actor: Actor, name: str, key_id: str, overlap: timedelta = tim
         if not old.works:
             raise Conflict("This key no longer works, so there is nothing to rotate. Create a key.", target=key_id)
         now = timezone.now()
-        new = create_key(actor=actor, name=name, expires_at=old.expires_at and now + (old.expires_at - old.created_at))
+        lifetime = (old.expires_at or old.created_at) - old.created_at if old.lifetime is None else old.lifetime
+        new = create_key(actor=actor, name=name, expires_at=now + lifetime if lifetime else None)
         if overlap:
-            keys.update(expires_at=min(now + overlap, old.expires_at or now + overlap))
+            keys.update(expires_at=min(now + overlap, old.expires_at or now + overlap), lifetime=lifetime)
         else:
             keys.update(revoked_at=now)
         record(actor, Change("key.rotated", key_id))
@@ -130,8 +131,8 @@ def _issue_key(actor: Actor, agent: Agent, expires_at: datetime | None) -> NewKe
 def apply_settings(agent: Agent, settings: AgentSettings) -> None:
     """Check the settings and put them on the agent, without saving it."""
     for field in ("scopes", "entity_types"):
-        if any(grant.access not in (READ, WRITE) for grant in getattr(settings, field) or ()):
-            raise Invalid.field(field, f"Access is {READ} or {WRITE}.")
+        if any(grant.access not in ACCESSES for grant in getattr(settings, field) or ()):
+            raise Invalid.field(field, f"Access is one of: {', '.join(ACCESSES)}.")
     if settings.description is not None:
         agent.description = settings.description
     if settings.admin is not None:
@@ -146,6 +147,10 @@ def apply_settings(agent: Agent, settings: AgentSettings) -> None:
         agent.collections = [clean_name(name, field="collections") for name in settings.collections]
     if settings.disabled is not None:
         agent.disabled_at = (agent.disabled_at or timezone.now()) if settings.disabled else None
+    for grant in Grants.from_json(agent.scopes, agent.entity_types, ()).without_effect():
+        if grant.access in EXCEPTIONS:
+            field, name = ("scopes", grant.path) if isinstance(grant, ScopeGrant) else ("entity_types", grant.type)
+            raise Invalid.field(field, f"The exception for {name} would take nothing away. Remove it.")
 
 
 def _state(agent: Agent) -> dict[str, Any]:

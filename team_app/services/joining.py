@@ -21,9 +21,10 @@ from rollbook_core.tenants.models import Member, Role, Tenant, User
 from rollbook_core.tenants.tokens import digest
 from rollbook_core.tenants.transactions import tenant_transaction
 from team_app.models import Invitation
-from team_app.selectors import list_invitations, list_members
+from team_app.selectors import list_invitations, list_members, may_create_tenants, only_claims_its_name
 from team_app.services import mail
 from team_app.services.accounts import clean_email, keep_account
+from team_app.services.addresses import give_up_claim
 from team_app.services.members import admit, lock_members, require_manager
 from team_app.services.tenants import founding, name_taken
 
@@ -43,7 +44,8 @@ def invite(*, actor: Actor, email: str, role: Role) -> NewInvitation:
     email, token = clean_email(email), secrets.token_urlsafe(32)
     with actor.transaction():
         require_manager(actor, role)
-        if member := list_members(actor).filter(identity__name=email).first():
+        member = list_members(actor).filter(identity__name=email).first()
+        if member and not only_claims_its_name(member):
             message = f"{email} is already a member."
             raise Conflict(message, errors={"email": [message]}, target=member.public_id)
         if earlier := Invitation.objects.filter(email=email).first():
@@ -104,6 +106,9 @@ def accept_invitation(*, invitation: Invitation, user: User, request_id: str) ->
         if not deleted:
             raise _spent()
         keep_account(user, proved=invitation.mailed)
+        rival = Member.objects.filter(tenant=invitation.tenant, identity__name=user.email).exclude(user=user).first()
+        if rival and only_claims_its_name(rival):
+            give_up_claim(rival, request_id)
         member = admit(user, Role(invitation.role))
         record(
             member_actor(invitation.tenant, member, request_id),
@@ -159,7 +164,7 @@ def application_in(token: str) -> Application:
 
 def sign_up(*, user: User, name: str, proved: bool, request_id: str) -> Tenant:
     """Make a tenant that `user` owns: an account that the visitor has opened, or a draft of a new one."""
-    require_open()
+    require_open(user)
     with founding(name, request_id) as system:
         keep_account(user, proved=proved)
         owner = admit(user, Role.OWNER)
@@ -167,6 +172,6 @@ def sign_up(*, user: User, name: str, proved: bool, request_id: str) -> Tenant:
         return system.tenant
 
 
-def require_open() -> None:
-    if not settings.SIGNUP_OPEN:
+def require_open(user: User | None = None) -> None:
+    if not (may_create_tenants(user) if user and user.pk else settings.SIGNUP_OPEN):
         raise Forbidden("Sign-up is closed. Ask a team's admin for an invitation.", code="signup_closed")

@@ -1,13 +1,18 @@
 """The people in a tenant, and their roles."""
 
+from collections.abc import Collection
+
+from django.db.models import Q
+
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Conflict, Forbidden
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity, Member, Role, User
 from rollbook_core.tenants.transactions import lock_names
 from team_app.models import Invitation
-from team_app.selectors import access_member, list_members, managed_roles
+from team_app.selectors import access_member, keys_made_by, list_members, managed_roles
 from team_app.services.accounts import vouched_account
+from team_app.services.agents import revoke_key
 
 
 def require_operator(actor: Actor) -> None:
@@ -49,7 +54,7 @@ def admit(user: User, role: Role) -> Member:
     """Make the membership, in the open tenant. Someone who comes back finds their history again."""
     lock_members()
     identity, _ = Identity.objects.get_or_create(name=user.email, defaults={"kind": Identity.Kind.MEMBER})
-    if member := Member.objects.filter(identity=identity).first():
+    if member := Member.objects.filter(Q(identity=identity) | Q(user=user), tenant=identity.tenant_id).first():
         raise Conflict(f"{user.email} is already a member.", target=member.public_id)
     Invitation.objects.filter(email=user.email).delete()
     return Member.objects.create(user=user, identity=identity, role=role)
@@ -68,8 +73,8 @@ def change_role(*, actor: Actor, member_id: str, role: Role) -> Member:
         return member
 
 
-def remove_member(*, actor: Actor, member_id: str) -> Member:
-    """Anyone may remove themselves. What they wrote and own stays, under their name."""
+def remove_member(*, actor: Actor, member_id: str, revoking: Collection[str] = ()) -> Member:
+    """Anyone may remove themselves. What they wrote and own stays. `revoking` are ids of keys that they made."""
     with actor.transaction():
         lock_members()
         member = access_member(actor, member_id)
@@ -77,6 +82,9 @@ def remove_member(*, actor: Actor, member_id: str) -> Member:
         if not leaving:
             require_manager(actor, Role(member.role), target=member_id)
         _step_down(actor, member, [])
+        for key in keys_made_by(actor, member.identity) if revoking else ():
+            if key.public_id in revoking:
+                revoke_key(actor=actor, name=key.agent.name, key_id=key.public_id)
         record(actor, Change("member.left" if leaving else "member.removed", member_id))
         member.delete()
         return member

@@ -14,7 +14,7 @@ from rollbook_core.base.errors import Forbidden, Invalid, NotFound
 from rollbook_core.base.limits import limits
 from rollbook_core.base.text import clean_name
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.grants import READ, WRITE, Grants, ScopeGrant, TypeGrant
+from rollbook_core.tenants.grants import NONE, READ, WRITE, Grants, ScopeGrant, TypeGrant
 from rollbook_core.tenants.models import ApiKey
 from rollbook_core.tenants.scopes import clean_scope
 from rollbook_core.tenants.tokens import digest, new_narrowed_key
@@ -93,7 +93,7 @@ def _descend(key: NarrowedKey, parent_id: str) -> None:
 def _scope(held: Grants, asked: ScopeGrant | str) -> ScopeGrant:
     path = clean_scope(asked if isinstance(asked, str) else asked.path, field="scopes")
     access = (WRITE if held.can_write(path) else READ) if isinstance(asked, str) else asked.access
-    if not (held.can_write(path) if access == WRITE else held.can_read(path)):
+    if access != NONE and not (held.can_write(path) if access == WRITE else held.can_read(path)):
         raise Forbidden(f"You have no {access} grant on all of {path}. {ONLY_NARROWER}")
     return ScopeGrant(path, access)
 
@@ -103,7 +103,8 @@ def _types(held: Grants, asked: Sequence[TypeGrant] | None) -> Sequence[TypeGran
         return held.entity_types
     grants = [TypeGrant(clean_name(each.type, field="entity_types"), each.access) for each in asked]
     for grant in grants:
-        if not (held.can_write_type(grant.type) if grant.access == WRITE else held.can_read_type(grant.type)):
+        allowed = held.can_write_type(grant.type) if grant.access == WRITE else held.can_read_type(grant.type)
+        if grant.access != NONE and not allowed:
             raise Forbidden(f"You have no {grant.access} grant on the type {grant.type}. {ONLY_NARROWER}")
     return grants
 

@@ -12,15 +12,27 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_safe
 
-from rollbook_core.base.errors import Problem
+from rollbook_core.base.errors import Invalid, Problem
 from rollbook_core.base.ids import request_id
 from rollbook_core.pages.access import tenants_of
 from rollbook_core.tenants.models import User
-from team_app.selectors import PLACEHOLDER_DOMAIN, holder_of
+from team_app.selectors import PLACEHOLDER_DOMAIN, holder_of, namesakes
 from team_app.services import addresses, mail, use_login_link
-from team_app.views.visitors import errors_on, password_field, posted, show_form, site_page, throttle
+from team_app.services.accounts import unite_accounts
+from team_app.views.protection import fully_signed_in
+from team_app.views.visitors import (
+    enter,
+    errors_on,
+    opened_account,
+    password_field,
+    posted,
+    show_form,
+    site_page,
+    throttle,
+)
 
 FIRST_PAGE = "tenant"
+EARLIER_ACCOUNT = "earlier_account"
 
 
 class AddressForm(forms.Form):
@@ -29,9 +41,9 @@ class AddressForm(forms.Form):
 
 @require_safe
 @login_required
-def home(request: HttpRequest) -> HttpResponse:
+def home(request: HttpRequest, listing: bool = False) -> HttpResponse:
     tenants = tenants_of(request)
-    if len(tenants) == 1:
+    if len(tenants) == 1 and not listing:
         return redirect(FIRST_PAGE, tenants[0].name)
     return render(request, "account/tenants.html", {"tenants": tenants})
 
@@ -44,11 +56,37 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
         member = use_login_link(token=token, request_id=request_id(request))
     except Problem as problem:
         return render(request, "account/spent_link.html", status=problem.status)
-    get_adapter().login(request, member.user)
-    return redirect(FIRST_PAGE, member.tenant.name)
+    others = namesakes(member.user)
+    earlier = next((each.id for each in others if each == request.user), None)
+    response = enter(request, member.user, None if others else member.tenant.name)
+    request.session[EARLIER_ACCOUNT] = earlier
+    return redirect("account-unite") if others else response
 
 
 @login_required
+@site_page
+def unite(request: HttpRequest) -> HttpResponse:
+    """It takes both proofs: this session for the proved address, and a password or a session for the claim."""
+    user = cast(User, request.user)
+    others, form = namesakes(user), forms.Form(posted(request))
+    if not others:
+        return redirect("home")
+    kept = next((each for each in others if each.id == request.session.get(EARLIER_ACCOUNT)), None)
+    if kept is None:
+        form.fields["password"] = password_field(known=True)
+    if form.is_valid():
+        with errors_on(request, form):
+            kept = kept or opened_account(request, user.email, form.cleaned_data["password"])
+            if kept is None:
+                raise Invalid.field("password", "This is not the other account's password.")
+            get_adapter().logout(request)
+            unite_accounts(kept=kept, other=user, request_id=request_id(request))
+            return enter(request, kept)
+    return show_form(request, "account/unite.html", form)
+
+
+@login_required
+@fully_signed_in
 @site_page
 def account(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
@@ -66,7 +104,8 @@ def account(request: HttpRequest) -> HttpResponse:
                 return render(request, "account/check_mail.html", {"email": email})
             return _address_saved(request, user)
     unconfirmed = mail.can_mail() and holder_of(user.email) != user
-    return show_form(request, "account/account.html", form, placeholder=placeholder, unconfirmed=unconfirmed)
+    context = {"placeholder": placeholder, "unconfirmed": unconfirmed, "namesakes": namesakes(user)}
+    return show_form(request, "account/account.html", form, **context)
 
 
 @login_required

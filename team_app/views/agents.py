@@ -15,7 +15,7 @@ from rollbook_core.pages.tables import table_page
 from rollbook_core.tenants.actors import own_scope
 from rollbook_core.tenants.grants import READ, ScopeGrant
 from rollbook_core.tenants.models import Agent, Identity, Role
-from team_app.selectors import agent_with_id, list_agents, records_of, sight_of, with_last_use
+from team_app.selectors import agent_with_id, idle_reads, list_agents, records_of, sight_of, with_last_use
 from team_app.services.agents import AgentSettings, apply_settings, create_agent, update_agent
 from team_app.views.grants import AgentForm
 from team_app.views.keys import named_agent, shown_once
@@ -94,7 +94,7 @@ def _editor(request: PageRequest, form: AgentForm, agent: Agent | None) -> dict[
     # No row has the id 0, so a new agent has no private memories to find.
     draft = Agent(identity=agent.identity if agent else Identity(id=0, kind=Identity.Kind.AGENT, name=name))
     with request.actor.transaction():
-        context = {"form": form, "agent": agent, **form.rows(request.actor)}
+        context = {"form": form, "agent": agent, "idle": agent and idle_reads(agent), **form.rows(request.actor)}
         try:
             apply_settings(draft, form.settings(own_scope(name)))
         except Problem as problem:

@@ -1,8 +1,8 @@
 """The grants editor: a form whose rows depend on the tenant's types and collections, and on what was typed."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from django import forms
 from django.http import QueryDict
@@ -11,13 +11,25 @@ from entities_app.selectors.records import readable_types
 from knowledge_app.selectors import readable_collections
 from rollbook_core.pages.forms import LongText
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.grants import EVERY_TYPE, READ, WRITE, ScopeGrant, TypeGrant
+from rollbook_core.tenants.grants import (
+    ACCESSES,
+    EVERY_TYPE,
+    NONE,
+    READ,
+    READ_ONLY,
+    WRITE,
+    Grants,
+    ScopeGrant,
+    TypeGrant,
+)
 from rollbook_core.tenants.models import Agent
-from rollbook_core.tenants.scopes import SHARED
+from rollbook_core.tenants.scopes import SHARED, clean_scope
 from team_app.services.agents import DESCRIPTION_CHARACTERS, AgentSettings
 
 OWN_SCOPE = "/agent/<name>"
 """Stands for a new agent's own scope while its name is still being typed."""
+
+Grant = TypeVar("Grant", ScopeGrant, TypeGrant)
 
 
 @dataclass(frozen=True)
@@ -28,7 +40,10 @@ class CollectionRow:
 
 
 class AgentForm(forms.Form):
-    """Grants come as parallel lists: `path` with `path_access`, and `type` with `type_access`."""
+    """Grants come as parallel lists: `path` with `path_access`, and `type` with `type_access`.
+
+    In the form the narrowest row decides, so a Read below a Write is saved as an exception.
+    """
 
     name = forms.CharField(
         help_text="Any script, without / or @. It cannot be changed, and is never used again.",
@@ -56,12 +71,14 @@ class AgentForm(forms.Form):
 
     def settings(self, own_scope: str) -> AgentSettings:
         """What is typed now, whether or not the other fields are valid. Blank rows are left out."""
-        paths = [(grant.path.strip(), grant.access) for grant in self.scopes if grant.path.strip()]
+        paths = [(g.path.strip().replace(OWN_SCOPE, own_scope), g.access) for g in self.scopes if g.path.strip()]
+        scopes = [ScopeGrant(clean_scope(path, field="scopes"), access) for path, access in paths]
+        idle = Grants(tuple(scopes), tuple(self.types)).without_effect()
         return AgentSettings(
             description=getattr(self, "cleaned_data", {}).get("description"),
             admin=bool(self["admin"].value()),
-            scopes=[ScopeGrant(path.replace(OWN_SCOPE, own_scope), access) for path, access in paths],
-            entity_types=self.types,
+            scopes=[_as_meant(grant, idle) for grant in scopes],
+            entity_types=[_as_meant(grant, idle) for grant in self.types if grant.access != NONE or grant not in idle],
             collections=self.collections,
         )
 
@@ -79,5 +96,10 @@ class AgentForm(forms.Form):
         }
 
 
+def _as_meant(grant: Grant, idle: Sequence[ScopeGrant | TypeGrant]) -> Grant:
+    return replace(grant, access=READ_ONLY) if grant.access == READ and grant in idle else grant
+
+
 def _pairs(data: QueryDict, name: str) -> Iterable[tuple[str, str]]:
-    return zip(data.getlist(name), data.getlist(f"{name}_access"), strict=False)
+    pairs = zip(data.getlist(name), data.getlist(f"{name}_access"), strict=False)
+    return [(given, access if access in ACCESSES else "") for given, access in pairs]

@@ -35,7 +35,7 @@ def invitation(request: HttpRequest, tenant: str, token: str) -> HttpResponse:
         form.fields["password"] = password_field(known=holder_of(invited.email) is not None)
     if form.is_valid():
         with errors_on(request, form):
-            joiner = user or account_for(request, invited.email, form.cleaned_data["password"])
+            joiner = user or account_for(request, form, invited.email)
             accept_invitation(invitation=invited, user=joiner, request_id=request_id(request))
             return enter(request, joiner, tenant)
     return show_form(request, "account/invitation.html", form, invitation=invited)
@@ -44,8 +44,8 @@ def invitation(request: HttpRequest, tenant: str, token: str) -> HttpResponse:
 @site_page
 def sign_up(request: HttpRequest) -> HttpResponse:
     """Someone who is signed in only names another tenant."""
-    service.require_open()
     user, form = signed_in_user(request), SignUpForm(posted(request))
+    service.require_open(user)
     by_mail = user is None and mail.can_mail()
     if user is None:
         form.fields["email"] = forms.CharField(widget=forms.EmailInput({"autocomplete": "email"}))
@@ -59,7 +59,7 @@ def sign_up(request: HttpRequest) -> HttpResponse:
                 throttle(request, "mail_link", given["email"].lower())
                 service.request_sign_up(name=given["name"], email=given["email"])
                 return render(request, "account/check_mail.html", {"email": given["email"]})
-            owner = user or account_for(request, given["email"], given["password"])
+            owner = user or account_for(request, form, given["email"])
             tenant = service.sign_up(user=owner, name=given["name"], proved=False, request_id=request_id(request))
             return enter(request, owner, tenant.name)
     return show_form(request, "account/signup.html", form, by_mail=by_mail)
@@ -74,7 +74,7 @@ def finish_sign_up(request: HttpRequest, token: str) -> HttpResponse:
         given = form.cleaned_data
         with errors_on(request, form):
             throttle(request, "signup")
-            owner = account_for(request, application.email, given["password"])
+            owner = account_for(request, form, application.email)
             tenant = service.sign_up(user=owner, name=given["name"], proved=True, request_id=request_id(request))
             return enter(request, owner, tenant.name)
     return show_form(request, "account/signup.html", form, email=application.email)

@@ -82,8 +82,10 @@ def manage_member(request: PageRequest, id: str) -> HttpResponse:
     with actor.transaction():
         member = selectors.access_member(actor, id)
         records = selectors.records_of(actor, member.identity).count()
+        keys = selectors.keys_made_by(actor, member.identity)
     context = {
         "form": form,
+        "keys": keys,
         "member": member,
         "records": records,
         "rights": RIGHTS.items(),
@@ -94,7 +96,7 @@ def manage_member(request: PageRequest, id: str) -> HttpResponse:
 
 @page(Role.ADMIN, "member.removed", methods=POST)
 def remove(request: PageRequest, id: str) -> HttpResponse:
-    member = remove_member(actor=request.actor, member_id=id)
+    member = remove_member(actor=request.actor, member_id=id, revoking=request.POST.getlist("revoke"))
     if member.identity == request.actor.identity:
         return _gone(request)
     told = f"{member.identity.name} is no longer a member."

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, cast
 
 from allauth.account.adapter import get_adapter
+from allauth.account.utils import perform_login
 from allauth.core import ratelimit
 from django import forms
 from django.contrib import messages
@@ -19,7 +20,7 @@ from rollbook_core.base.errors import Forbidden, Problem
 from rollbook_core.pages.access import FORM, PageRequest
 from rollbook_core.pages.forms import form_errors
 from rollbook_core.tenants.models import User
-from team_app.selectors import claimants
+from team_app.selectors import claimants, holder_of
 from team_app.services.accounts import clean_email, draft_account
 
 View = Callable[..., HttpResponse]
@@ -80,23 +81,38 @@ def throttle(request: HttpRequest, action: str, key: str | None = None) -> None:
         raise TooOften("This was tried too often. Wait a few minutes, then try again.")
 
 
-def account_for(request: HttpRequest, email: str, password: str) -> User:
-    """The account that these open, or else the draft of a new one. It is throttled like any sign-in."""
-    email, found = clean_email(email), None
-    if claimants(email).exists():
-        try:
-            found = get_adapter().authenticate(request, email=email, password=password)
-        except forms.ValidationError as error:
-            raise TooOften(error.messages[0]) from None
+def opened_account(request: HttpRequest, email: str, password: str) -> User | None:
+    """It is throttled like any sign-in."""
+    try:
+        found = get_adapter().authenticate(request, email=email, password=password)
+    except forms.ValidationError as error:
+        raise TooOften(error.messages[0]) from None
     if found and not found.is_active:
         raise Forbidden("This account is switched off. Ask whoever runs this server to switch it on again.")
-    return cast(User | None, found) or draft_account(email=email, password=password)
+    return cast(User | None, found)
 
 
-def enter(request: HttpRequest, user: User, tenant_name: str) -> HttpResponse:
-    if user != signed_in_user(request):
-        get_adapter().login(request, user)
-    return HttpResponseRedirect(reverse("tenant", args=[tenant_name]))
+def account_for(request: HttpRequest, form: forms.Form, email: str) -> User:
+    """The account that the form's password opens, or else the draft of a new one."""
+    email, password = clean_email(email), form.cleaned_data["password"]
+    if claimants(email).exists():
+        if found := opened_account(request, email, password):
+            return found
+        if not holder_of(email):
+            form.fields["another"] = forms.BooleanField(
+                required=False, label="That account is not mine: make a new one"
+            )
+    return draft_account(email=email, password=password, another="another" in form.data)
+
+
+def enter(request: HttpRequest, user: User, tenant_name: str | None = None) -> HttpResponse:
+    """Sign in, by way of the account's second factor if it has one."""
+    url = reverse("tenant", args=[tenant_name]) if tenant_name else None
+    if user == signed_in_user(request):
+        return HttpResponseRedirect(url or reverse("home"))
+    if signed_in_user(request):
+        get_adapter().logout(request)
+    return cast(HttpResponse, perform_login(request, user, redirect_url=url))
 
 
 def go_home(request: PageRequest, toast: str) -> HttpResponse:

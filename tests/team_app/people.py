@@ -28,9 +28,9 @@ def invite(team, email, role="editor", by="admin"):
     return response.context_data["new"]
 
 
-def join(url, password=PASSWORD):
+def join(url, password=PASSWORD, **more):
     client = visitor()
-    response = client.post(url, {"password": password})
+    response = client.post(url, {"password": password, **more})
     assert response.status_code == 302, response.text
     return client
 

@@ -108,7 +108,7 @@ def test_an_inviter_who_uses_their_own_link_gains_nothing_from_the_address(team,
     email = address()
     inviter = join(invite(team, email).url, OTHER_PASSWORD)
 
-    rightful = join(invite(other_team, email).url)
+    rightful = join(invite(other_team, email).url, another="on")
 
     assert (gets_into(rightful, other_team), gets_into(rightful, team)) == (True, False)
     assert not gets_into(inviter, other_team)
@@ -133,7 +133,7 @@ def test_the_same_password_joins_a_second_tenant_with_the_same_account(team, oth
 def test_two_accounts_of_one_person_become_one_when_given_the_same_password(team, other_team):
     email = address()
     join(invite(team, email).url)
-    second = join(invite(other_team, email).url, OTHER_PASSWORD)
+    second = join(invite(other_team, email).url, OTHER_PASSWORD, another="on")
     second.post(
         "/accounts/password/change/", {"oldpassword": OTHER_PASSWORD, "password1": PASSWORD, "password2": PASSWORD}
     )

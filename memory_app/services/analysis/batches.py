@@ -20,6 +20,7 @@ from rollbook_core.base.text import CONTROL
 from rollbook_core.search.models import Partition
 from rollbook_core.search.words import normalise
 from rollbook_core.tenants.actors import Actor, agent_actor
+from rollbook_core.tenants.grants import EXCEPTIONS
 from rollbook_core.tenants.models import Agent
 from rollbook_core.tenants.scopes import clean_scope, covers, lineage, segments, within
 
@@ -35,7 +36,7 @@ LONGEST_NAME = 60
 
 
 def filing_check(actor: Actor, origin: str) -> Callable[[str], bool]:
-    """Whether a memory may move from `origin` to a scope: only downwards, and never so that anyone gains access.
+    """Whether a memory may move from `origin` to a scope: only downwards, and never so that anyone's access changes.
 
     A disabled agent counts, since it can be enabled again, and so does each narrowed key while it lives.
     """
@@ -43,12 +44,16 @@ def filing_check(actor: Actor, origin: str) -> Callable[[str], bool]:
     everyone += map(minted_grants, live_narrowed_keys())
     closed = {path for grants in everyone if not grants.can_read(origin) for path in grants.readable}
     closed |= {path for grants in everyone if not grants.can_write(origin) for path in grants.writable}
+    closed |= {each.path for grants in everyone for each in grants.scopes if each.access in EXCEPTIONS} - {
+        *lineage(origin)
+    }
     return lambda scope: covers(origin, scope) and closed.isdisjoint(lineage(scope))
 
 
 def known_scopes(author: Actor, origin: str, clearance: Clearance) -> list[str]:
     """The fullest scopes that a memory may be filed in. A private scope's name never reaches a shared memory."""
     partitions = Partition.objects.filter(within("name", [origin]), clearance.partitions(), kind=Memory.KIND)
+    partitions = partitions.filter(author.grants.apart_from_exceptions("name"))
     if author.narrowed:
         partitions = partitions.filter(name__in=memories_in(author, [origin]).values("scope"))
     names = dict.fromkeys(partitions.exclude(name=origin).order_by("-size", "name").values_list("name", flat=True))

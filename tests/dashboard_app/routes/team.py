@@ -5,6 +5,7 @@ from tests.team_app.people import address, invite
 
 ROWS = [
     get("viewer", "settings"),
+    post("owner", "settings/sign-in"),
     get("viewer", "members"),
     post("admin", "invitations", email="new@example.com", role="admin"),
     post("owner", "invitations", email="boss@example.com", role="owner"),

@@ -188,7 +188,7 @@ def test_a_walk_that_gives_up_is_followed_by_a_scan(indexed, monkeypatch):
 def test_a_common_term_is_followed_only_so_far_and_its_frequency_estimated(large):
     common, rare = (query_terms(word)[0].hash for word in ("customer", "opera"))
     with large.admin.actor.transaction(by_index=True):
-        (group,) = granted_groups(Q(kind="memory"))
+        (group,), _ = granted_groups(Q(kind="memory"), "0", [])
         holders = read_holders(group, [common, rare], 40)
 
     assert (len(holders[common].items), holders[common].whole) == (41, False)
