@@ -6959,6 +6959,12 @@ components:
           type: array
           items:
             type: string
+        warnings:
+          type: array
+          items:
+            type: string
+          readOnly: true
+          description: A sentence for each grant that has no effect.
         disabled:
           type: boolean
         keys:
@@ -6982,6 +6988,7 @@ components:
       - name
       - scopes
       - version
+      - warnings
     AgentPage:
       type: object
       properties:
@@ -9690,6 +9697,8 @@ components:
                   enum:
                   - read
                   - write
+                  - read_only
+                  - none
               required:
               - path
               - access
@@ -9778,6 +9787,12 @@ components:
           type: array
           items:
             type: string
+        warnings:
+          type: array
+          items:
+            type: string
+          readOnly: true
+          description: A sentence for each grant that has no effect.
         disabled:
           type: boolean
         keys:
@@ -9804,6 +9819,7 @@ components:
       - name
       - scopes
       - version
+      - warnings
     NewEntityInputRequest:
       type: object
       properties:
@@ -11095,8 +11111,12 @@ components:
           enum:
           - read
           - write
+          - read_only
+          - none
           type: string
-          x-spec-enum-id: c12e0c16cb7f8c8f
+          x-spec-enum-id: fefe8ed3a537e759
+          description: 'Grants add up. `read_only` and `none` are exceptions: wider
+            grants do not count there.'
       required:
       - access
       - path
@@ -11110,8 +11130,12 @@ components:
           enum:
           - read
           - write
+          - read_only
+          - none
           type: string
-          x-spec-enum-id: c12e0c16cb7f8c8f
+          x-spec-enum-id: fefe8ed3a537e759
+          description: 'Grants add up. `read_only` and `none` are exceptions: wider
+            grants do not count there.'
       required:
       - access
       - path
@@ -11788,8 +11812,12 @@ components:
           enum:
           - read
           - write
+          - read_only
+          - none
           type: string
-          x-spec-enum-id: c12e0c16cb7f8c8f
+          x-spec-enum-id: fefe8ed3a537e759
+          description: 'Grants add up. `read_only` and `none` are exceptions: wider
+            grants do not count there.'
       required:
       - access
       - type
@@ -11804,8 +11832,12 @@ components:
           enum:
           - read
           - write
+          - read_only
+          - none
           type: string
-          x-spec-enum-id: c12e0c16cb7f8c8f
+          x-spec-enum-id: fefe8ed3a537e759
+          description: 'Grants add up. `read_only` and `none` are exceptions: wider
+            grants do not count there.'
       required:
       - access
       - type

@@ -8,7 +8,7 @@ from django.utils import timezone
 from memory_app.models import Memory, Session
 from memory_app.selectors.tidying import uncompared
 from memory_app.services.analysis.batches import next_pending
-from memory_app.services.analysis.states import ANALYSE, conclude, queue_analysis
+from memory_app.services.analysis.states import ANALYSE, conclude, queue_analysis, retry_failed
 from memory_app.services.analysis.working import analyse_next
 from memory_app.services.archiving import ARCHIVE, archive_batch, queue_archiving, rules_with_work
 from memory_app.services.forget import remove_expired
@@ -16,6 +16,7 @@ from memory_app.services.pairs import COMPARE, compare_batch, date_superseded, q
 from memory_app.services.sessions.closing import PROMOTE, TRIES, give_up_promotion, promote
 from memory_app.services.sessions.summary import SUMMARISE, summarise
 from memory_app.services.sessions.writing import remove_expired_sessions
+from rollbook_core.providers.endpoints import AFTER_A_CHAT_MODEL_IS_SAVED
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, chore, job
 from rollbook_core.tenants.jobs.runner import Postpone, Run
@@ -90,3 +91,6 @@ job(PROMOTE, tries=TRIES, on_failure=give_up_promotion)(promote)
 @chore(due=lambda: Session.objects.filter(expires_at__lte=timezone.now()))
 def sweep_expired_sessions(actor: Actor) -> None:
     remove_expired_sessions(actor=actor)
+
+
+AFTER_A_CHAT_MODEL_IS_SAVED.append(lambda actor: retry_failed(actor=actor))

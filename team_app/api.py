@@ -194,7 +194,7 @@ class AgentKeyRotation(APIView):
 
 GRANT_SCHEMA = {
     "type": "object",
-    "properties": {"path": {"type": "string"}, "access": {"enum": ["read", "write"]}},
+    "properties": {"path": {"type": "string"}, "access": {"enum": list(ACCESSES)}},
     "required": ["path", "access"],
 }
 

@@ -1,15 +1,12 @@
 """The connect card: for each client, a snippet that stores a memory and finds it again."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpResponse
-from django.template import engines
 
 from rollbook_core.pages.access import PageRequest, page
-from rollbook_core.pages.responses import show
+from rollbook_core.pages.responses import show, snippet
 from rollbook_core.tenants.models import Role
 
 
@@ -21,9 +18,7 @@ class Client:
 
     @property
     def snippet(self) -> str:
-        """The files are programs that the tests run, not templates."""
-        folder = Path(engines["django"].template_dirs[0], "connect", "snippets")
-        return (folder / self.file).read_text(encoding="utf-8").replace("YOUR_ROLLBOOK_URL", settings.BASE_URL).rstrip()
+        return snippet(self.file)
 
 
 CLIENTS = {

@@ -26,7 +26,7 @@ from knowledge_app.services.uploads import INGEST
 from memory_app.models import Memory
 from memory_app.selectors.memories import NEWEST_FIRST, memories_in
 from memory_app.selectors.sessions import list_sessions
-from memory_app.selectors.tidying import list_pairs
+from memory_app.selectors.tidying import in_state, list_pairs
 from memory_app.services.analysis.states import ANALYSE
 from memory_app.services.archiving import ARCHIVE
 from memory_app.services.pairs import COMPARE
@@ -38,6 +38,7 @@ from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import PageRequest, page
 from rollbook_core.pages.responses import page_url, show
 from rollbook_core.pages.templatetags.components import Bar, bars_by_day
+from rollbook_core.providers.models import Provider
 from rollbook_core.search.graphs import BUILD
 from rollbook_core.search.indexing import CATCH_UP
 from rollbook_core.tenants.actors import Actor
@@ -148,6 +149,22 @@ def recent_failures(request: PageRequest) -> tuple[list[Failure], int]:
     return failures, failed.count()
 
 
+@dataclass(frozen=True)
+class ModelTrouble:
+    """Work that a model keeps failing at. It waits or is set aside, so no job fails."""
+
+    providers: list[Provider]
+    analyses: int
+    embedding_waits: bool
+
+
+def _model_trouble(actor: Actor) -> ModelTrouble | None:
+    failing = list(Provider.objects.filter(failure__isnull=False).order_by("name"))
+    analyses = in_state(actor, Memory.Analysis.FAILED).count()
+    waits = Job.objects.filter(kind=CATCH_UP, status=Job.Status.QUEUED, checkpoint__wary=True).exists()
+    return ModelTrouble(failing, analyses, waits) if failing or analyses or waits else None
+
+
 PERIODS = ("7", "30", "90")
 USUAL_PERIOD = "30"
 MOST_LISTED = 5
@@ -186,6 +203,7 @@ def overview(request: PageRequest) -> HttpResponse:
         "latest": memories.select_related("author").order_by(*NEWEST_FIRST)[:MOST_LISTED],
         "proposals": to_decide(actor).order_by("-id")[:MOST_LISTED],
         "failures": failures,
+        "trouble": _model_trouble(actor) if actor.admin else None,
         "quotas": _nearly_full(actor),
         "steps": steps,
         "steps_done": sum(step.done for step in steps),

@@ -53,6 +53,12 @@ def update_collection(
     return collection
 
 
+def stop_using_embedder(actor: Actor, provider: str) -> None:
+    """Collections that name a deleted provider take the tenant's default."""
+    for name in Collection.objects.filter(embedder=provider).values_list("name", flat=True):
+        update_collection(actor=actor, name=name, embedder="")
+
+
 def delete_collection(*, actor: Actor, name: str, if_match: int | None = None) -> None:
     """Its documents go with it, and so do the grants on it: a later collection of this name starts with none."""
     with actor.transaction():

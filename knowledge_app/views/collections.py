@@ -86,7 +86,7 @@ def collection_settings(request: PageRequest, name: str) -> HttpResponse:
     form = CollectionForm(request, collection)
     if form.is_valid():
         given = form.cleaned_data
-        with form_errors(request, form), actor.transaction():
+        with form_errors(request, form, replaceable=True), actor.transaction():
             set_readers(actor=actor, name=name, agents=given["agents"])
             changed = update_collection(
                 actor=actor,

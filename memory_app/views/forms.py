@@ -13,7 +13,7 @@ from memory_app.selectors.about import references_of
 from memory_app.services.writes import fields_of
 from rollbook_core.audit.selectors import Difference
 from rollbook_core.base.errors import Invalid
-from rollbook_core.pages.forms import CommaList, JsonObject, LongText
+from rollbook_core.pages.forms import CommaList, JsonObject, LongText, ScopeField
 from rollbook_core.tenants.actors import Actor
 
 LAST_VERSION = 2**31 - 1
@@ -30,7 +30,7 @@ def _version(*, required: bool = True) -> forms.IntegerField:
 
 class MemoryForm(forms.Form):
     content = LongText(rows=5, placeholder="One fact that makes sense on its own.")
-    scope = forms.CharField(strip=False, help_text="A path such as /project/alpha.")
+    scope = ScopeField(help_text="A path such as /project/alpha.")
     entities = CommaList(required=False, help_text="The records that it is about, such as customer/acme.")
     categories = CommaList(required=False, help_text="With commas between them.")
     fact = forms.CharField(required=False, help_text="A name such as plan. A later memory with it replaces this one.")

@@ -45,7 +45,7 @@ VERSION = re.compile("[0-9]{1,9}")
 
 
 def editable_fields(actor: Actor, memory: Memory) -> list[str]:
-    if memory.status == Memory.Status.FORGOTTEN or not actor.grants.can_write(memory.scope):
+    if not actor.grants.can_write(memory.scope):
         return []
     fixed = FIXED_IN_ITEMS if memory.is_item else () if memory.author_id == actor.identity.id else ("private",)
     return [name for name in MemoryForm.base_fields if name not in fixed]
@@ -72,15 +72,20 @@ def add_memory(request: PageRequest) -> HttpResponse:
 def edit_memory(request: PageRequest, id: str) -> HttpResponse:
     """With `?field=`, only that field."""
     with request.actor.transaction():
-        memory = access_memory(request.actor, id)
+        memory = access_memory(request.actor, id, forgotten=request.method == "POST")
         form = _edit_form(request, memory)
     context: dict[str, Any] = {"memory": memory, "form": form, "only": request.GET.get("field")}
-    if form.is_valid():
+    if form.is_valid() and memory.status == Memory.Status.FORGOTTEN and "restore" not in request.POST:
+        form.add_error(None, "This memory was forgotten meanwhile. Saving again restores it, with your changes.")
+        cast(QueryDict, form.data)["version"], context["restoring"] = str(memory.version), True
+    elif form.is_valid():
         given = form.cleaned_data
         changed = cast(Fields, {name: given[name] for name in form.changed_data if name in MemoryForm.base_fields})
         with form_errors(request, form):
-            cause = Cause(reason=given.get("reason", ""))
-            update_memory(actor=request.actor, memory_id=id, fields=changed, if_match=given["version"], cause=cause)
+            cause, version = Cause(reason=given.get("reason", "")), given["version"]
+            if memory.status == Memory.Status.FORGOTTEN:
+                version = restore_memory(actor=request.actor, memory_id=id, if_match=version, cause=cause).version
+            update_memory(actor=request.actor, memory_id=id, fields=changed, if_match=version, cause=cause)
             return go_to(request, "memory", id, toast="Saved." if changed else "Nothing was changed.")
         if isinstance(request.refusal, StaleVersion):
             context |= _conflict(request.actor, memory, form)
@@ -136,7 +141,7 @@ def memory_detail(request: PageRequest, id: str) -> HttpResponse:
     oldest = min((version.version for version in table.rows), default=0)
     earlier = versions.filter(version__lt=oldest).order_by("-version")[:1]
     changers = _last_changes(versions)
-    editable = editable_fields(request.actor, memory)
+    editable = [] if memory.status == Memory.Status.FORGOTTEN else editable_fields(request.actor, memory)
     facts = [
         Fact(name, label(name), getattr(memory, name), name in editable, changers.get(name))
         for name in (ITEM_FACTS if memory.is_item else ()) + tuple(MemoryForm.base_fields)

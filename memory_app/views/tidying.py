@@ -14,7 +14,7 @@ from memory_app.views.forms import LAST_VERSION, checked
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import StaleVersion
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
-from rollbook_core.pages.forms import LongText, form_errors
+from rollbook_core.pages.forms import LongText, ScopeField, form_errors
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.pages.tables import table_page
 from rollbook_core.tenants.models import Role
@@ -22,7 +22,7 @@ from rollbook_core.tenants.scopes import clean_scope
 
 
 class RuleForm(forms.Form):
-    scope = forms.CharField(strip=False, help_text="It covers this scope and all below it. / covers everything.")
+    scope = ScopeField(help_text="It covers this scope and all below it. / covers everything.")
     older_than_days = forms.IntegerField(label="Older than, in days", initial=180, help_text="Since it was observed.")
     max_importance = forms.FloatField(
         label="Importance up to", initial=0.5, help_text="From 0 to 1. More important memories stay."

@@ -1,5 +1,6 @@
 """`@page` is the one way into a tenant's pages: it signs in, checks the role, and shows and audits refusals."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -34,6 +35,8 @@ POST = ("POST",)
 FORM = GET + POST
 # Tells the page's script that an error's body is meant to be shown, unlike a proxy's or a crash's.
 SWAP_HEADER = "Rollbook-Swap"
+WORTH_KEEPING = 12
+_NOT_SHOWN = re.compile("token|password|key|secret|^next$|_at$")
 
 
 @dataclass(frozen=True)
@@ -158,9 +161,19 @@ def _away(request: PageRequest, to: str | None = None) -> HttpResponse:
     return redirect_to_login(back, to)
 
 
+def _typed(request: PageRequest) -> list[str]:
+    """The longer texts of a form that has no page to come back to, so that they can be copied."""
+    texts = (text for name, values in request.POST.lists() if not _NOT_SHOWN.search(name) for text in values)
+    return [text for text in texts if len(text) >= WORTH_KEEPING and not fault_in(text)]
+
+
 def _refusal_response(request: PageRequest, problem: Problem) -> HttpResponse:
     if not request.htmx:
-        context = {"problem": problem, "title": HTTPStatus(problem.status).phrase.capitalize()}
+        context = {
+            "problem": problem,
+            "title": HTTPStatus(problem.status).phrase.capitalize(),
+            "typed": _typed(request),
+        }
         return TemplateResponse(request, "frame/problem.html", context, status=problem.status)
     context = {"text": problem.detail, "level": "error"}
     toast = TemplateResponse(request, "components/toast.html", context, status=problem.status)

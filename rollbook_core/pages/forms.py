@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 
-from rollbook_core.base.errors import Problem
+from rollbook_core.base.errors import Problem, StaleVersion
 from rollbook_core.base.text import load_json
 from rollbook_core.pages.access import PageRequest
 
@@ -17,11 +17,15 @@ LIST_ITEM = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*(?=[,，、]|$)|([^,，、]+))
 
 
 class form_errors:
-    """Show a `Problem` raised inside the block on the form, and carry on after it. `@page` audits the refusal."""
+    """Show a `Problem` raised inside the block on the form, and carry on after it. `@page` audits the refusal.
 
-    def __init__(self, request: PageRequest, form: forms.BaseForm) -> None:
+    A `replaceable` form whose `version` is stale takes the present one, so that saving it again works.
+    """
+
+    def __init__(self, request: PageRequest, form: forms.BaseForm, *, replaceable: bool = False) -> None:
         self.request = request
         self.form = form
+        self.replaceable = replaceable
 
     def __enter__(self) -> None:
         pass
@@ -30,6 +34,13 @@ class form_errors:
         if not isinstance(problem, Problem):
             return False
         self.request.refusal = problem
+        if self.replaceable and isinstance(problem, StaleVersion):
+            self.form.data = self.request.POST.copy()
+            self.form.data["version"] = str(problem.extra["version"])
+            self.form.add_error(
+                None, "Someone changed this meanwhile. Reload to see that, or save again to replace it."
+            )
+            return True
         fields = self.form.fields
         shown = {name for name in problem.errors if name in fields and not fields[name].widget.is_hidden}
         for name in shown:
@@ -51,6 +62,23 @@ class LongText(forms.CharField):
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return self.to_python(initial) != self.to_python(data)
+
+
+class ScopeField(forms.CharField):
+    """Nobody means a space at either end of a segment. A stored scope with one counts as changed only if edited."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(strip=False, **options)
+
+    def to_python(self, value: Any) -> str:
+        return typed_scope(super().to_python(value) or "")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return bool(initial != data and initial != self.to_python(data))
+
+
+def typed_scope(text: str) -> str:
+    return "/".join(segment.strip() for segment in text.split("/"))
 
 
 class CommaList(forms.CharField):

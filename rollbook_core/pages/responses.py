@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template import engines
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -52,6 +55,12 @@ def go_to(request: PageRequest, name: str, /, *parts: object, toast: str = "", *
         messages.success(request, toast)
     url = page_url(request, name, *parts, **query)
     return HttpResponseClientRedirect(url) if request.htmx else HttpResponseRedirect(url)
+
+
+def snippet(file: str) -> str:
+    """Code that connects to this server. The files are programs that the tests run, not templates."""
+    folder = Path(engines["django"].template_dirs[0], "connect", "snippets")
+    return (folder / file).read_text(encoding="utf-8").replace("YOUR_ROLLBOOK_URL", settings.BASE_URL).rstrip()
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

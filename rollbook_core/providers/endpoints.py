@@ -1,5 +1,6 @@
 """Which remote model serves a tenant: the one named, else its default, else the operator's."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -75,3 +76,8 @@ def require_embedder(name: str, *, field: str = "embedder") -> None:
     if name and name not in (names := embedder_names()):
         fix = f"Choose one of: {', '.join(names)}." if names else "Add it as a provider first."
         raise Invalid.field(field, f"There is no embedding provider of this name. {fix}")
+
+
+AFTER_A_CHAT_MODEL_IS_SAVED: list[Callable[[Actor], object]] = []
+AFTER_A_PROVIDER_IS_DELETED: list[Callable[[Actor, str], object]] = []
+"""The apps add to both from their `tasks`. Each runs in the transaction of the change."""

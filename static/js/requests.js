@@ -33,6 +33,21 @@ on("htmx:beforeSwap", ({ detail }) => {
 
 on("htmx:sendError", () => toast("The server cannot be reached. Check your connection, then try again.", "error"));
 
+// Rows that answered the last search must not stand under the new one.
+on("htmx:beforeSend", ({ detail: { elt, target, xhr, requestConfig } }) => {
+  if (requestConfig.verb !== "get" || !elt.matches("form") || target.contains(elt)) return;
+  const clear = () => {
+    if (!target.isConnected) return;
+    target.replaceChildren(document.getElementById("failed-template").content.cloneNode(true));
+    target.querySelector("[data-retry]").addEventListener("click", () => elt.requestSubmit());
+  };
+  xhr.addEventListener("error", clear);
+  xhr.addEventListener("load", () => {
+    const isToast = xhr.getResponseHeader("HX-Retarget") !== null;
+    if (xhr.status >= 400 && (isToast || xhr.getResponseHeader("Rollbook-Swap") === null)) clear();
+  });
+});
+
 on("htmx:afterSettle", ({ target }) => {
   const dialog = document.querySelector("#modal > dialog:not([data-shown])");
   dialog?.toggleAttribute("data-shown");

@@ -128,11 +128,15 @@ def _issue_key(actor: Actor, agent: Agent, expires_at: datetime | None) -> NewKe
     return NewKey(key, secret)
 
 
+def require_known_access(scopes: Sequence[ScopeGrant], entity_types: Sequence[TypeGrant]) -> None:
+    for field, grants in (("scopes", scopes), ("entity_types", entity_types)):
+        if any(grant.access not in ACCESSES for grant in grants):
+            raise Invalid.field(field, f"Access is one of: {', '.join(ACCESSES)}.")
+
+
 def apply_settings(agent: Agent, settings: AgentSettings) -> None:
     """Check the settings and put them on the agent, without saving it."""
-    for field in ("scopes", "entity_types"):
-        if any(grant.access not in ACCESSES for grant in getattr(settings, field) or ()):
-            raise Invalid.field(field, f"Access is one of: {', '.join(ACCESSES)}.")
+    require_known_access(settings.scopes or (), settings.entity_types or ())
     if settings.description is not None:
         agent.description = settings.description
     if settings.admin is not None:

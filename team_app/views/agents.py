@@ -7,7 +7,7 @@ from django.http import HttpResponse
 
 from entities_app.selectors.records import loaded
 from rollbook_core.audit.selectors import events, receipts
-from rollbook_core.base.errors import Problem, StaleVersion
+from rollbook_core.base.errors import Problem
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.forms import form_errors
 from rollbook_core.pages.responses import go_to, show
@@ -50,15 +50,9 @@ def edit_agent(request: PageRequest, id: str) -> HttpResponse:
     agent = named_agent(request, id)
     form = AgentForm(posted(request), agent)
     if form.is_valid():
-        with form_errors(request, form):
+        with form_errors(request, form, replaceable=True):
             settings, version = form.settings(own_scope(agent.name)), form.cleaned_data["version"]
-            try:
-                update_agent(actor=request.actor, name=agent.name, settings=settings, if_match=version)
-            except StaleVersion as stale:
-                form.data = request.POST.copy()
-                form.data["version"] = str(stale.extra["version"])
-                detail = "Someone changed this agent meanwhile. Reload to see that, or save again to replace it."
-                raise StaleVersion(detail, target=stale.target) from None
+            update_agent(actor=request.actor, name=agent.name, settings=settings, if_match=version)
             return go_to(request, "agent", id, toast="Saved. The grants apply from its next request.")
     return show(request, EDITOR, _editor(request, form, agent))
 

@@ -9,10 +9,9 @@ from django.http import QueryDict
 
 from entities_app.selectors.records import readable_types
 from knowledge_app.selectors import readable_collections
-from rollbook_core.pages.forms import LongText
+from rollbook_core.pages.forms import LongText, typed_scope
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.grants import (
-    ACCESSES,
     EVERY_TYPE,
     NONE,
     READ,
@@ -24,7 +23,7 @@ from rollbook_core.tenants.grants import (
 )
 from rollbook_core.tenants.models import Agent
 from rollbook_core.tenants.scopes import SHARED, clean_scope
-from team_app.services.agents import DESCRIPTION_CHARACTERS, AgentSettings
+from team_app.services.agents import DESCRIPTION_CHARACTERS, AgentSettings, require_known_access
 
 OWN_SCOPE = "/agent/<name>"
 """Stands for a new agent's own scope while its name is still being typed."""
@@ -57,6 +56,7 @@ class AgentForm(forms.Form):
         initial = {name: getattr(agent, name) for name in self.base_fields} if agent else {}
         super().__init__(data, initial=initial)
         del self.fields["name" if agent else "version"]
+        self._stored = [grant["path"] for grant in agent.scopes] if agent else []
         if data is not None:
             self.scopes = [ScopeGrant(path, access or READ) for path, access in _pairs(data, "path")]
             self.types = [TypeGrant(name, access) for name, access in _pairs(data, "type") if access]
@@ -71,8 +71,9 @@ class AgentForm(forms.Form):
 
     def settings(self, own_scope: str) -> AgentSettings:
         """What is typed now, whether or not the other fields are valid. Blank rows are left out."""
-        paths = [(g.path.strip().replace(OWN_SCOPE, own_scope), g.access) for g in self.scopes if g.path.strip()]
+        paths = [(self._typed(g.path).replace(OWN_SCOPE, own_scope), g.access) for g in self.scopes if g.path.strip()]
         scopes = [ScopeGrant(clean_scope(path, field="scopes"), access) for path, access in paths]
+        require_known_access(scopes, self.types)
         idle = Grants(tuple(scopes), tuple(self.types)).without_effect()
         return AgentSettings(
             description=getattr(self, "cleaned_data", {}).get("description"),
@@ -81,6 +82,9 @@ class AgentForm(forms.Form):
             entity_types=[_as_meant(grant, idle) for grant in self.types if grant.access != NONE or grant not in idle],
             collections=self.collections,
         )
+
+    def _typed(self, path: str) -> str:
+        return path if path in self._stored else typed_scope(path)
 
     def rows(self, actor: Actor) -> dict[str, Any]:
         """A grant on a type or collection that does not exist yet keeps its row, so that saving does not drop it."""
@@ -101,5 +105,4 @@ def _as_meant(grant: Grant, idle: Sequence[ScopeGrant | TypeGrant]) -> Grant:
 
 
 def _pairs(data: QueryDict, name: str) -> Iterable[tuple[str, str]]:
-    pairs = zip(data.getlist(name), data.getlist(f"{name}_access"), strict=False)
-    return [(given, access if access in ACCESSES else "") for given, access in pairs]
+    return zip(data.getlist(name), data.getlist(f"{name}_access"), strict=False)

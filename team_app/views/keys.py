@@ -10,7 +10,8 @@ from django_htmx.http import reswap, retarget
 
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import POST, PageRequest, page
-from rollbook_core.pages.responses import go_to, show
+from rollbook_core.pages.responses import go_to, show, snippet
+from rollbook_core.tenants.actors import agent_actor
 from rollbook_core.tenants.models import Agent, Role
 from team_app.selectors import agent_with_id
 from team_app.services.agents import NewKey, create_key, revoke_key, rotate_key
@@ -59,6 +60,8 @@ def named_agent(request: PageRequest, agent_id: str) -> Agent:
 
 def shown_once(new: NewKey) -> dict[str, Any]:
     check = f"curl {settings.BASE_URL}/api/v1/me -H 'Authorization: Bearer {new.secret}'"
+    if agent_actor(new.key.agent.tenant, new.key.agent, "").home_scope:
+        check = snippet("with_curl.sh").replace("YOUR_API_KEY", new.secret)
     return {"secret": new.secret, "check": check}
 
 

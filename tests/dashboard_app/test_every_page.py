@@ -19,6 +19,18 @@ SHOW_PART = """async url => {
 }"""
 
 
+# The names of the forms that let a second submit through. The test answers the first with 204, so the page stays.
+SENT_TWICE = """() => [...document.querySelectorAll("form[method=post], form[hx-post]")].filter(form => {
+    let sent = 0;
+    form.noValidate = true;
+    form.addEventListener("submit", () => sent++);
+    form.addEventListener("htmx:validation:halted", () => sent--);
+    form.requestSubmit();
+    form.requestSubmit();
+    return sent > 1;
+}).map(form => `${form.getAttribute("action") ?? form.getAttribute("hx-post")} is sent twice.`)"""
+
+
 def is_html(response):
     return response["Content-Type"].startswith("text/html")
 
@@ -63,9 +75,12 @@ def test_markup_stays_text_and_no_page_makes_more_queries_for_more_rows(team, sc
     assert_none({name: count > few[name] + 1 and f"{few[name]}, then {count}" for name, count in queries(tour).items()})
 
 
-def test_every_page_of_a_tenant_is_accessible_and_keeps_the_policy(team, scripted, browse):
+def test_every_page_of_a_tenant_is_accessible_keeps_the_policy_and_sends_each_form_once(team, scripted, browse):
     tour, faults = Tour(team, scripted), {}
     page, holder = browse("owner"), browse("owner", "connect")
+    for each in (page, holder):
+        each.route("**/t/**", lambda to: to.fulfill(status=204) if to.request.method == "POST" else to.fallback())
+        each.route("**/logout/", lambda to: to.fulfill(status=204))
     for name, url in tour.pages().items():
         response = tour.client.get(url)
         if not is_html(response):
@@ -73,12 +88,12 @@ def test_every_page_of_a_tenant_is_accessible_and_keeps_the_policy(team, scripte
             continue
         if response.text.lstrip().startswith("<!doctype"):
             page.goto(url)
-            faults[name] = faults_of(page)
+            faults[name] = faults_of(page) + page.evaluate(SENT_TWICE)
         else:
             # A part of a page, such as a dialog. Its width is for the page that holds it to limit.
             holder.evaluate(SHOW_PART, url)
             expect(holder.locator("#modal > dialog:not([open])")).to_have_count(0)
-            faults[name] = faults_of(holder)
+            faults[name] = faults_of(holder) + holder.evaluate(SENT_TWICE)
     assert_none(faults)
 
 

@@ -18,13 +18,17 @@ def test_the_checklist_follows_what_the_tenant_holds_and_then_goes(team):
     def done():
         return [step.done for step in overview(team).context["steps"]]
 
-    assert done() == [False] * 5
+    assert done() == [False] * 6
     assert "YOUR_API_KEY" in overview(team).text
     team.admin.remember("Tea at four.")
-    assert done() == [True, True, False, False, False]
+    assert done() == [True, True, False, False, False, False]
     team.admin.recall("tea")
     Library(team).send("Refunds", "They take five days.")
     team.member("viewer")
+    assert done() == [True] * 5 + [False]
+    team.signed_in("owner").post(
+        "/accounts/password/set/", dict.fromkeys(["password1", "password2"], "a long walk home")
+    )
     assert "Get started" not in overview(team).text
 
 

@@ -48,7 +48,7 @@ def test_a_closed_scope_shows_nowhere_also_not_to_a_narrowed_key(team):
             found = each.post("/memories/recall", {"query": "salary", "limit": 3, **more})["results"]
             assert sorted(hit["scope"] for hit in found) == seen
         assert "pay" not in str(each.get("/scopes", depth=5)) + each.post("/context", {"query": "salary"})["text"]
-        each.get(f"/memories/{stored['/co/hr/pay']['id']}", expect=404)
+        each.get(f"/memories/{stored['/co/hr/pay']['id']}", 404)
         refusal = each.post("/memories/recall", {"query": "salary", "scopes": ["/co/hr/pay"]}, expect=403)
         assert "an exception closes it" in refusal["detail"]
         each.post("/memories", {"content": "x", "scope": "/co/hr/days"}, expect=403)

@@ -3,7 +3,6 @@
 import re
 import time
 from dataclasses import replace
-from operator import attrgetter
 from urllib.parse import urlsplit
 
 import oidc_provider_mock
@@ -136,9 +135,8 @@ def test_a_passkey_is_added_and_signs_in_by_itself(team, browse, site):
 def issuer():
     with pytest.MonkeyPatch.context() as patch, oidc_provider_mock.run_server_in_thread() as server:
         patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        # The server reads these where older versions of Authlib had them.
-        for name in ("redirect_uri", "scope", "data", "client_id"):
-            patch.setattr(FlaskOAuth2Request, name, property(attrgetter(f"payload.{name}")), raising=False)
+        # The server reads a request's parameters where older versions of Authlib had them.
+        patch.setattr(FlaskOAuth2Request, "__getattr__", lambda self, name: getattr(self.payload, name), raising=False)
         yield f"http://localhost:{server.server_port}"
 
 

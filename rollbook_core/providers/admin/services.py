@@ -2,7 +2,7 @@
 
 import re
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -16,16 +16,23 @@ from rollbook_core.base.encryption import CannotDecrypt, encrypt, reencrypted
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.outbound import OutboundError, check_url
 from rollbook_core.base.text import clean_name
-from rollbook_core.providers.admin.selectors import access_provider, offered_local_models
+from rollbook_core.providers.admin.selectors import access_provider, offered_local_models, providers
 from rollbook_core.providers.chat import Message, ask
 from rollbook_core.providers.embedders import key_of, tenants_choice
-from rollbook_core.providers.endpoints import Endpoint, endpoint_of
+from rollbook_core.providers.endpoints import (
+    AFTER_A_CHAT_MODEL_IS_SAVED,
+    AFTER_A_PROVIDER_IS_DELETED,
+    Endpoint,
+    endpoint_of,
+)
 from rollbook_core.providers.errors import ProviderError, UnusableAnswer
 from rollbook_core.providers.model_files import DEFAULT_MODEL
 from rollbook_core.providers.models import Kind, ModelSettings, Provider, Purpose
 from rollbook_core.providers.remote import MAX_DIMENSIONS, RemoteEmbedder
+from rollbook_core.search.indexing import CATCH_UP
 from rollbook_core.search.switching import switching_if_needed
 from rollbook_core.tenants.actors import Actor
+from rollbook_core.tenants.jobs.queueing import hasten
 from rollbook_core.tenants.keyring import require_unretired
 from rollbook_core.tenants.transactions import lock_names
 
@@ -97,6 +104,11 @@ def save_provider(*, actor: Actor, name: str, given: ProviderSettings, if_match:
                 _step_down(actor, provider)
             provider.save()
         record(actor, Change(action, provider.public_id, provider.version, changed))
+        if provider.kind == Kind.EMBEDDING:
+            hasten(CATCH_UP)
+        elif provider.default:
+            for resume in AFTER_A_CHAT_MODEL_IS_SAVED:
+                resume(actor)
     return provider
 
 
@@ -108,6 +120,8 @@ def delete_provider(*, actor: Actor, name: str, if_match: int | None = None) -> 
         require_version(provider.version, if_match, target=provider.public_id)
         with switching_if_needed(actor):
             provider.delete()
+        for settle in AFTER_A_PROVIDER_IS_DELETED:
+            settle(actor, name)
         record(actor, Change("provider.deleted", provider.public_id))
 
 
@@ -215,6 +229,21 @@ def try_provider(*, actor: Actor, name: str) -> Trial:
     with actor.transaction():
         record(actor, Change("provider.tested", provider.public_id, provider.version))
     return trial
+
+
+def require_working_embedder(*, actor: Actor, name: str, given: ProviderSettings) -> None:
+    """Try settings that are not saved yet, unless they are the default embedder's already."""
+    with actor.transaction():
+        provider = providers(actor).filter(name=clean_name(name)).first() or Provider(name=name, version=0)
+        before = [getattr(provider, each) for each in FIELDS]
+        _apply(provider, given)
+    if before != [getattr(provider, each) for each in FIELDS]:
+        try:
+            # No saved version has this number, so a failure is not noted on the stored provider.
+            _exercise(actor, replace(endpoint_of(provider), provider_id=provider.id or 0, version=0))
+        except ProviderError as error:
+            detail = f"It did not pass a test, so nothing was saved. {error.detail}"
+            raise Invalid(detail, errors={"default": [detail]}) from None
 
 
 def _exercise(actor: Actor, endpoint: Endpoint) -> tuple[str, int | None]:

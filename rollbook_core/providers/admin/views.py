@@ -17,6 +17,7 @@ from rollbook_core.providers.admin.services import (
     ProviderSettings,
     choose_local_model,
     delete_provider,
+    require_working_embedder,
     save_provider,
     set_monthly_cap,
     try_provider,
@@ -112,10 +113,12 @@ def edit_provider(request: PageRequest, name: str) -> HttpResponse:
 def _edit(request: PageRequest, provider: Provider) -> HttpResponse:
     form = ProviderForm(request.POST if request.method == "POST" else None, provider)
     if form.is_valid():
-        with form_errors(request, form):
-            name, version = form.cleaned_data["name"], form.cleaned_data["version"]
-            save_provider(actor=request.actor, name=name, given=form.provider_settings(), if_match=version)
-            return go_to(request, "providers", toast="Saved. Test it to see that it answers.")
+        with form_errors(request, form, replaceable=True):
+            name, version, given = form.cleaned_data["name"], form.cleaned_data["version"], form.provider_settings()
+            if tested := given.kind == Kind.EMBEDDING and given.default:
+                require_working_embedder(actor=request.actor, name=name, given=given)
+            save_provider(actor=request.actor, name=name, given=given, if_match=version)
+            return go_to(request, "providers", toast="Saved." if tested else "Saved. Test it to see that it answers.")
     with request.actor.transaction():
         records = selectors.records_by_provider(request.actor)
         default = selectors.model_in_use(request.actor, Kind.EMBEDDING)

@@ -103,6 +103,14 @@ def enqueue(
     return job
 
 
+def hasten(kind: str) -> None:
+    """End the wait of the open tenant's jobs of a kind, when what they waited for has been mended."""
+    now = timezone.now()
+    Ticket.objects.filter(job__kind=kind, job__status=Job.Status.QUEUED, leased=False, due_at__gt=now).update(
+        due_at=now
+    )
+
+
 @cache
 def _publisher() -> Celery:
     """A worker waits for the broker for as long as it takes. A request gives up on it at once."""

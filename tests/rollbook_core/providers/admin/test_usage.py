@@ -20,16 +20,20 @@ def lines(team, **query):
 
 
 def test_tokens_are_counted_by_tenant_agent_and_purpose(team, other_team, agent, embedding_model):
+    team.admin.remember("The first text has the embedder calibrated.")
+    ((*_, calls, tokens, _),) = calibrating = lines(team)
     agent.remember("Lan drinks green tea.")
     embedding_model.serve(team, "chat")
     in_parallel(lambda _: chat(team.system, charge=agent.actor.identity), range(5))
     chat(team.admin.actor, Purpose.SUMMARY)
     assert lines(team) == [
         ("scout", "analysis", 5, 500, 100),
+        *calibrating,
         ("admin", "summary", 1, 100, 20),
         ("scout", "embedding", 1, 4, 0),
     ]
-    assert team.admin.get("/usage")["total"] == {"calls": 7, "input_tokens": 604, "output_tokens": 120, "tokens": 724}
+    total = {"calls": calls + 7, "input_tokens": tokens + 604, "output_tokens": 120, "tokens": tokens + 724}
+    assert team.admin.get("/usage")["total"] == total
     assert other_team.admin.get("/usage")["total"]["tokens"] == 0
 
 
