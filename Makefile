@@ -78,7 +78,11 @@ format: install
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-install: .venv/.installed-dev
+install: .venv/.installed-dev .venv/identity-provider
+
+.venv/identity-provider: tests/team_app/identity_provider.txt .venv/.created
+	@rm -rf $@
+	@$(BIN)/python $(INSTALL) --no-deps --target $@ --requirement $<
 
 .venv/.created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rollbook needs Python 3.11 or newer: try make PYTHON=python3.11")'

@@ -1,17 +1,21 @@
 """Second factors and single sign-on, against a real OpenID Connect server on loopback."""
 
+import os
 import re
+import subprocess
+import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
-import oidc_provider_mock
 import pytest
 import requests
 from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
-from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
+from requests.adapters import HTTPAdapter, Retry
 
+from benchmarks.harness import free_port
 from rollbook_core.tenants.models import User
 from team_app.services import create_login_link
 from team_app.services.protection import clear_second_factors, reencrypt_second_factors, require_of_members
@@ -133,11 +137,19 @@ def test_a_passkey_is_added_and_signs_in_by_itself(team, browse, site):
 
 @pytest.fixture(scope="module")
 def issuer():
-    with pytest.MonkeyPatch.context() as patch, oidc_provider_mock.run_server_in_thread() as server:
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        # The server reads a request's parameters where older versions of Authlib had them.
-        patch.setattr(FlaskOAuth2Request, "__getattr__", lambda self, name: getattr(self.payload, name), raising=False)
-        yield f"http://localhost:{server.server_port}"
+    port, folder = free_port(), Path(sys.prefix, "identity-provider")
+    assert folder.is_dir(), "`make install` installs the OpenID Connect server."
+    command = [sys.executable, "-m", "oidc_provider_mock", "--port", str(port)]
+    with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(folder)}) as server:
+        try:
+            patient = requests.Session()
+            patient.mount(
+                "http://", HTTPAdapter(max_retries=Retry(connect=120, total=None, backoff_factor=0.1, backoff_max=0.5))
+            )
+            patient.get(f"http://127.0.0.1:{port}").raise_for_status()
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
 
 
 @pytest.fixture

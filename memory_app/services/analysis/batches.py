@@ -44,9 +44,8 @@ def filing_check(actor: Actor, origin: str) -> Callable[[str], bool]:
     everyone += map(minted_grants, live_narrowed_keys())
     closed = {path for grants in everyone if not grants.can_read(origin) for path in grants.readable}
     closed |= {path for grants in everyone if not grants.can_write(origin) for path in grants.writable}
-    closed |= {each.path for grants in everyone for each in grants.scopes if each.access in EXCEPTIONS} - {
-        *lineage(origin)
-    }
+    excepted = {each.path for grants in everyone for each in grants.scopes if each.access in EXCEPTIONS}
+    closed |= excepted - set(lineage(origin))
     return lambda scope: covers(origin, scope) and closed.isdisjoint(lineage(scope))
 
 
