@@ -2992,8 +2992,9 @@ paths:
   /api/v1/entities/import:
     post:
       operationId: postEntityImport
-      description: The job's result counts the rows `created`, `updated`, `unchanged`
-        and `proposed`, and lists `errors` by row.
+      description: |-
+        The job's result counts the rows `created`, `updated`, `unchanged` and `proposed`, and lists their `changes`.
+        Rows that `failed` are not written, and are in `errors`. The `unsure` among them are also in `questions`.
       summary: Import a table of records
       parameters:
       - in: header
@@ -7907,8 +7908,9 @@ components:
           - phone
           - name
           - spelling
+          - values
           type: string
-          x-spec-enum-id: e863e0bc191b62b8
+          x-spec-enum-id: 188f35260e961253
       required:
       - first
       - reason
@@ -7968,6 +7970,7 @@ components:
           enum:
           - text
           - number
+          - money
           - boolean
           - date
           - datetime
@@ -7977,7 +7980,7 @@ components:
           - choice
           - reference
           type: string
-          x-spec-enum-id: 992c1b3594409d6e
+          x-spec-enum-id: e7a059299d8be420
         many:
           type: boolean
           default: false
@@ -8020,6 +8023,7 @@ components:
           enum:
           - text
           - number
+          - money
           - boolean
           - date
           - datetime
@@ -8029,7 +8033,7 @@ components:
           - choice
           - reference
           type: string
-          x-spec-enum-id: 992c1b3594409d6e
+          x-spec-enum-id: e7a059299d8be420
         many:
           type: boolean
           default: false
@@ -8138,7 +8142,7 @@ components:
         file:
           type: string
           format: binary
-          description: CSV, TSV, Excel, JSON or JSON Lines.
+          description: CSV, TSV, Excel, JSON, JSON Lines or vCard.
         type:
           type: string
           minLength: 1
@@ -8189,6 +8193,23 @@ components:
           nullable: true
           description: The default is the file's name.
           maxLength: 2000
+        decisions:
+          type: string
+          minLength: 1
+          description: 'JSON that answers `questions` by row: `{"2": "new", "3": "skip",
+            "4": "type/key"}`.'
+        create_unsure:
+          type: boolean
+          default: false
+          description: Unsure rows without a decision are new records.
+        overwrite:
+          type: boolean
+          default: false
+          description: Also replace values that were edited since.
+        replace_lists:
+          type: boolean
+          default: false
+          description: A list loses the values that its cell lacks.
       required:
       - file
       - type

@@ -23,7 +23,7 @@ from entities_app.selectors.records import readable_records, readable_types
 from entities_app.selectors.showing import load_links, shown_attributes
 from entities_app.services.erasing import RecordEraser, UploadEraser
 from entities_app.services.personal import record_sections
-from entities_app.services.saving import add_lookups, text_of
+from entities_app.services.saving import add_former_values, add_lookups, text_of
 from entities_app.services.striking import strike_proposal, strike_record
 from entities_app.services.undoing import undo_records
 from entities_app.values.comparing import folded
@@ -83,6 +83,9 @@ def _records_again(items: Sequence[int]) -> list[Record]:
 
 def _index_records(actor: Actor) -> Iterator[tuple[list[Record], str]]:
     """Their look-up rows are written on the way."""
+    for entities in in_batches(actor, Entity.objects.filter(version__gt=1).select_related("type")):
+        with actor.transaction():
+            add_former_values(entities)
     for entities in in_batches(actor, Entity.objects.filter(merged_into=None).select_related("type")):
         with actor.transaction():
             add_lookups(entities)
@@ -134,8 +137,8 @@ RECORDS = DataKind(
         Table(
             "entities",
             Entity,
-            """public_id type key name aliases attributes written_in source owner archived merged_into survivor version
-            created_at updated_at""",
+            """public_id type key name aliases attributes written_in given_in source owner archived merged_into survivor
+            version created_at updated_at""",
             {"sort_name": REBUILT},
             save=_save_entities,
         ),

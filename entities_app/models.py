@@ -34,6 +34,7 @@ class ImportClaim(TenantModel):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="+", db_index=False)
     digest = models.BigIntegerField()
     row = models.IntegerField()
+    note = models.JSONField(null=True)
     postponed = models.JSONField(null=True)
     """The row's references to records that may come later in the file."""
 
@@ -87,6 +88,8 @@ class Entity(PublicModel):
     attributes = models.JSONField(default=dict)
     written_in = models.JSONField(default=dict)
     """For each path, the number of the version that last wrote it. Provenance is read from those versions."""
+    given_in = models.JSONField(default=dict)
+    """By an imported source's hash and by path, the version at which that source last agreed with another's write."""
     source = models.TextField(blank=True)
     owner = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
     archived = models.BooleanField(default=False)
@@ -168,6 +171,8 @@ class EntityHandle(LookupRow):
         NAME = 1
         LIKENESS = 2
         CONTACT = 3
+        FORMER = 4
+        """An address or a unique value that it once held. These stay, also on a merged record."""
 
     pk = models.CompositePrimaryKey("entity_id", "digest")
     kind = models.SmallIntegerField(choices=Kind)

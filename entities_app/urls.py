@@ -51,6 +51,7 @@ page_routes: list[URLPattern] = [
     path(f"{RECORD}/edit", editing.edit_value, name="entity-edit"),
     path(f"{RECORD}/archive", actions.archive, name="entity-archive"),
     path(f"{RECORD}/transfer", actions.transfer, name="entity-transfer"),
+    path(f"{RECORD}/topic", actions.link_topic, name="entity-topic"),
     path(f"{RECORD}/revert", actions.revert, name="entity-revert"),
     path(f"{RECORD}/merge", merging.merge, name="entity-merge"),
     path(f"{RECORD}/unmerge", merging.unmerge, name="entity-unmerge"),

@@ -228,6 +228,18 @@ _TOOLS = [
         },
     ),
     Tool(
+        "put_entity",
+        "Create a record under a key of your choice, or change it if that key exists. A new one needs a `name`. Look "
+        "with search_entities first, and give someone else of the same name another key.",
+        EntityDetail,
+        Effect.REPLACES,
+        {**_CHANGE, "name": _of("string", "Its name.")},
+        required=tuple(_RECORD),
+        method="PUT",
+        url_parts=tuple(_RECORD),
+        keeps=("attributes",),
+    ),
+    Tool(
         "update_entity",
         "Change fields of a record that you own. If someone else owns it, this is refused: use propose_change.",
         EntityDetail,

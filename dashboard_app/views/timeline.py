@@ -10,8 +10,9 @@ from django.core import signing
 from django.db.models import Q
 from django.http import HttpResponse
 
-from entities_app.models import Entity
+from entities_app.models import Entity, Proposal
 from entities_app.selectors.history import ShownVersion, history, show_versions
+from entities_app.selectors.proposals import ShownProposal, list_proposals, show_proposals
 from entities_app.selectors.records import access_entity, loaded, readable_records
 from memory_app.models import Memory
 from memory_app.selectors.conversations import TURNS, Conversation, conversations_with, openings
@@ -41,13 +42,14 @@ _SALT = "timeline"
 
 @dataclass(frozen=True)
 class Position:
-    """The last version, memory and conversation that have been shown."""
+    """The last version, memory, conversation and rejection that have been shown."""
 
     version: int | None = None
     observed_at: str | None = None
     memory: int | None = None
     began_at: str | None = None
     conversation: str = ""
+    rejected_at: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Entry:
     """The record that a merge took in."""
     conversation: Conversation | None = None
     opening: Sequence[tuple[str, str]] = ()
+    rejection: ShownProposal | None = None
 
 
 @page(Role.VIEWER, "entity.read")
@@ -72,6 +75,7 @@ def timeline(request: PageRequest, type: str, key: str) -> HttpResponse:
     # The memories and conversations of a merged record show on its survivor.
     sources = {"changes": _changes} | ({} if entity.survivor_id else {"memories": _memories, "conversations": _talks})
     found = [source(actor, entity, position) for name, source in sources.items() if kind in (name, "all")]
+    found += [_rejections(actor, entity, position)] if kind in ("changes", "all") else []
     entries = list(islice(heapq.merge(*found, key=lambda entry: entry.at, reverse=True), AT_ONCE))
     more = sum(map(len, found)) > AT_ONCE
     context = {"entity": entity, "entries": entries, "kind": kind, "kinds": KINDS}
@@ -101,6 +105,19 @@ def _deed(change: ShownVersion) -> tuple[str, str]:
     if change.version.fields == ["archived"]:
         return "archive", "archived it" if change.state["archived"] else "brought it back from the archive"
     return "edit", "changed it"
+
+
+def _rejections(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
+    rejected = list_proposals(actor, status=Proposal.Status.REJECTED, entity=entity.reference)
+    if entity.survivor_id:
+        rejected = rejected.filter(entity=entity)
+    if after.rejected_at is not None:
+        rejected = rejected.filter(decided_at__lt=after.rejected_at)
+    shown = show_proposals(actor, list(rejected.order_by("-decided_at")[: AT_ONCE + 1]))
+    return [
+        Entry(each.proposal.decided_at or each.proposal.created_at, "close", "rejected a proposal", rejection=each)
+        for each in shown
+    ]
 
 
 def _memories(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
@@ -133,6 +150,8 @@ def _cursor(start: Position, entries: list[Entry]) -> str:
     for entry in entries:
         if entry.change:
             reached["version"] = entry.change.version.version
+        if entry.rejection:
+            reached["rejected_at"] = entry.at.isoformat()
         if entry.memory:
             reached |= {"observed_at": entry.at.isoformat(), "memory": entry.memory.id}
         if entry.conversation:

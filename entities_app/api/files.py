@@ -14,6 +14,7 @@ from entities_app.api.shapes import NOTE_CHARACTERS, SelectionQuery, json_text
 from entities_app.selectors.listing import Selection
 from entities_app.services.exporting import FORMATS, export_records
 from entities_app.services.importing import ImportOptions, import_file
+from entities_app.services.importing.mapping import NEW, SKIP
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import Input, Label, OptionalText, Text
 from rollbook_core.api.outputs import JobOutput
@@ -31,8 +32,17 @@ class MappingText(Text):
         return serializers.DictField(child=OptionalText()).run_validation(json_text(super().to_internal_value(data)))
 
 
+class DecisionsText(Text):
+    def to_internal_value(self, data: Any) -> Any:
+        decisions = serializers.DictField(child=Text()).run_validation(json_text(super().to_internal_value(data)))
+        for row, decision in decisions.items():
+            if not row.isdecimal() or not (decision in (NEW, SKIP) or "/" in decision):
+                raise serializers.ValidationError(f'For the number of a row, give "{NEW}", "{SKIP}" or a type/key.')
+        return decisions
+
+
 class EntityImportInput(Input):
-    file = serializers.FileField(help_text="CSV, TSV, Excel, JSON or JSON Lines.")
+    file = serializers.FileField(help_text="CSV, TSV, Excel, JSON, JSON Lines or vCard.")
     type = Label()
     key_column = Label(required=False)
     name_column = Label(required=False)
@@ -45,6 +55,12 @@ class EntityImportInput(Input):
     decimal_mark = serializers.ChoiceField(DECIMAL_MARKS, required=False)
     encoding = Label(required=False, help_text="Of a text file, such as `windows-1258`. The default is to detect it.")
     source = OptionalText(max_length=NOTE_CHARACTERS, help_text="The default is the file's name.")
+    decisions = DecisionsText(
+        required=False, help_text='JSON that answers `questions` by row: `{"2": "new", "3": "skip", "4": "type/key"}`.'
+    )
+    create_unsure = serializers.BooleanField(default=False, help_text="Unsure rows without a decision are new records.")
+    overwrite = serializers.BooleanField(default=False, help_text="Also replace values that were edited since.")
+    replace_lists = serializers.BooleanField(default=False, help_text="A list loses the values that its cell lacks.")
 
 
 class EntityExportQuery(SelectionQuery):
@@ -59,7 +75,8 @@ class EntityImport(APIView):
     def post(self, call: Call) -> Response:
         """Import a table of records.
 
-        The job's result counts the rows `created`, `updated`, `unchanged` and `proposed`, and lists `errors` by row.
+        The job's result counts the rows `created`, `updated`, `unchanged` and `proposed`, and lists their `changes`.
+        Rows that `failed` are not written, and are in `errors`. The `unsure` among them are also in `questions`.
         """
         file = call.body.pop("file")
         job = import_file(actor=call.actor, file=file, options=ImportOptions(**call.body))

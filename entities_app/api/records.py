@@ -25,7 +25,7 @@ from entities_app.models import EntityVersion
 from entities_app.selectors.history import entity_as_of, history, show_versions
 from entities_app.selectors.listing import NEWEST_FIRST, Selection, list_records
 from entities_app.selectors.records import access_entity, records_by_public_id
-from entities_app.services.records import create_entity, revert_entity, update_entity
+from entities_app.services.records import create_entity, put_entity, revert_entity, update_entity
 from entities_app.services.search import Search, search_entities
 from entities_app.services.transfer import transfer_all, transfer_entity
 from rollbook_core.api.endpoints import Call, endpoint, versioned
@@ -58,6 +58,7 @@ class NewEntityInput(ContentInput):
     type = Label()
     name = Text()
     key = Text(required=False, help_text="The default is made from the name.")
+    namesake = Flag(default=False, help_text="Someone else of the same name: if its key is taken, it gets another.")
 
 
 class AsOfQuery(Input):
@@ -100,7 +101,12 @@ class EntityList(APIView):
         """
         body = call.body
         entity = create_entity(
-            actor=call.actor, type_name=body["type"], edit=as_edit(body), key=body.get("key"), cause=as_cause(body)
+            actor=call.actor,
+            type_name=body["type"],
+            edit=as_edit(body),
+            key=body.get("key"),
+            namesake=body["namesake"],
+            cause=as_cause(body),
         )
         return answer_with(call, entity, 201)
 
@@ -123,6 +129,23 @@ class EntityDetail(APIView):
         if "as_of" in call.query:
             return answer_with(call, entity_as_of(call.actor, f"{type}/{key}", call.query["as_of"]))
         return answer_with(call, access_entity(call.actor, f"{type}/{key}"))
+
+    @endpoint("entity.updated", body=UpdateInput, answers={200: EntityOutput, 201: EntityOutput}, if_match=True)
+    def put(self, call: Call, type: str, key: str) -> Response:
+        """Create the record with this key, or change it if it exists.
+
+        Attributes merge as in a PATCH, and the same owners may write. A new record needs a `name`.
+        """
+        entity, is_new = put_entity(
+            actor=call.actor,
+            type_name=type,
+            key=key,
+            edit=as_edit(call.body),
+            override=call.body.get("override", ""),
+            if_match=call.if_match,
+            cause=as_cause(call.body),
+        )
+        return answer_with(call, entity, 201 if is_new else 200)
 
     @endpoint("entity.updated", body=UpdateInput, answers={200: EntityOutput}, if_match=True)
     def patch(self, call: Call, type: str, key: str) -> Response:

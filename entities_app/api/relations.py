@@ -35,7 +35,7 @@ class DuplicateQuery(Input):
 class DuplicateOutput(Output):
     first = Text(source="first.reference", help_text="The older of the two.")
     second = Text(source="second.reference")
-    reason = serializers.ChoiceField(["email", "phone", "name", "spelling"])
+    reason = serializers.ChoiceField(["email", "phone", "name", "spelling", "values"])
 
 
 class DuplicatesOutput(Output):

@@ -4,6 +4,7 @@ from rest_framework.views import APIView
 
 from entities_app.models import EntityType
 from entities_app.selectors.records import access_type, readable_types
+from entities_app.services.renaming import Renaming
 from entities_app.services.types import TypeSettings, define_type, delete_type
 from entities_app.values.fields import Field, FieldType
 from rollbook_core.api.endpoints import Call, endpoint, versioned
@@ -14,7 +15,7 @@ from rollbook_core.base.errors import NotFound
 _FIELD_TYPES = [each.value for each in FieldType]
 
 
-class EntityFieldInput(Input):
+class EntityField(Input):
     name = Text()
     type = serializers.ChoiceField(_FIELD_TYPES)
     many = Flag(default=False)
@@ -26,13 +27,18 @@ class EntityFieldInput(Input):
     description = Text(required=False, allow_blank=True, help_text="What it holds, in the words that people use.")
 
 
+class EntityFieldInput(EntityField):
+    renamed_from = Text(required=False, help_text="Its present name. Its values and their provenance go along.")
+    renamed_choices = serializers.DictField(child=Text(), required=False, help_text="From present names to new ones.")
+
+
 class EntityTypeInput(Input):
     fields = Items(child=EntityFieldInput())
     default_owner = Label(required=False, allow_null=True, help_text="Owns new records, and alone creates them.")
     archive_after_days = Integer(required=False, allow_null=True, help_text="Counted from a record's last change.")
 
 
-class EntityFieldOutput(EntityFieldInput, Output):
+class EntityFieldOutput(EntityField, Output):
     pass
 
 
@@ -63,8 +69,11 @@ class EntityTypeDetail(APIView):
 
         A change that would lose stored values gets 409, with the `count` of records in the way.
         """
+        renamings = [Renaming(f.pop("renamed_from", None), f.pop("renamed_choices", {})) for f in call.body["fields"]]
         settings = TypeSettings(**call.body | {"fields": [Field.from_json(each) for each in call.body["fields"]]})
-        defined = define_type(actor=call.actor, name=type, settings=settings, if_match=call.if_match)
+        defined = define_type(
+            actor=call.actor, name=type, settings=settings, renamings=renamings, if_match=call.if_match
+        )
         return versioned(EntityTypeOutput(defined).data)
 
     @endpoint("entity_type.deleted", answers={204: None}, admin=True)

@@ -12,6 +12,7 @@ from entities_app.selectors.records import access_type, current_records, family_
 from entities_app.values.cleaning import clean_item, field_error
 from entities_app.values.comparing import rank, slot, value_digest
 from entities_app.values.fields import ATTRIBUTE, Field, FieldType
+from entities_app.values.money import split_money
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.filters import MOST_COMPARISONS, Comparison, as_condition
 from rollbook_core.base.paging import DEFAULT_LIMIT, Page, paginate
@@ -77,6 +78,10 @@ def _in_field(actor: Actor, type_id: int, field: Field, operator: str, given: li
         given = [clean_item(replace(field, type=FieldType.DATETIME), given[0], part="filter")[:10]]
     items = [clean_item(field, each, part="filter") for each in given]
     in_slot = Q(slot=slot(type_id, field.name))
+    if ordered and field.type == FieldType.MONEY:
+        # Amounts compare only within their currency, with which each rank begins.
+        currency = split_money(items[0])[1]
+        in_slot &= Q(rank__range=(f"{currency} ", f"{currency}!"))
     if ordered:
         return in_slot & Q(**{f"rank__{operator[1:]}": rank(field, items[0])})
     if field.type == FieldType.REFERENCE:

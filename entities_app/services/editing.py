@@ -1,14 +1,21 @@
 """Checking an edit against a type, and applying it to a record in memory."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from entities_app.models import Entity, EntityType
 from entities_app.selectors.records import find_records, no_such_record
 from entities_app.selectors.showing import Links, load_links
-from entities_app.values.cleaning import MOST_ALIASES, clean_aliases, clean_record_name, clean_value, field_error
+from entities_app.values.cleaning import (
+    MOST_ALIASES,
+    Faults,
+    clean_aliases,
+    clean_record_name,
+    clean_value,
+    field_error,
+)
 from entities_app.values.converting import refit
 from entities_app.values.edits import Edit, edited_values
 from entities_app.values.fields import ATTRIBUTE, Field, FieldType, items_of, link_to, linked_ids
@@ -29,20 +36,22 @@ def prepare_edit(actor: Actor, entity_type: EntityType, edit: Edit) -> Edit:
 
 def clean_edit(entity_type: EntityType, edit: Edit) -> Edit:
     """Check and normalise every value. References stay `type/key`."""
+    faults = Faults()
     parts: dict[str, Any] = {part: {} for part in _PARTS}
+    with faults:
+        parts["name"] = None if edit.name is None else clean_record_name(edit.name)
+    with faults:
+        parts["aliases"] = None if edit.aliases is None else clean_aliases(edit.aliases)
     for part in _PARTS:
         for given, value in getattr(edit, part).items():
             name = unicodedata.normalize("NFC", given)
-            if part == "attributes":
-                parts[part][name] = clean_value(entity_type.field(name), value)
-            elif items := _clean_items(entity_type, part, name, value):
-                parts[part][name] = items
-    return Edit(
-        name=None if edit.name is None else clean_record_name(edit.name),
-        aliases=None if edit.aliases is None else clean_aliases(edit.aliases),
-        archived=edit.archived,
-        **parts,
-    )
+            with faults:
+                if part == "attributes":
+                    parts[part][name] = clean_value(entity_type.field(name), value)
+                elif items := _clean_items(entity_type, part, name, value):
+                    parts[part][name] = items
+    faults.refuse()
+    return Edit(archived=edit.archived, **parts)
 
 
 def references_in(entity_type: EntityType, edit: Edit) -> list[str]:
@@ -69,26 +78,37 @@ def fit_stored(field: Field, value: Any) -> Any:
     return refit(field, value)
 
 
+def fit_at(entity: Entity, path: str, value: Any) -> Any:
+    if value is None or not path.startswith(ATTRIBUTE):
+        return value
+    return fit_stored(entity.type.field(path.removeprefix(ATTRIBUTE)), value)
+
+
 def links_for(actor: Actor, edits: Iterable[tuple[Entity, Edit]]) -> Links:
     return load_links(actor, (value for e, edit in edits for value in (*edit.values, *map(e.value_at, edit.paths))))
 
 
-def differing(entity: Entity, edit: Edit, links: Links) -> dict[str, Any]:
+def differing(entity: Entity, edit: Edit, links: Links, *, excused: Collection[str] = ()) -> dict[str, Any]:
     """The new values at the paths where a prepared edit would change the record, if the result is a valid one."""
     current = {path: entity.value_at(path) for path in edit.paths}
     values = {path: value for path, value in edited_values(edit, current, links).items() if value != current[path]}
-    check_values(entity, values)
+    check_values(entity, values, excused=excused)
     return values
 
 
-def check_values(entity: Entity, values: Mapping[str, Any]) -> None:
+def check_values(entity: Entity, values: Mapping[str, Any], *, excused: Collection[str] = ()) -> None:
+    """`excused` are the paths that may stay empty although they are required."""
     if len(values.get("aliases", ())) > MOST_ALIASES:
         raise Invalid.field("aliases", f"A record has at most {MOST_ALIASES} aliases.")
+    faults = Faults()
     for field in entity.type.fields.values():
-        if field.required and (field.path in values or not entity.pk) and values.get(field.path) is None:
-            raise field_error(field.name, "This field is required.")
+        is_due = field.required and field.path not in excused and (field.path in values or not entity.pk)
+        if is_due and values.get(field.path) is None:
+            with faults:
+                raise field_error(field.name, "This field is required.")
         if field.many and len(items_of(values.get(field.path))) > limits().batch_items:
             raise field_error(field.name, f"A list has at most {limits().batch_items:,} values.")
+    faults.refuse()
     if json_bytes(_attributes_with(entity, values)) > RECORD_BYTES:
         raise Invalid.field("attributes", f"A record holds at most {RECORD_BYTES:,} bytes. Keep long text as memories.")
 

@@ -1,17 +1,20 @@
 """Making one record of two, and parting them again. Links keep pointing at the merged record, so nothing is lost."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from entities_app.models import DistinctPair, Entity
+from django.db.models import QuerySet
+
+from entities_app.models import DistinctPair, Entity, Proposal
 from entities_app.selectors.history import history, state_value
 from entities_app.selectors.records import access_entity, require_type_write, resolve_records
 from entities_app.selectors.showing import Links, load_links
-from entities_app.services.editing import check_values, set_values
+from entities_app.services.editing import check_values, fit_at, links_for, set_values
 from entities_app.services.ownership import WHOLE_RECORD, require_owner, with_override
-from entities_app.services.saving import Write, embed_ahead, lock_type, save
-from entities_app.values.edits import lacking, path_of
-from entities_app.values.fields import items_of
+from entities_app.services.saving import Write, embed_ahead, lock_type, save, unique_values
+from entities_app.values.edits import Edit, edited_values, lacking, path_of
+from entities_app.values.fields import ATTRIBUTE, items_of
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, record, require_version
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.tenants.actors import Actor
@@ -37,7 +40,7 @@ def merge_entities(
         gained = gains_from(actor, survivor, merged.name, merged.aliases, merged.attributes)
         overrides = require_owner(actor, survivor, [WHOLE_RECORD, *gained], override)
         require_version(merged.version, if_match, target=merged.public_id)
-        taking = Write(survivor, ABSORBED, replace(cause, derived_from=(merged.public_id,)), overrides)
+        taking = Write(survivor, ABSORBED, replace(cause, derived_from=(merged.public_id,)), overrides, always=True)
         set_values(survivor, gained)
         merged.merged_into = merged.survivor = survivor
         return [giving, taking]
@@ -77,11 +80,54 @@ def part(actor: Actor, entity: Entity, override: str, cause: Cause) -> Write:
         if returning is not None:
             gains = {path: [item for item in items if item in returning.get(path, ())] for path, items in gains.items()}
         survivor, returning = survivor.merged_into, gains
-    write = Write(survivor, "entity.parted", replace(cause, derived_from=(entity.public_id,)))
+    write = Write(survivor, "entity.parted", replace(cause, derived_from=(entity.public_id,)), always=True)
+    give_up_accepted(entity, survivor)
     set_values(survivor, _without(survivor, returning or {}))
     write.override = require_owner(actor, survivor, [WHOLE_RECORD, *write.changed()], override)
     entity.merged_into = entity.survivor = None
     return write
+
+
+def give_up_accepted(entity: Entity, survivor: Entity) -> None:
+    """The survivor loses what it holds only because a proposal for the merged record was accepted after the merge."""
+    accepted = [proposal.public_id for proposal in _accepted_meanwhile(entity)]
+    required = {field.path for field in survivor.type.fields.values() if field.required}
+    for version in history(survivor).filter(derived_from__0__in=accepted).order_by("-version") if accepted else ():
+        earlier = history(survivor).get(version=version.version - 1).state
+        for path in version.fields:
+            before, after, held = state_value(earlier, path), state_value(version.state, path), survivor.value_at(path)
+            if isinstance(before, list) or isinstance(after, list):
+                before, after = items_of(before), items_of(after)
+                left = lacking(items_of(held), lacking(after, before, _AS_STORED), _AS_STORED)
+                before = [*left, *lacking(before, [*after, *left], _AS_STORED)] or ([] if path == "aliases" else None)
+            elif held != after:
+                continue
+            if before is not None or path not in required:
+                with suppress(Invalid):
+                    set_values(survivor, {path: fit_at(survivor, path, before)})
+        # What the proposal had replaced may itself have come with the merge.
+        gains = {path: items for path, items in _gains(survivor, entity).items() if path in version.fields}
+        set_values(survivor, _without(survivor, gains))
+
+
+def take_accepted(actor: Actor, entity: Entity, survivor: Entity) -> None:
+    """The parted record gets what was proposed for it, and accepted while it was merged."""
+    held = unique_values(survivor.type, survivor.attributes)
+    for proposal in _accepted_meanwhile(entity):
+        edit = Edit(**proposal.change)
+        values = edited_values(
+            edit, {path: entity.value_at(path) for path in edit.paths}, links_for(actor, [(entity, edit)])
+        )
+        for path, value in values.items():
+            with suppress(Invalid):
+                fitted = fit_at(entity, path, value)
+                if not unique_values(entity.type, {path.removeprefix(ATTRIBUTE): fitted}).keys() & held.keys():
+                    set_values(entity, {path: fitted})
+
+
+def _accepted_meanwhile(entity: Entity) -> QuerySet[Proposal]:
+    merged_at = history(entity).filter(fields__contains=["merged_into"]).latest("version").at
+    return entity.proposals.filter(status=Proposal.Status.ACCEPTED, decided_at__gte=merged_at).order_by("decided_at")
 
 
 def repoint_family(entity: Entity) -> None:

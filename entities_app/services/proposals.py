@@ -13,7 +13,7 @@ from entities_app.selectors.proposals import access_proposal, may_decide, stale_
 from entities_app.selectors.records import access_entity, require_type_write
 from entities_app.services.editing import differing, fit_stored, links_for, prepare_edit, set_values
 from entities_app.services.ownership import NotOwner
-from entities_app.services.saving import Write, embed_ahead, lock_type, save
+from entities_app.services.saving import Write, embed_ahead, lock_type, save, taken_values, value_taken
 from entities_app.values.cleaning import field_error
 from entities_app.values.edits import Edit
 from entities_app.values.fields import ATTRIBUTE
@@ -134,8 +134,10 @@ def propose_change(
 ) -> Proposed:
     """Repeating a proposal of one's own that still waits gives that one back."""
     with actor.transaction():
-        entity, edit, _ = _checked(actor, reference, edit)
+        entity, edit, values = _checked(actor, reference, edit)
         require_version(entity.version, if_match, target=entity.public_id)
+        for field, holder in taken_values(entity, values).items():
+            raise value_taken(actor, field, holder, target=entity.public_id)
         owners = paths_by_owner(entity, edit.paths)
         if not owners:
             raise Invalid(
@@ -159,10 +161,11 @@ def propose_change(
 def suggest_change(*, actor: Actor, reference: str, edit: Edit, cause: Cause = NO_CAUSE) -> list[Proposal]:
     """For work that may run again, such as analysis: propose only what is news, in one proposal for each owner.
 
-    What the record holds already is left out, and so is what waits or was turned down before.
+    What the record holds already is left out, and so is what waits, was turned down, or is another's unique value.
     """
     with actor.transaction():
-        entity, edit, changing = _checked(actor, reference, edit)
+        entity, edit, values = _checked(actor, reference, edit)
+        changing = values.keys() - {field.path for field in taken_values(entity, values)}
         proposals = not_yet_proposed(draft_proposals(actor, entity, edit.only(changing), cause, {}))
         save_proposals(actor, proposals)
         return proposals
@@ -211,10 +214,10 @@ def save_proposals(actor: Actor, proposals: Sequence[Proposal]) -> None:
         record(actor, *(Change("proposal.created", proposal.public_id) for proposal in proposals))
 
 
-def _checked(actor: Actor, reference: str, edit: Edit) -> tuple[Entity, Edit, list[str]]:
-    """The record under its lock, the prepared edit, and the paths that it would change."""
+def _checked(actor: Actor, reference: str, edit: Edit) -> tuple[Entity, Edit, dict[str, Any]]:
+    """The record under its lock, the prepared edit, and the values that it would change."""
     lock_type(reference.partition("/")[0])
     entity = access_entity(actor, reference)
     require_type_write(actor, entity.type.name, target=entity.public_id)
     edit = prepare_edit(actor, entity.type, edit)
-    return entity, edit, list(differing(entity, edit, links_for(actor, [(entity, edit)])))
+    return entity, edit, differing(entity, edit, links_for(actor, [(entity, edit)]))

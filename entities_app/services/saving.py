@@ -1,5 +1,6 @@
 """The one place that writes records: the row, its version, its audit event and its index entries together."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,12 +9,23 @@ from django.db import connection
 from django.utils import timezone
 
 from entities_app.models import Entity, EntityHandle, EntityType, EntityValue, EntityVersion
+from entities_app.selectors.past import UNDONE, pasts_of
 from entities_app.selectors.records import loaded, readable_records
 from entities_app.services.ownership import reroute_proposals
-from entities_app.values.comparing import contact_digest, folded, likeness_digest, rank, slot, value_digest
+from entities_app.values.comparing import (
+    contact_digest,
+    folded,
+    former_digests,
+    likeness_digest,
+    rank,
+    slot,
+    value_digest,
+)
 from entities_app.values.fields import ATTRIBUTE, Field, FieldType, items_of, linked_ids, searchable_text
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
 from rollbook_core.base.errors import Conflict
+from rollbook_core.base.ids import new_id
+from rollbook_core.base.sql import by_index, insert_all, numbers, select
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.names import name_key
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, embed_texts
@@ -26,11 +38,19 @@ from rollbook_core.tenants.transactions import current_tenant_id
 
 _INSERT_VALUES = """
     INSERT INTO entities_app_entityvalue (tenant_id, entity_id, slot, position, digest, rank, "unique", target_id)
-    SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::int[], %s::bigint[], %s::text[], %s::bool[], %s::bigint[])
+    SELECT %s, entity, slot, position, digest, rank, is_unique = 1, nullif(target, 0) FROM ROWS FROM (
+        unnest(%s::bigint[]), unnest(%s::bigint[]), unnest(%s::int[]), unnest(%s::bigint[]), unnest(%s::int[]),
+        unnest(%s::bigint[]), json_array_elements_text(%s::json)
+    ) given (entity, slot, position, digest, is_unique, target, rank)
 """
 _INSERT_HANDLES = """
     INSERT INTO entities_app_entityhandle (tenant_id, entity_id, digest, kind)
     SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::smallint[])
+"""
+_UNIQUE_HOLDERS = """
+    SELECT asked, held.entity_id FROM unnest(%s::bigint[]) asked, LATERAL (
+        SELECT entity_id FROM entities_app_entityvalue WHERE "unique" AND digest = asked ORDER BY digest LIMIT 1
+    ) held
 """
 
 
@@ -46,35 +66,57 @@ def unique_values(entity_type: EntityType, attributes: Mapping[str, Any]) -> dic
 
 def unique_holders(digests: Iterable[int]) -> dict[int, int]:
     """The id of the record that holds each of these unique values, where one does."""
-    return dict(EntityValue.objects.filter(unique=True, digest__in=list(digests)).values_list("digest", "entity"))
+    if not (digests := sorted(digests)):
+        return {}
+    with by_index():
+        return dict(select(_UNIQUE_HOLDERS, [numbers(digests)]))
 
 
 def drop_lookups(ids: Sequence[int]) -> None:
     EntityValue.objects.filter(entity__in=ids).delete()
-    EntityHandle.objects.filter(entity__in=ids).delete()
+    EntityHandle.objects.filter(entity__in=ids).exclude(kind=EntityHandle.Kind.FORMER).delete()
 
 
 def add_lookups(entities: Sequence[Entity]) -> None:
     linked = linked_ids(value for entity in entities for value in entity.attributes.values())
     targets = dict(Entity.objects.filter(public_id__in=linked).values_list("public_id", "id"))
-    _insert(_INSERT_VALUES, [row for entity in entities for row in _values(entity, targets)])
-    _insert(_INSERT_HANDLES, [(e.id, digest, kind) for e in entities for digest, kind in _handles(e).items()])
+    if values := [row for entity in entities for row in _values(entity, targets)]:
+        *columns, ranks = zip(*values, strict=True)
+        select(_INSERT_VALUES, [current_tenant_id(), *map(numbers, columns), json.dumps(ranks)])
+    _insert_handles([(e.id, digest, kind) for e in entities for digest, kind in _handles(e).items()])
 
 
-def _insert(sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
+def add_former_values(entities: Sequence[Entity]) -> None:
+    """Work these handles out from the records' history. Later saves add to them."""
+    pasts = pasts_of(entities).values()
+    _note_former((p.entity, {name: list(p.held(f.path)) for name, f in p.entity.type.fields.items()}) for p in pasts)
+
+
+def _note_former(earlier: Iterable[tuple[Entity, Mapping[str, Any]]]) -> None:
+    rows = [
+        (entity.id, digest, EntityHandle.Kind.FORMER.value)
+        for entity, old in earlier
+        for digest in former_digests(
+            entity.type_id, entity.type.fields, old, {} if entity.merged_into_id else entity.attributes
+        )
+    ]
+    _insert_handles(rows, " ON CONFLICT DO NOTHING")
+
+
+def _insert_handles(rows: Sequence[tuple[int, int, int]], ending: str = "") -> None:
     if rows:
-        with connection.cursor() as cursor:
-            cursor.execute(sql, [current_tenant_id(), *map(list, zip(*rows, strict=True))])
+        select(_INSERT_HANDLES + ending, [current_tenant_id(), *map(numbers, zip(*rows, strict=True))])
 
 
 def _values(entity: Entity, targets: dict[str, int]) -> Iterator[tuple[Any, ...]]:
+    fields, type_id = entity.type.fields, entity.type_id
     for name, value in entity.attributes.items():
-        field, place = entity.type.fields[name], slot(entity.type_id, name)
+        field, place = fields[name], slot(type_id, name)
         # Two spellings of one phone number are one value.
-        distinct = {value_digest(entity.type_id, field, item): item for item in items_of(value)}
+        distinct = {value_digest(type_id, field, item): item for item in items_of(value)}
         for position, (digest, item) in enumerate(distinct.items()):
-            target = targets.get(item["ref"]) if isinstance(item, dict) else None
-            yield entity.id, place, position, digest, rank(field, item), field.unique, target
+            target = targets.get(item["ref"], 0) if isinstance(item, dict) else 0
+            yield entity.id, place, position, digest, int(field.unique), target, rank(field, item)
 
 
 def _handles(entity: Entity) -> dict[int, int]:
@@ -112,6 +154,8 @@ class Write:
     override: bool = False
     housekeeping: bool = False
     """Such a write does not count as the record's last change."""
+    always: bool = False
+    """It gets a version even if it changes no value, since history must show it."""
     before: dict[str, Any] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -130,7 +174,11 @@ class Write:
         return (not (self.entity.archived or self.entity.merged_into)) - was_live
 
     def changes_content(self) -> bool:
-        return any(path not in ("owner", "archived") for path in self.changed())
+        return _is_content(self.changed())
+
+
+def _is_content(paths: Iterable[str]) -> bool:
+    return any(path not in ("owner", "archived") for path in paths)
 
 
 Plan = Callable[[], Sequence[Write]]
@@ -175,10 +223,10 @@ def commit(actor: Actor, reference: str, plan: Plan) -> Sequence[Write]:
 
 def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBEDDINGS) -> None:
     """The caller has locked the type and checked ownership. A write that changes nothing adds no version."""
-    changes = [(write, paths) for write in writes if (paths := write.changed())]
+    changes = [(write, paths) for write in writes if (paths := write.changed()) or write.always]
     if not changes:
         return
-    rewritten = [write.entity for write, _ in changes if write.changes_content()]
+    rewritten = [write.entity for write, paths in changes if _is_content(paths)]
     standing = [entity for entity in rewritten if not entity.merged_into]
     outdated = [entity.id for entity in rewritten if entity.pk]
     _require_unique(actor, standing, set(outdated))
@@ -187,6 +235,8 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
     record(actor, *(event for version in versions for event in _events(version)))
     drop_lookups(outdated)
     add_lookups(standing)
+    # What an undo or a parting takes away was never the record's own.
+    _note_former((w.entity, w.before["attributes"]) for w, _ in changes if w.action not in (UNDONE, "entity.parted"))
     reroute_proposals([v.entity.id for v in versions if v.version > 1 and {"owner", "merged_into"} & set(v.fields)])
     update_index(
         actor,
@@ -195,6 +245,13 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         remove=[entity.id for entity in rewritten if entity.merged_into],
         embeddings=embeddings,
     )
+
+
+def reindex(actor: Actor, entities: Sequence[Entity]) -> None:
+    """For records whose values are spelt anew without a version."""
+    drop_lookups([entity.id for entity in entities])
+    add_lookups(entities)
+    update_index(actor, Entity.KIND, put=[Record(each.id, text_of(each), each.type.name) for each in entities])
 
 
 def text_of(entity: Entity) -> str:
@@ -211,6 +268,12 @@ def value_taken(actor: Actor, unique: Field, holder_id: int, *, target: str = ""
         extra={"existing": holder.reference} if holder else {},
         target=target,
     )
+
+
+def taken_values(entity: Entity, values: Mapping[str, Any]) -> dict[Field, int]:
+    """The unique fields in which these values, by path, are another record's, each with that record's id."""
+    wanted = unique_values(entity.type, {name: values.get(field.path) for name, field in entity.type.fields.items()})
+    return {wanted[digest]: holder for digest, holder in unique_holders(wanted).items() if holder != entity.id}
 
 
 def _require_unique(actor: Actor, entities: Sequence[Entity], rewritten_ids: set[int]) -> None:
@@ -232,10 +295,12 @@ def _save_rows(actor: Actor, changes: Sequence[tuple[Write, list[str]]]) -> list
         if not write.housekeeping:
             entity.updated_at = now
         if not entity.pk:
-            entity.created_at = now
+            entity.created_at, entity.public_id = now, new_id(Entity.id_prefix)
     entities = [write.entity for write, _ in changes]
-    Entity.objects.bulk_create(entities, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
-    return EntityVersion.objects.bulk_create(
+    known = [entity for entity in entities if entity.pk]
+    insert_all([entity for entity in entities if not entity.pk])
+    Entity.objects.bulk_create(known, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
+    versions = [
         new_version(
             EntityVersion,
             actor,
@@ -249,7 +314,9 @@ def _save_rows(actor: Actor, changes: Sequence[tuple[Write, list[str]]]) -> list
             at=now,
         )
         for write, paths in changes
-    )
+    ]
+    insert_all(versions)
+    return versions
 
 
 def _events(version: EntityVersion) -> list[Change]:

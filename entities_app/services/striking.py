@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from entities_app.models import Entity, EntityType, EntityVersion, Proposal
+from entities_app.models import Entity, EntityHandle, EntityType, EntityVersion, Proposal
 from entities_app.selectors.history import state_value
+from entities_app.selectors.past import STRUCK
 from entities_app.selectors.records import loaded
-from entities_app.services.saving import Write, lock_type, save
+from entities_app.services.saving import Write, add_former_values, lock_type, save
 from entities_app.values.fields import ATTRIBUTE, FieldType, items_of
 from rollbook_core.audit.models import Event
 from rollbook_core.kinds.erasing import strike_rows
 from rollbook_core.kinds.marks import ERASED, Marks
 from rollbook_core.tenants.actors import Actor
-
-STRUCK = "entity.struck"
 
 Dropped = Mapping[str, list[Any]]
 """By field, values that go whole."""
@@ -35,6 +34,8 @@ def strike_record(actor: Actor, public_id: str, marks: Marks) -> None:
     for part, value in _struck(entity.type, write.before, marks, dropped).items():
         setattr(entity, part, value)
     save(actor, [write])
+    EntityHandle.objects.filter(entity=entity, kind=EntityHandle.Kind.FORMER).delete()
+    add_former_values([entity])
     if (key := marks.struck(entity.key)) != entity.key:
         entity.key = f"{key.replace(ERASED, 'erased')[:100]}-{public_id[-8:]}"
     Entity.objects.filter(id=entity.id).update(key=entity.key, source=marks.struck(entity.source))

@@ -10,6 +10,7 @@ from entities_app.selectors.owners import access_owner
 from entities_app.selectors.records import access_type
 from entities_app.services.editing import set_values
 from entities_app.services.ownership import reroute
+from entities_app.services.renaming import Names, Renaming, rename_stored
 from entities_app.services.saving import BATCH, Write, add_lookups, drop_lookups, lock_type, save
 from entities_app.values.cleaning import clean_record_name
 from entities_app.values.comparing import slot, value_digest
@@ -148,8 +149,13 @@ def settings_of(entity_type: EntityType) -> TypeSettings:
     return TypeSettings(list(entity_type.fields.values()), owner, entity_type.archive_after_days)
 
 
-def define_type(*, actor: Actor, name: str, settings: TypeSettings, if_match: int | None = None) -> EntityType:
-    """Create a type, or replace its definition. A change that stored values stand in the way of is refused."""
+def define_type(
+    *, actor: Actor, name: str, settings: TypeSettings, renamings: Sequence[Renaming] = (), if_match: int | None = None
+) -> EntityType:
+    """Create a type, or replace its definition. A change that stored values stand in the way of is refused.
+
+    `renamings` go with the fields of `settings`, in their order.
+    """
     actor.require_admin()
     name = clean_name(name, field="type")
     if name == EVERY_TYPE:
@@ -163,9 +169,12 @@ def define_type(*, actor: Actor, name: str, settings: TypeSettings, if_match: in
         old = settings_of(entity_type)
         new = clean_settings(name, settings, old)
         changed = [part for part, value in asdict(new).items() if value != asdict(old)[part]]
-        if changed or not entity_type.pk:
+        names = Names(old.fields, new.fields, renamings)
+        if changed or names or not entity_type.pk:
             entity_type = _save(actor, entity_type, new, changed)
-            refit_records(actor, entity_type, {field.name: field for field in old.fields})
+            if names:
+                rename_stored(actor, entity_type, old.fields, names)
+            refit_records(actor, entity_type, {field.name: field for field in map(names.field, old.fields)})
             reroute(Proposal.objects.filter(entity__type=entity_type))
         return access_type(actor, name)
 

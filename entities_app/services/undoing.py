@@ -7,15 +7,15 @@ from django.utils import timezone
 
 from entities_app.models import Entity, EntityType, EntityVersion, Proposal
 from entities_app.selectors.history import state_value
+from entities_app.selectors.past import HOUSEKEEPING, UNDONE
 from entities_app.selectors.records import loaded
-from entities_app.services.editing import check_values, fit_stored, set_values
-from entities_app.services.merging import repoint_family
+from entities_app.services.editing import check_values, fit_at, set_values
+from entities_app.services.merging import give_up_accepted, repoint_family, take_accepted
 from entities_app.services.ownership import access_new_owner, require_owner, reroute
 from entities_app.services.saving import Write, embed_ahead, lock_type, save
-from entities_app.services.striking import STRUCK
 from entities_app.values.fields import ATTRIBUTE
 from rollbook_core.audit.models import Event, Version
-from rollbook_core.audit.trail import Change, record
+from rollbook_core.audit.trail import Cause, Change, record
 from rollbook_core.audit.undoing.batches import BATCH, Item, Reversal, Undo, Undoer, derives
 from rollbook_core.base.errors import Conflict, Invalid, Problem
 from rollbook_core.base.paging import by_key
@@ -90,10 +90,6 @@ def _reopen(undo: Undo, ids: Sequence[str]) -> None:
 # A record goes back field by field. An undo is an admin's, so it needs no owner's leave.
 
 
-UNDONE = "entity.undone"
-_HOUSEKEEPING = ("entity.archived", "entity.converted", "entity.unlinked", STRUCK)
-
-
 def undo_records(undo: Undo) -> None:
     records = RecordUndoer(undo)
     records.trace(accepted=_undo_proposals(undo))
@@ -109,7 +105,7 @@ class RecordUndoer(Undoer):
         return state_value(state, path)
 
     def routine(self, version: Version) -> bool:
-        return version.action in _HOUSEKEEPING
+        return version.action in HOUSEKEEPING
 
     def keeps(self, later: set[str], path: str, creation: bool, version: Version) -> bool:
         """A merge has passed the values on. A mere change of owner does not vouch for a record."""
@@ -158,13 +154,22 @@ class RecordUndoer(Undoer):
     def _plan(self, items: Sequence[Item]) -> list[Write]:
         entities = loaded(Entity.objects.all()).in_bulk([item.id for item in items])
         writes = []
+        survivors = {id: entity.survivor_id for id, entity in entities.items() if entity.survivor_id}
         for item in items:
             if entity := entities.get(item.id):
                 write = Write(entity, UNDONE, item.cause)
                 write.override = require_owner(self.undo.actor, entity, item.decision.values, override="Undo")
                 _go_back(entity, dict(item.decision.values))
                 writes.append(write)
-        return writes
+        by_id = {write.entity.id: write for write in writes}
+        for id, survivor_id in survivors.items():
+            if not entities[id].merged_into_id:
+                if survivor_id not in by_id:
+                    survivor = loaded(Entity.objects.all()).get(id=survivor_id)
+                    by_id[survivor_id] = Write(survivor, "entity.parted", Cause(reason=self.undo.reason))
+                give_up_accepted(entities[id], by_id[survivor_id].entity)
+                take_accepted(self.undo.actor, entities[id], by_id[survivor_id].entity)
+        return list(by_id.values())
 
 
 def _go_back(entity: Entity, values: dict[str, Any]) -> None:
@@ -178,17 +183,11 @@ def _go_back(entity: Entity, values: dict[str, Any]) -> None:
         # The type may have changed while the record was merged.
         values = {ATTRIBUTE + name: value for name, value in entity.attributes.items()} | values
     try:
-        fitted = {path: _fitted(entity, path, value) for path, value in values.items()}
+        fitted = {path: fit_at(entity, path, value) for path, value in values.items()}
         check_values(entity, fitted)
     except Invalid:
         raise Conflict("The type no longer allows the earlier value.", code="no_longer_fits") from None
     set_values(entity, fitted)
-
-
-def _fitted(entity: Entity, path: str, value: Any) -> Any:
-    if value is None or not path.startswith(ATTRIBUTE):
-        return value
-    return fit_stored(entity.type.field(path.removeprefix(ATTRIBUTE)), value)
 
 
 def _merge_into(entity: Entity, public_id: str | None) -> None:

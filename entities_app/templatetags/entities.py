@@ -10,6 +10,7 @@ from entities_app.models import Entity, EntityType
 from entities_app.selectors.records import readable_types
 from entities_app.selectors.showing import Links
 from entities_app.values.fields import Field, FieldType, items_of
+from entities_app.values.money import split_money
 from entities_app.views.addresses import record_url
 from entities_app.views.proposals import to_decide
 from entities_app.views.wording import label_of
@@ -32,6 +33,12 @@ def entity_types(context: Context) -> list[EntityType]:
 @register.simple_tag(takes_context=True)
 def proposals_to_decide(context: Context) -> int:
     return to_decide(context["actor"]).count()
+
+
+@register.filter
+def pairs(values: dict[str, Any]) -> list[tuple[str, Any]]:
+    """In a template, `values.items` would be a field of that name."""
+    return list(values.items())
 
 
 @register.filter
@@ -70,6 +77,8 @@ def _item(context: Context, field: Field, item: Any, brief: bool) -> str:
             return format_html('<a class="badge accent" href="{}">{}</a>', entity_url(context, item), item.name)
         case FieldType.URL:
             return format_html('<a href="{}" rel="noreferrer" target="_blank">{}</a>', item, item.partition("://")[2])
+        case FieldType.MONEY:
+            text = "{:,f} {}".format(*split_money(item))
         case FieldType.DATE:
             day = date.fromisoformat(item)
             text = f"{day.day} {day:%b %Y}"

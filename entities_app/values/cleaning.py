@@ -16,9 +16,11 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator, validate_email
 
 from entities_app.values.fields import Field, FieldType
+from entities_app.values.money import currencies, money
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
 from rollbook_core.base.text import CONTROL, NAME_CHARACTERS, UNSTORABLE_MESSAGE, storable
+from rollbook_core.reading.tables.numbers import currency_in, number_readings
 
 RECORD_NAME_CHARACTERS = 500
 MOST_ALIASES = 200
@@ -27,12 +29,37 @@ PHONE = re.compile(
 )
 
 _NOT_IN_A_KEY = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+# Phones wrap what is copied from them in marks of direction.
+_INVISIBLE = regex.compile(r"\p{Cf}")
+_LETTER = regex.compile(r"[\p{L}\p{M}]")
 _WEB_ADDRESS = URLValidator(schemes=["http", "https"])
 _SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d)", re.IGNORECASE)
 
 
 class _Unfit(Exception):
     """Its message says what the field takes."""
+
+
+class Faults:
+    """Gathers what each `with` block refuses, so that one answer names every fault."""
+
+    def __init__(self) -> None:
+        self._found: list[Invalid] = []
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, problem: BaseException | None, traceback: object) -> bool:
+        if isinstance(problem, Invalid):
+            self._found.append(problem)
+        return isinstance(problem, Invalid)
+
+    def refuse(self) -> None:
+        if len(self._found) > 1:
+            errors = {name: messages for each in self._found for name, messages in each.errors.items()}
+            raise Invalid(" ".join(each.detail for each in self._found), errors=errors)
+        if self._found:
+            raise self._found[0]
 
 
 def clean_value(field: Field, value: Any, *, part: str = "attributes") -> Any:
@@ -110,6 +137,21 @@ def _number(field: Field, value: Any) -> int | float:
     return int(Decimal(repr(value))) if value == int(value) else value
 
 
+def _money(field: Field, value: Any) -> str:
+    if isinstance(value, dict) and value.keys() == {"amount", "currency"}:
+        value = f"{value['amount']} {value['currency']}"
+    text = value.strip() if isinstance(value, str) else ""
+    if stored := re.fullmatch(r"(-?\d{1,30}(?:\.\d{1,30})?) (\w{3})", text):
+        readings, currency = {".": number_readings(stored[1])["."]}, currency_in(text) or stored[2].upper()
+    else:
+        readings, currency = number_readings(text), currency_in(text) or ""
+    if not readings or currency not in currencies():
+        raise _Unfit("Give an amount with its currency, such as 1234.5 USD.")
+    if len(set(readings.values())) > 1 and not (currency == "USD" or re.fullmatch(r"-?[\d.]+ (¥|kr|Rs)", text)):
+        raise _Unfit(f"This could be {readings['.']} or {readings[',']}. Write it as {money(readings['.'], currency)}.")
+    return money(readings["."] if "." in readings else readings[","], currency)
+
+
 def _boolean(field: Field, value: Any) -> bool:
     if not isinstance(value, bool):
         raise _Unfit("Give true or false.")
@@ -129,11 +171,15 @@ def _datetime(field: Field, value: Any) -> str:
     raise _Unfit("Give an RFC 3339 time, such as 2025-03-31T09:30:00Z.")
 
 
+def _visible(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+
+
 def _email(field: Field, value: Any) -> str:
-    address = unicodedata.normalize("NFKC", _text(field, value)).strip().lower().removeprefix("mailto:")
+    address = _visible(_text(field, value)).strip().lower().removeprefix("mailto:")
     try:
         # Django's rules allow only ASCII before the @, but mail allows letters of any script.
-        validate_email(regex.sub(r"[\p{L}\p{M}]", "a", address))
+        validate_email(address if address.isascii() else _LETTER.sub("a", address))
     except ValidationError:
         raise _Unfit("Give an email address, such as lan@example.com.") from None
     return address
@@ -141,7 +187,7 @@ def _email(field: Field, value: Any) -> str:
 
 def _phone(field: Field, value: Any) -> str:
     """With a country code, E.164. Without one the country is unknown, so the number stays as it was typed."""
-    typed = " ".join(unicodedata.normalize("NFKC", _text(field, value)).split()).removeprefix("tel:")
+    typed = " ".join(_visible(_text(field, value)).split()).removeprefix("tel:")
     parts = PHONE.fullmatch(typed) if len(typed) < 60 else None
     if parts is None or not 3 <= sum(map(str.isdecimal, parts["number"])) <= 17:
         raise _Unfit("Give a phone number, such as +84 90 123 4567 or (171) 555-2222.")
@@ -185,6 +231,7 @@ def _reference(field: Field, value: Any) -> str:
 _CLEANERS: dict[str, Callable[[Field, Any], Any]] = {
     FieldType.TEXT: _text,
     FieldType.NUMBER: _number,
+    FieldType.MONEY: _money,
     FieldType.BOOLEAN: _boolean,
     FieldType.DATE: _date,
     FieldType.DATETIME: _datetime,

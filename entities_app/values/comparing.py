@@ -3,13 +3,15 @@
 import re
 import struct
 import unicodedata
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 import regex
 
 from entities_app.values.cleaning import PHONE
-from entities_app.values.fields import Field, FieldType
+from entities_app.values.fields import Field, FieldType, items_of
+from entities_app.values.money import split_money
 from rollbook_core.search.spellings import simplified
 from rollbook_core.search.words import fold, normalise, stable_hash
 
@@ -18,6 +20,7 @@ PHONE_TAIL = 7
 """The digits that stay the same however a number's country and area are written."""
 
 _SPACE_IN_HAN = regex.compile(r"(?<=\p{Han}) (?=\p{Han})")
+_NOT_IN_A_NAME = regex.compile(r"[^\p{L}\p{M}\p{N}+#]")
 _LEGAL_FORMS = regex.compile(
     r"\b(?:the|inc|incorporated|ltd|limited|llc|llp|plc|corp|corporation|co|company|gmbh|ag|kg|sa|sas|sarl|srl|spa"
     r"|bv|nv|ab|oy|pty|pte|jsc|cong ty|cty|tnhh|co phan|cp|mtv)\b|(?:股份)?(?:有限(?:责任)?)?公司|株式会社"
@@ -39,8 +42,10 @@ def rank(field: Field, item: Any) -> str:
     """Text that sorts byte by byte as the values do, so that one column serves every field type."""
     match field.type:
         case FieldType.NUMBER | FieldType.BOOLEAN:
-            (bits,) = struct.unpack(">Q", struct.pack(">d", item))
-            return f"{bits ^ (2**64 - 1 if item < 0 else 2**63):016x}"
+            return _number_rank(item)
+        case FieldType.MONEY:
+            amount, currency = split_money(item)
+            return f"{currency} {_number_rank(float(amount))}"
         case FieldType.DATETIME:
             return datetime.fromisoformat(item).isoformat(timespec="microseconds")
         case FieldType.PHONE:
@@ -50,10 +55,32 @@ def rank(field: Field, item: Any) -> str:
     return folded(item)
 
 
+def _number_rank(number: float) -> str:
+    (bits,) = struct.unpack(">Q", struct.pack(">d", number))
+    return f"{bits ^ (2**64 - 1 if number < 0 else 2**63):016x}"
+
+
 def value_digest(type_id: int, field: Field, item: Any) -> int:
     """The same for equal values of one field. A rank alone is too coarse: it is cut short, and drops accents."""
     exact = rank(field, item) if field.type in (FieldType.PHONE, FieldType.REFERENCE) else str(item)
     return stable_hash(f"{type_id}/{field.name}/{unicodedata.normalize('NFC', exact)}")
+
+
+def former_digest(type_id: int, field: Field, item: Any) -> int:
+    """Finds a record by an address or a unique value that it no longer holds, whatever the field is called by then."""
+    return stable_hash(f"was/{type_id}/{phone_digits(str(item)) if field.type == FieldType.PHONE else item}")
+
+
+def former_digests(
+    type_id: int, fields: Mapping[str, Field], old: Mapping[str, Any], new: Mapping[str, Any]
+) -> set[int]:
+    return {
+        former_digest(type_id, field, item)
+        for name, value in old.items()
+        if (field := fields.get(name)) and (field.unique or field.type == FieldType.EMAIL)
+        for item in items_of(value)
+        if item not in items_of(new.get(name)) and not isinstance(item, dict)
+    }
 
 
 def phone_digits(number: str) -> str:
@@ -75,7 +102,7 @@ def contact_digest(field_type: str, item: str) -> int:
 
 def bare_name(name: str) -> str:
     """A name without punctuation and legal forms: `ACME, Ltd.` gives `acme`. Numbers stay."""
-    plain = " ".join(regex.sub(r"[^\p{L}\p{M}\p{N}+#]", " ", folded(name).replace(".", "")).split())
+    plain = " ".join(_NOT_IN_A_NAME.sub(" ", folded(name).replace(".", "")).split())
     return " ".join(_LEGAL_FORMS.sub(" ", plain).split()) or plain or name
 
 

@@ -17,6 +17,7 @@ ATTRIBUTE = "attributes."
 class FieldType(StrEnum):
     TEXT = "text"
     NUMBER = "number"
+    MONEY = "money"
     BOOLEAN = "boolean"
     DATE = "date"
     DATETIME = "datetime"

@@ -1,4 +1,4 @@
-"""The dialogs that act on a whole record: archiving, handing over, and going back to a version."""
+"""The dialogs that act on a whole record: archiving, handing over, linking to a topic, and going back to a version."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -13,15 +13,17 @@ from entities_app.selectors.records import access_entity
 from entities_app.services.ownership import WHOLE_RECORD
 from entities_app.services.proposals import propose_change, suggest_change
 from entities_app.services.records import revert_entity, update_entity
+from entities_app.services.topics import TOPIC, topic_link, topics_field
 from entities_app.services.transfer import transfer_entity
 from entities_app.values.edits import Edit
-from entities_app.values.fields import ATTRIBUTE
+from entities_app.values.fields import ATTRIBUTE, Field, FieldType
 from entities_app.views.addresses import go_to_record
+from entities_app.views.inputs import ValueInput
 from entities_app.views.wording import refusals_on
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Conflict, NotFound
 from rollbook_core.pages.access import FORM, PageRequest, page
-from rollbook_core.pages.responses import show
+from rollbook_core.pages.responses import page_url, show
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Role
 
@@ -131,6 +133,23 @@ def transfer(request: PageRequest, type: str, key: str) -> HttpResponse:
             transfer_entity(actor=request.actor, reference=entity.reference, owner=owner, cause=form.cause)
             return go_to_record(request, entity, f"{owner} now owns this record.")
     return show(request, "entities/transfer.html", {"entity": entity, "form": form})
+
+
+@page(Role.EDITOR, "entity.updated", methods=FORM)
+def link_topic(request: PageRequest, type: str, key: str) -> HttpResponse:
+    actor, entity = request.actor, standing_record(request, type, key)
+    form = ChangeForm(request, entity.version)
+    options = page_url(request, "entity-options", type=TOPIC)
+    picker = ValueInput(Field("topic", FieldType.REFERENCE), options)
+    picker.attrs["autofocus"] = True
+    form.fields["topic"] = forms.Field(widget=picker, help_text="Type its name. A topic that does not exist is made.")
+    if form.is_valid():
+        with refusals_on(request, form, {"name": "topic"}), actor.transaction():
+            edit = topic_link(actor=actor, entity=entity, name=form.cleaned_data["topic"][0].strip())
+            return go_to_record(request, entity, submit(actor, entity, edit, form, if_match=None, done="Linked."))
+    field = topics_field(entity.type)
+    owners = [owner for owner in [field.owner or entity.owner.name] if owner != actor.name]
+    return show(request, "entities/topic.html", {"entity": entity, "form": form, "owners": owners})
 
 
 @page(Role.EDITOR, "entity.reverted", methods=FORM)

@@ -1,5 +1,7 @@
 """Creating a record, and editing one value in place."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -7,7 +9,10 @@ from django.http import HttpResponse
 from django_htmx.http import trigger_client_event
 
 from entities_app.models import Entity, EntityType
-from entities_app.selectors.records import access_type
+from entities_app.selectors import showing
+from entities_app.selectors.naming import named_records
+from entities_app.selectors.records import access_type, loaded
+from entities_app.services.proposals import propose_change
 from entities_app.services.records import create_entity
 from entities_app.values.edits import Edit
 from entities_app.values.fields import Field
@@ -19,10 +24,12 @@ from entities_app.views.wording import label_of, refusals_on
 from rollbook_core.base.errors import StaleVersion
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.responses import show
+from rollbook_core.search.names import name_key
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Role
 
 ATTEMPTS = 5
+NAMESAKES_SHOWN = 5
 
 
 @page(Role.EDITOR, "entity.updated", methods=FORM)
@@ -100,25 +107,46 @@ class RecordForm(forms.Form):
 
 @page(Role.EDITOR, "entity.created", methods=FORM)
 def add_record(request: PageRequest, type: str) -> HttpResponse:
+    """Records of the same name are shown first. What belongs to a field's owner is proposed to them."""
     actor = request.actor
     with actor.transaction():
         entity_type = access_type(actor, type)
-    fields = [field for field in entity_type.fields.values() if actor.admin or field.owner in (None, actor.name)]
-    form = RecordForm(request, fields)
+    fields = list(entity_type.fields.values())
+    theirs = [field for field in fields if not actor.admin and field.owner not in (None, actor.name)]
+    form = RecordForm(request, [replace(field, required=False) if field in theirs else field for field in fields])
+    for field in theirs:
+        form.fields[field.path].help_text = f"{field.owner} owns this, and gets your value as a proposal."
+    context: dict[str, Any] = {"type": entity_type, "form": form, "allowed": may_create(actor, entity_type)}
     if form.is_valid():
         given = form.cleaned_data
-        attributes = {field.name: given[field.path] for field in fields if given[field.path] is not None}
-        edit = Edit(name=given["name"], aliases=given["aliases"], attributes=attributes)
-        with refusals_on(request, form):
-            entity = create_entity(actor=actor, type_name=type, edit=edit, key=given["key"] or None)
-            return go_to_record(request, entity, "Created.")
-    context = {
-        "type": entity_type,
-        "form": form,
-        "allowed": may_create(actor, entity_type),
-        "left_out": [field for field in entity_type.fields.values() if field not in fields],
-    }
+        is_namesake = request.POST.get("namesake") == given["name"]
+        if not (is_namesake or given["key"]):
+            context |= _namesakes(actor, entity_type, given["name"])
+        if not context.get("namesakes"):
+            with refusals_on(request, form):
+                return _create(request, entity_type, given, theirs)
     return show(request, "entities/new.html", context)
+
+
+def _namesakes(actor: Actor, entity_type: EntityType, name: str) -> dict[str, Any]:
+    with actor.transaction():
+        named = loaded(named_records(actor, [name_key(name)]).filter(type=entity_type)).order_by("id")
+        return {"namesakes": showing.show(actor, list(named[:NAMESAKES_SHOWN]))}
+
+
+def _create(request: PageRequest, entity_type: EntityType, given: dict[str, Any], theirs: list[Field]) -> HttpResponse:
+    actor = request.actor
+    values = {name: given[field.path] for name, field in entity_type.fields.items() if given[field.path] is not None}
+    proposed = {field.name: values.pop(field.name) for field in theirs if field.name in values}
+    edit = Edit(name=given["name"], aliases=given["aliases"], attributes=values)
+    # If the proposal is refused, the form comes back with nothing made.
+    with actor.transaction() if proposed else nullcontext():
+        entity = create_entity(
+            actor=actor, type_name=entity_type.name, edit=edit, key=given["key"] or None, namesake=True
+        )
+        for name, value in proposed.items():
+            propose_change(actor=actor, reference=entity.reference, edit=Edit(attributes={name: value}))
+    return go_to_record(request, entity, "Created, and the rest is proposed." if proposed else "Created.")
 
 
 def may_create(actor: Actor, entity_type: EntityType) -> bool:

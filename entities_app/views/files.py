@@ -1,6 +1,7 @@
 """Exporting a list, and importing a file: upload it, map its columns, try it, and run it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from django import forms
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from entities_app.models import EntityType
+from entities_app.models import EntityType, Upload
 from entities_app.selectors.records import access_type
 from entities_app.services.exporting import export_records
 from entities_app.services.importing import (
@@ -20,6 +21,8 @@ from entities_app.services.importing import (
     stage_upload,
     start_import,
 )
+from entities_app.services.importing.mapping import NEW, SKIP
+from entities_app.services.importing.report import UNSURE
 from entities_app.services.importing.uploads import access_upload
 from entities_app.values.fields import RESERVED_NAMES
 from entities_app.views.actions import owner_choices
@@ -58,8 +61,46 @@ class SpellingForm(forms.Form):
     )
 
 
+class RunForm(SpellingForm):
+    """What a person settles after a run. Each question is a choice named by its row."""
+
+    overwrite = forms.BooleanField(required=False, label="Replace these with the file's values")
+    create_unsure = forms.BooleanField(required=False, label="Rows that I leave undecided are new records")
+
+    def __init__(self, data: Any, options: ImportOptions, questions: Sequence[dict[str, Any]]) -> None:
+        super().__init__(data, initial=vars(options))
+        self.options, self.rows = options, [str(each["row"]) for each in questions]
+        for row, question in zip(self.rows, questions, strict=True):
+            answers = [NEW, SKIP, *(each["record"] for each in question["candidates"])]
+            self.fields[f"row-{row}"] = forms.ChoiceField(required=False, choices=[(each, each) for each in answers])
+
+    def as_options(self, *, dry_run: bool) -> ImportOptions:
+        given = self.cleaned_data
+        settled = {name: given[name] for name in self.base_fields if given[name]}
+        decisions = {row: given[f"row-{row}"] for row in self.rows if given[f"row-{row}"]}
+        return replace(self.options, dry_run=dry_run, decisions={**self.options.decisions, **decisions}, **settled)
+
+
+def _side_by_side(question: dict[str, Any]) -> list[tuple[str, Any, list[tuple[Any, bool]]]]:
+    """For each field: its name, the row's value, and each candidate's with whether it conflicts."""
+    row, *others = ({"name": each["name"], **each["attributes"]} for each in (question, *question["candidates"]))
+    return [
+        (
+            name,
+            row.get(name),
+            [(each.get(name), name in row and each.get(name, row[name]) != row[name]) for each in others],
+        )
+        for name in dict.fromkeys(name for each in (row, *others) for name in each)
+    ]
+
+
 class MappingForm(SpellingForm):
     """A column's choice is the list of its targets, in JSON, since a name or a key may also fill a field."""
+
+    overwrite = forms.BooleanField(
+        required=False, label="Also replace values that were edited since the file gave them"
+    )
+    replace_lists = forms.BooleanField(required=False, label="Remove tags and other list values that the file lacks")
 
     def __init__(
         self,
@@ -106,6 +147,8 @@ class MappingForm(SpellingForm):
             encoding=self.initial["encoding"],
             date_order=given["date_order"] or None,
             decimal_mark=given["decimal_mark"] or None,
+            overwrite=given["overwrite"],
+            replace_lists=given["replace_lists"],
         )
 
     def _choices(self, column: Column) -> list[tuple[list[str], str]]:
@@ -120,6 +163,10 @@ class MappingForm(SpellingForm):
 
 
 RECENT_IMPORTS = 5
+SHOWN = 100
+"""Of the questions and of the changes. The next run shows the next questions."""
+TOLD = ("totals_left_out", "footer_left_out", "encoding_assumed", "keys_taken")
+"""The notices that the page does not say in its own way."""
 
 
 class UploadForm(forms.Form):
@@ -180,15 +227,17 @@ def columns(request: PageRequest, type: str, upload: str) -> HttpResponse:
 
 @page(Role.ADMIN, "import.started", methods=FORM)
 def run(request: PageRequest, type: str, upload: str, job: str) -> HttpResponse:
-    """A job's progress and result. Posting runs the same choices again: for real, or with a spelling settled."""
+    """A job's progress and result. Posting runs the same choices again: for real, or with more settled."""
     found, options = _import_job(request, type, job)
-    form = SpellingForm(request.POST if request.method == "POST" else None)
+    result = found.result or {}
+    questions = result.get("questions", [])[:SHOWN]
+    form = RunForm(request.POST if request.method == "POST" else None, options, questions)
     if form.is_valid():
-        settled = {name: value for name, value in form.cleaned_data.items() if value}
-        dry_run = options.dry_run and "for_real" not in request.POST
         with form_errors(request, form):
-            return _start(request, upload, replace(options, dry_run=dry_run, **settled))
+            return _start(request, upload, form.as_options(dry_run=options.dry_run and "for_real" not in request.POST))
     error = found.error or {}
+    with request.actor.transaction():
+        answerable = Upload.objects.filter(public_id=upload, uploaded_by=request.actor.identity).exists()
     context = {
         "type": _type(request, type),
         "upload": upload,
@@ -200,7 +249,14 @@ def run(request: PageRequest, type: str, upload: str, job: str) -> HttpResponse:
             each for each in form if error.get("code") == "ambiguous_column" and each.name in error["detail"]
         ],
         "cause": error.get("detail", "").rpartition(" Set ")[0],
-        "left_out": [each["name"] for each in (found.result or {}).get("columns", ()) if not each["targets"]],
+        "left_out": [each["name"] for each in result.get("columns", ()) if not each["targets"]],
+        "notices": [each["detail"] for each in result.get("notices", ()) if each["code"] in TOLD],
+        "errors": [each for each in result.get("errors", ()) if each.get("code") != UNSURE],
+        "error_count": result.get("failed", 0) - result.get("unsure", 0),
+        "questions": [(each, _side_by_side(each)) for each in questions],
+        "changes": result.get("changes", [])[:SHOWN],
+        "kept": result.get("kept_values", [])[:SHOWN],
+        "answerable": answerable,
         "step": 3 if options.dry_run else 4,
     }
     return show(request, "entities/import/run.html", context)

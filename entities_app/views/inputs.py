@@ -1,4 +1,4 @@
-"""The input that fits each type of field. It only turns what was typed into values; services judge those."""
+"""The input that fits each type of field."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,8 +8,10 @@ from django import forms
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from entities_app.values.cleaning import clean_value
 from entities_app.values.fields import Field, FieldType, items_of
 from entities_app.views.wording import label_of
+from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import PageRequest
 from rollbook_core.pages.responses import page_url
 
@@ -22,6 +24,7 @@ INPUT_TYPES: Mapping[str, str] = {
 PLACEHOLDERS: Mapping[str, str] = {
     FieldType.EMAIL: "name@example.com",
     FieldType.PHONE: "+84 90 123 4567",
+    FieldType.MONEY: "1234.50 USD",
     FieldType.URL: "example.com",
     FieldType.REFERENCE: "Search by name",
 }
@@ -74,6 +77,13 @@ class ValueField(forms.Field):
         if not items and self.field.required:
             raise forms.ValidationError("This field is required.")
         return (items if self.field.many else items[0]) if items else None
+
+    def validate(self, value: Any) -> None:
+        """The service would refuse it too, but only once the rest of the form is right."""
+        try:
+            clean_value(self.field, value)
+        except Invalid as problem:
+            raise forms.ValidationError(problem.errors[self.field.path]) from None
 
 
 def read_typed(field: Field, text: str) -> Any:

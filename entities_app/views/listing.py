@@ -48,7 +48,7 @@ TESTS = {
     "empty": Test("is empty", "$eq", takes_value=False),
     "filled": Test("is not empty", "$ne", takes_value=False),
 }
-ORDERED_TYPES = (FieldType.NUMBER, FieldType.DATE, FieldType.DATETIME)
+ORDERED_TYPES = (FieldType.NUMBER, FieldType.MONEY, FieldType.DATE, FieldType.DATETIME)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from entities_app.selectors.duplicates import duplicates_of
 from entities_app.selectors.history import history
 from entities_app.selectors.owners import owner_of, possible_owners
 from entities_app.selectors.proposals import list_proposals
-from entities_app.selectors.records import access_entity, family_of, loaded
+from entities_app.selectors.records import access_entity, family_of, loaded, readable_types
 from entities_app.selectors.showing import Links, load_links, related_records, relations
+from entities_app.services.topics import TOPIC
 from entities_app.values.fields import Field, FieldType
 from entities_app.views.proposals import cards
 from rollbook_core.base.errors import Invalid
@@ -89,6 +90,7 @@ def record_page(request: PageRequest, type: str, key: str) -> HttpResponse:
             "waiting": waiting.count(),
             "absorbed": loaded(family_of(entity).exclude(id=entity.id)).order_by("id"),
             "duplicates": duplicates_of(actor, entity),
+            "has_topics": readable_types(actor).filter(name=TOPIC).exists(),
             "owner_retired": not possible_owners().filter(id=entity.owner_id).exists(),
         }
     return show(request, "entities/record.html", context)

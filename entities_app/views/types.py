@@ -8,6 +8,7 @@ from django.http import HttpResponse
 
 from entities_app.models import EntityType
 from entities_app.selectors.records import access_type, find_records, readable_types, record_counts
+from entities_app.services.renaming import Renaming
 from entities_app.services.types import MOST_FIELDS, TypeSettings, define_type, delete_type, settings_of
 from entities_app.values.fields import Field, FieldType
 from entities_app.views.actions import owner_choices
@@ -24,11 +25,14 @@ from rollbook_core.tenants.models import Role
 Choices = list[tuple[str, str]]
 THIS_TYPE = "/"
 """Stands for a type that is still being named. No name holds a slash."""
+MOST_RENAMED = 50
+"""Of a field's choices, since a form holds only so many inputs. The API renames any."""
 _TYPE_LABELS = {FieldType.BOOLEAN: "Yes or no", FieldType.DATETIME: "Date and time", FieldType.URL: "Web address"}
 
 
 class FieldForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off"}))
+    was = forms.CharField(required=False, widget=forms.HiddenInput)
     type = forms.ChoiceField(choices=[(each.value, _TYPE_LABELS.get(each, each.capitalize())) for each in FieldType])
     choices = CommaList(required=False, help_text="With commas between them.")
     description = forms.CharField(required=False, help_text="Optional. Its words help to find values in memories.")
@@ -37,16 +41,28 @@ class FieldForm(forms.Form):
     unique = forms.BooleanField(required=False)
 
     def __init__(self, data: Any, prefix: str, owners: Choices, targets: Choices, field: Field | None = None) -> None:
-        super().__init__(data, prefix=prefix, initial=asdict(field) if field else None)
+        """`field` is the one that this row stands for, as it is stored."""
+        super().__init__(data, prefix=prefix, initial=asdict(field) | {"was": field.name} if field else None)
+        self.stored_choices = field.choices[:MOST_RENAMED] if field else ()
+        for place, choice in enumerate(self.stored_choices):
+            self.fields[f"choice{place}"] = forms.CharField(required=False, label=f"New name for {choice}")
         self.fields["owner"] = forms.ChoiceField(required=False, choices=[("", "The record's owner"), *owners])
         self.fields["target"] = forms.ChoiceField(required=False, label="Refers to", choices=targets)
 
+    def new_names(self) -> list[forms.BoundField]:
+        return [self[f"choice{place}"] for place in range(len(self.stored_choices))]
+
+    def as_renaming(self) -> Renaming:
+        typed = {choice: self.cleaned_data[f"choice{place}"] for place, choice in enumerate(self.stored_choices)}
+        return Renaming(self.cleaned_data["was"] or None, {old: new for old, new in typed.items() if new})
+
     def as_field(self, type_name: str) -> Field:
         """The page hides `choices` and `target` where they do not apply, so there they do not count."""
-        given = self.cleaned_data
+        given = {name: self.cleaned_data[name] for name in Field.__annotations__}
+        choices = dict.fromkeys(self.as_renaming().choices.get(choice, choice) for choice in given["choices"])
         target = type_name if given["target"] == THIS_TYPE else given["target"]
         settled = {
-            "choices": tuple(given["choices"]) if given["type"] == FieldType.CHOICE else (),
+            "choices": tuple(choices) if given["type"] == FieldType.CHOICE else (),
             "target": target if target and given["type"] == FieldType.REFERENCE else None,
             "owner": given["owner"] or None,
         }
@@ -78,11 +94,15 @@ class TypeForm(forms.Form):
         )
         targets = [("", "Any type"), *((each.name, each.name) for each in readable_types(request.actor))]
         targets += [] if entity_type else [(THIS_TYPE, "This type")]
+        stored = {field.name: field for field in now.fields}
         self.blank_row = FieldForm(None, "__row__", owners, targets)
         if data is None:
             self.rows = [FieldForm(None, f"f{n}", owners, targets, field) for n, field in enumerate(now.fields)]
         else:
-            self.rows = [FieldForm(data, row, owners, targets) for row in data.getlist("row")[: MOST_FIELDS + 1]]
+            self.rows = [
+                FieldForm(data, row, owners, targets, stored.get(data.get(f"{row}-was", "")))
+                for row in data.getlist("row")[: MOST_FIELDS + 1]
+            ]
 
     def clean(self) -> None:
         if [row for row in self.rows if not row.is_valid()]:
@@ -146,8 +166,11 @@ def _editor(request: PageRequest, entity_type: EntityType | None) -> HttpRespons
 
 def _define(request: PageRequest, form: TypeForm, *, new: bool) -> EntityType:
     name, version = form.cleaned_data["name"], 0 if new else form.cleaned_data["version"]
+    renamings = [row.as_renaming() for row in form.rows]
     try:
-        return define_type(actor=request.actor, name=name, settings=form.as_settings(), if_match=version)
+        return define_type(
+            actor=request.actor, name=name, settings=form.as_settings(), renamings=renamings, if_match=version
+        )
     except StaleVersion:
         if new:
             raise Invalid.field("name", "There is a type with this name already.") from None

@@ -92,7 +92,9 @@ def choose(request: PageRequest) -> HttpResponse:
     form = UndoForm(request)
     if form.is_valid():
         with form_errors(request, form):
-            asked = UndoRequest(dry_run=True, **{name: value for name, value in form.cleaned_data.items() if value})
+            # A page that has shown what its own request wrote, such as an import's, needs no preview.
+            given = {name: value for name, value in form.cleaned_data.items() if value}
+            asked = UndoRequest(dry_run="for_real" not in request.POST, **given)
             return go_to(request, "undo-run", start_undo(actor=request.actor, request=asked).public_id)
     return show(request, "undo/choose.html", {"form": form, "table": earlier_jobs(request, UNDO)})
 

@@ -169,6 +169,8 @@ EXAMPLES = [
     post("/entities", type="{type}", key="{spare_name}", name="Lan", aliases=["L"], attributes=VALUES),
     get(RECORD, as_of="2999-01-01T00:00:00Z"),
     patch(RECORD, **EDIT),
+    put(RECORD, **EDIT),
+    put("/entities/{type}/{spare_name}", name="Lan"),
     post(f"{SPARE_RECORD}/proposals", **EDIT),
     *(get(f"{RECORD}/{part}") for part in ("history", "related", "duplicates")),
     post(f"{RECORD}/revert", version=1),

@@ -121,3 +121,20 @@ def test_a_reference_to_an_unreadable_record_shows_nowhere_and_is_not_lost(team,
 
     seller.patch("/entities/deal/big", {"attributes": {"about": ["deal/small"]}})
     assert agent.get("/entities/deal/big")["attributes"] == {"about": ["deal/small", "customer/acme"]}
+
+
+@pytest.mark.parametrize("by_undo", [False, True])
+def test_parting_returns_what_was_accepted_meanwhile(team, agent, rival, by_undo):
+    create(agent, "Kept", tier="gold", tags=["a"])
+    create(agent, "Gone", company="Old")
+    change = {"attributes": {"tier": "iron", "company": "New", "email": "g@x.example"}, "append": {"tags": ["b"]}}
+    proposal = rival.post("/entities/customer/gone/proposals", change)
+    merge = agent.send("POST", "/entities/customer/gone/merge", {"into": "customer/kept"})
+    agent.post(f"/proposals/{proposal['id']}/accept", {"force": True})
+    if by_undo:
+        team.admin.post("/undo", {"request_id": merge["X-Request-Id"]})
+        team.run_jobs()
+    else:
+        agent.post("/entities/customer/gone/revert", {"version": 1})
+    assert agent.get("/entities/customer/kept")["attributes"] == {"tier": "gold", "tags": ["a"]}
+    assert agent.get("/entities/customer/gone")["attributes"] == change["attributes"] | {"tags": ["b"]}

@@ -103,3 +103,10 @@ def test_a_suggestion_holds_only_news_and_is_not_made_again(agent, rival, acme):
     assert suggest() == []
     decide(agent, proposal, "reject")
     assert suggest() == []
+
+
+def test_a_unique_value_that_is_taken_cannot_be_proposed(agent, rival, acme):
+    agent.post("/entities", {"type": "customer", "name": "Globex"}, 201)
+    change = {"attributes": {"email": "Hello@acme.example"}}
+    assert rival.post("/entities/customer/globex/proposals", change, 409)["existing"] == "customer/acme"
+    assert agent.all("/proposals") == []

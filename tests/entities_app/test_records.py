@@ -170,3 +170,19 @@ def test_audit_events_name_no_field_of_the_tenants_own(team, agent):
 def test_a_repeated_request_creates_once(agent):
     body, headers = {"type": "topic", "name": "Pricing"}, {"Idempotency-Key": "one"}
     assert agent.post("/entities", body, 201, headers=headers) == agent.post("/entities", body, 201, headers=headers)
+
+
+def test_put_creates_or_changes_under_the_same_owners(agent, rival):
+    path = "/entities/customer/crm-7"
+    assert "name" in agent.put(path, {"attributes": {"tier": "gold"}}, 400)["errors"]
+    agent.put(path, {"name": "Mai", "attributes": {"tier": "gold"}}, 201)
+    record = agent.put(path, {"attributes": {"company": "Sen"}}, 200)
+    assert (record["owner"], record["attributes"]) == ("scout", {"company": "Sen", "tier": "gold"})
+    assert rival.put(path, {"name": "Lan"}, 403)["code"] == "not_owner"
+
+
+def test_a_namesake_gets_a_key_of_its_own(agent):
+    body = {"type": "customer", "name": "Trần Thị Mai"}
+    keys = [agent.post("/entities", body | {"namesake": True}, 201)["key"] for _ in range(3)]
+    assert (keys[0], len(set(keys))) == ("trần-thị-mai", 3)
+    assert "namesake" in agent.post("/entities", body, 409)["detail"]

@@ -78,3 +78,20 @@ def test_only_an_unused_type_can_be_deleted(team, acme):
     assert team.admin.delete("/entity-types/topic", 409)["code"] == "type_in_use"
     team.admin.delete("/entity-types/post")
     team.admin.get("/entity-types/post", 404)
+
+
+def test_a_renamed_field_and_choice_keep_values_provenance_history_and_proposals(team, agent, rival):
+    define(team, "deal", stage={"type": "choice", "choices": ["open", "won"]})
+    create(agent, "Tea", "deal", stage="open")
+    path = "/entities/deal/tea"
+    before = agent.patch(path, {"attributes": {"stage": "won"}, "source": "call"})
+    proposal = rival.post(f"{path}/proposals", {"attributes": {"stage": "open"}})
+    phase = {"type": "choice", "choices": ["active", "closed"], "renamed_from": "stage"}
+    for _ in range(2):
+        define(team, "deal", phase=phase | {"renamed_choices": {"open": "active", "won": "closed"}})
+    (after,) = agent.all("/entities", type="deal", filter='{"phase": "closed"}')
+    assert (after["provenance"]["phase"], after["version"]) == (before["provenance"]["stage"], 2)
+    assert [each["attributes"] for each in agent.all(f"{path}/history")] == [{"phase": "active"}, {"phase": "closed"}]
+    agent.post(f"/proposals/{proposal['id']}/accept")
+    assert agent.get(path)["attributes"] == {"phase": "active"}
+    assert "no field nothing" in define(team, "deal", other={"renamed_from": "nothing"}, expect=400)["detail"]

@@ -98,6 +98,7 @@ def entities(write, agent):
     for key in "abc":
         write("POST", "/entities", {"type": "customer", "key": key, "name": key})
     path = "/entities/customer/a"
+    write("PUT", "/entities/customer/put", {"name": "Put"})
     write("PATCH", path, {"name": "Acme"})
     write("POST", f"{path}/revert", {"version": 1})
     for step, by in (("accept", None), ("reject", None), ("withdraw", agent)):

@@ -32,10 +32,21 @@ class Entities(Resource[Runner]):
         attributes: Mapping[str, Any] | None = None,
         aliases: Sequence[str] | None = None,
         source: str | None = None,
+        namesake: bool = False,
     ) -> Plan[Entity]:
-        """Create a record. A taken key or unique value raises `Conflict`."""
+        """Create a record. A taken key or unique value raises `Conflict`. A `namesake` gets a key of its own."""
         body = {"type": type, "name": name, "key": key, "attributes": attributes, "aliases": aliases, "source": source}
-        return Entity.model_validate((yield from self._call("POST", "entities", given(body))))
+        return Entity.model_validate(
+            (yield from self._call("POST", "entities", given(body, namesake=namesake or None)))
+        )
+
+    @operation
+    def put(
+        self, reference: str, *, version: int | None = None, override: str | None = None, **change: Unpack[EntityChange]
+    ) -> Plan[Entity]:
+        """Create the record with this key, which takes a `name`, or change it if it exists."""
+        answer = yield from self._call("PUT", record_path(reference), given(change, override=override), version=version)
+        return Entity.model_validate(answer)
 
     @operation
     def get(self, reference: str, *, as_of: datetime | None = None) -> Plan[Entity]:

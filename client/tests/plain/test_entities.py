@@ -50,3 +50,9 @@ def test_anyone_but_the_owner_proposes(agent, new_agent, customer):
     assert agent.proposals.accept(good.id).status == "accepted"
     assert other.entities.get(customer.reference).provenance["tier"].proposer == other.me().name
     assert agent.entities.transfer(customer.reference, other.me().name).owner == other.me().name
+
+
+def test_put_creates_and_then_changes_and_a_namesake_gets_its_own_key(agent, unique):
+    versions = [agent.entities.put(f"customer/{unique}", name=unique, attributes={"tier": n}).version for n in "12"]
+    assert versions == [1, 2]
+    assert agent.entities.create("customer", unique, namesake=True).key != unique

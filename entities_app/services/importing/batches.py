@@ -1,151 +1,52 @@
 """Importing one batch of rows, under the type's lock and by the same rules as any other write."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from entities_app.models import Entity, EntityType, ImportClaim, Proposal, Upload
-from entities_app.selectors.naming import named_records
+from entities_app.selectors.history import Difference
 from entities_app.selectors.owners import owner_of
-from entities_app.selectors.records import find_records, loaded, survivors
-from entities_app.selectors.showing import Links, load_links
+from entities_app.selectors.past import Past, pasts_of
+from entities_app.selectors.records import find_records
+from entities_app.selectors.showing import Links, load_links, shown_attributes
 from entities_app.services.editing import differing, link_edit, references_in, set_values
-from entities_app.services.importing.mapping import Line
+from entities_app.services.importing.claims import Claims, key_digest
+from entities_app.services.importing.mapping import ImportOptions
+from entities_app.services.importing.matching import Candidate, Match, Matcher, moved_keys
+from entities_app.services.importing.news import news_in
+from entities_app.services.importing.report import (
+    CREATED,
+    MOST_CREATIONS,
+    PROPOSED,
+    UNCHANGED,
+    UNSURE,
+    UPDATED,
+    Report,
+    as_json,
+    brief,
+    listed,
+)
+from entities_app.services.importing.rows import Line
 from entities_app.services.ownership import with_override
 from entities_app.services.proposals import draft_proposals, not_yet_proposed, save_proposals
 from entities_app.services.records import new_record
 from entities_app.services.saving import Write, save, unique_holders, unique_values, value_taken
-from entities_app.values.cleaning import distinct_key, key_from_name
 from entities_app.values.edits import Edit
-from entities_app.values.fields import Field, FieldType, items_of
+from entities_app.values.evidence import Name
+from entities_app.values.fields import ATTRIBUTE, FieldType, items_of
 from rollbook_core.audit.trail import Cause
 from rollbook_core.base.errors import Conflict, Invalid, Problem
-from rollbook_core.reading.tables import read_text
-from rollbook_core.search.names import name_key
-from rollbook_core.search.words import stable_hash
+from rollbook_core.base.sql import by_index, numbers, select
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
 
-# Which record each row of a batch is about.
-
-
-def key_digest(key: str) -> int:
-    return stable_hash(f"key/{key}")
-
-
-class Matcher:
-    """Looks up a whole batch at once. A row is known by its key, else by a unique value, else by its name."""
-
-    def __init__(self, actor: Actor, upload: Upload, entity_type: EntityType, lines: Sequence[Line]) -> None:
-        self._upload, self._type = upload, entity_type
-        self._uniques = {line.number: self._unique_values(line) for line in lines}
-        self._keys = {line.number: self._possible_keys(line) for line in lines}
-        digests = [digest for values in self._uniques.values() for digest in values]
-        self._holders = unique_holders(digests)
-        keys = {key for possible in self._keys.values() for key in possible}
-        found = find_records(actor, (f"{entity_type.name}/{key}" for key in keys))
-        # Rows that reach one record by different ways must change one object.
-        self._by_id = {entity.id: entity for entity in found.values()}
-        self._by_id |= survivors(actor, set(self._holders.values()) - self._by_id.keys())
-        self._by_key = {reference.partition("/")[2]: self._by_id[entity.id] for reference, entity in found.items()}
-        self._by_name = self._namesakes(actor, [line.edit.name for line in lines if line.edit.name and not line.key])
-        keys |= {entity.key for entity in self._by_id.values()}
-        claims = ImportClaim.objects.filter(upload=upload, digest__in=[*digests, *map(key_digest, keys)])
-        self._claimed = dict(claims.values_list("digest", "row"))
-
-    @property
-    def records(self) -> list[Entity]:
-        return list(self._by_id.values())
-
-    def match(self, line: Line) -> tuple[str, Entity | None]:
-        """The row's key, and the record that it leads to if there is one."""
-        for digest, unique in self._uniques[line.number].items():
-            if digest in self._claimed:
-                raise Invalid(f"Row {self._claimed[digest]} has the same {unique.name}, which must be unique.")
-        key, entity = self._chosen(line)
-        if earlier := self._claimed.get(key_digest(key)):
-            fix = "Keep one of the two." if line.key else "If they are two records, give them a key column."
-            raise Invalid(f"Row {earlier} is about the same record, {self._type.name}/{key}. {fix}")
-        return key, entity
-
-    def claim(self, line: Line, key: str) -> list[ImportClaim]:
-        """Unsaved claims that keep later rows off this row's key, which comes first, and its unique values."""
-        digests = [key_digest(key), *self._uniques[line.number]]
-        self._claimed |= dict.fromkeys(digests, line.number)
-        return [ImportClaim(upload=self._upload, digest=digest, row=line.number) for digest in digests]
-
-    def _chosen(self, line: Line) -> tuple[str, Entity | None]:
-        if line.key:
-            return line.key, self._by_key.get(line.key)
-        for digest in self._uniques[line.number]:
-            if entity := self._by_id.get(self._holders.get(digest, 0)):
-                return entity.key, entity
-        if not self._keys[line.number]:
-            raise Invalid("This row has neither a key nor a name.")
-        usual, distinct = self._keys[line.number]
-        namesakes = self._by_name.get((line.edit.name or "").casefold(), [])
-        if usual not in self._by_key and namesakes:
-            if len(namesakes) > 1 and not self._uniques[line.number]:
-                raise Invalid(f"{len(namesakes)} records have this name. Say which with a key column.")
-            usual = namesakes[0].key if len(namesakes) == 1 else usual
-        key = distinct if self._is_another(line, usual) else usual
-        return key, self._by_key.get(key)
-
-    def _namesakes(self, actor: Actor, names: Sequence[str]) -> dict[str, list[Entity]]:
-        """The records with these names, letter case aside, whatever their keys."""
-        found: dict[str, list[Entity]] = {}
-        for named in loaded(named_records(actor, map(name_key, names)).filter(type=self._type)):
-            entity = self._by_key[named.key] = self._by_id.setdefault(named.id, named)
-            found.setdefault(entity.name.casefold(), []).append(entity)
-        return found
-
-    def _is_another(self, line: Line, key: str) -> bool:
-        """Two people may share a name, and `C++` and `C#` a key."""
-        unique = self._uniques[line.number].values()
-        if unique and key_digest(key) in self._claimed:
-            return True
-        entity = self._by_key.get(key)
-        if entity is None or entity.key != key:
-            return False
-        other_name = key_from_name(entity.name) == key and name_key(entity.name) != name_key(line.edit.name or "")
-        return other_name or any(field.name in entity.attributes for field in unique)
-
-    def _possible_keys(self, line: Line) -> list[str]:
-        if line.key or not line.edit.name:
-            return [line.key] if line.key else []
-        marks = [str(line.edit.attributes[field.name]) for field in self._uniques[line.number].values()]
-        key = key_from_name(line.edit.name)
-        return [key, distinct_key(key, marks[0] if marks else line.edit.name)]
-
-    def _unique_values(self, line: Line) -> dict[int, Field]:
-        fields = self._type.fields
-        plain = {name: v for name, v in line.edit.attributes.items() if fields[name].type != FieldType.REFERENCE}
-        return unique_values(self._type, plain)
-
-
-MOST_ERRORS = 1_000
-UNCHANGED = "unchanged"
-
-
-@dataclass
-class RowCounts:
-    """Each row counts once. One that both changes a record and proposes to a field's owner counts as proposed."""
-
-    created: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    proposed: int = 0
-    failed: int = 0
-    errors: list[dict[str, Any]] = field(default_factory=list)
-
-    def count(self, outcome: str, step: int = 1) -> None:
-        setattr(self, outcome, getattr(self, outcome) + step)
-
-    def fail(self, row: int, detail: str) -> None:
-        self.failed += 1
-        if len(self.errors) < MOST_ERRORS:
-            self.errors.append({"row": row, "detail": detail})
+MOST_CANDIDATES = 3
+_NOTE_GIVEN = """
+    UPDATE entities_app_entity SET given_in = %s::jsonb -> id::text WHERE id = ANY(%s::bigint[])
+"""
 
 
 @dataclass(frozen=True)
@@ -156,77 +57,132 @@ class Terms:
     upload: Upload
     type: EntityType
     owner: Identity | None
-    cause: Cause
-    dry_run: bool
+    options: ImportOptions
+    columns: Sequence[str]
+    """The fields that the file has."""
     has_names: bool
+    newest: int
+    """The id of the type's last record before the import, or 0."""
+
+    @property
+    def cause(self) -> Cause:
+        return Cause(source=self.options.source)
+
+    def matcher(self, lines: Sequence[Line]) -> Matcher:
+        return Matcher(self.upload, self.type, self.options, self.columns, self.newest, lines)
 
 
-def import_lines(terms: Terms, lines: Sequence[Line], tally: RowCounts) -> None:
-    matcher = Matcher(terms.actor, terms.upload, terms.type, lines)
-    batch = _Batch(terms, lines, matcher.records)
-    claims = []
+def bid_for_records(terms: Terms, lines: Sequence[Line]) -> None:
+    matcher = terms.matcher(lines)
+    for line in lines:
+        matcher.bid(line)
+    matcher.claims.save()
+
+
+def import_lines(terms: Terms, lines: Sequence[Line], report: Report) -> None:
+    matcher = terms.matcher(lines)
+    batch = _Batch(terms, lines, matcher.records, report, matcher.holders)
+    waiting = []
     for line in lines:
         try:
-            key, entity = matcher.match(line)
+            match = matcher.match(line)
+            if not matcher.file_identifies:
+                match = batch.left_to_owner(line, match)
+            if match.doubts or match.skipped:
+                batch.ask(line, match)
+                matcher.claim(line, None)
+                continue
             edit, later = batch.linked(line.edit, postpone=True)
-            batch.take(line, key, entity, edit)
+            if match.record:
+                key = match.record.member.key
+                batch.update(line, match.record.past, edit, merged=bool(match.record.member.survivor_id))
+            else:
+                batch.create(line, key := matcher.free_key(line), edit)
         except (Invalid, Conflict) as problem:
-            tally.fail(line.number, problem.detail)
+            report.fail(line.number, problem)
             continue
-        claims.append((matcher.claim(line, key), key, later))
+        postponed = {"key": key, "attributes": later} if later else None
+        matcher.claim(line, key, postponed)
+        waiting += [(line.number, postponed)] if postponed else []
     outcomes = batch.finish()
-    for (claim, *_), key, later in claims:
-        tally.count(outcomes[claim.row])
-        if later:
-            claim.postponed = {"key": key, "attributes": later, "outcome": outcomes[claim.row]}
-    ImportClaim.objects.bulk_create(claim for own, _, _ in claims for claim in own)
+    for outcome in outcomes.values():
+        report.count(outcome)
+    for row, postponed in waiting:
+        postponed["outcome"] = outcomes[row]
+    matcher.claims.save()
 
 
-def import_postponed(terms: Terms, claims: Sequence[ImportClaim], tally: RowCounts) -> None:
+def import_postponed(terms: Terms, claims: Sequence[ImportClaim], report: Report) -> None:
     """Write the references that led to later rows, now that every row is in."""
     waiting = {claim.row: claim.postponed for claim in claims if claim.postponed}
     lines = [Line(row, each["key"], Edit(attributes=each["attributes"])) for row, each in waiting.items()]
     found = find_records(terms.actor, (f"{terms.type.name}/{line.key}" for line in lines))
-    records = {entity.id: entity for entity in found.values()}
-    batch = _Batch(terms, lines, list(records.values()))
-    if terms.dry_run:
+    pasts = pasts_of(list(found.values()))
+    batch = _Batch(terms, lines, list(found.values()), report, {})
+    if terms.options.dry_run:
         batch.imagine_claimed()
     for line in lines:
         try:
             edit, _ = batch.linked(line.edit, postpone=False)
             if entity := found.get(f"{terms.type.name}/{line.key}"):
-                batch.take(line, line.key or "", records[entity.id], edit)
+                batch.update(line, pasts[entity.id], edit, listing=waiting[line.number]["outcome"] != CREATED)
         except Problem as problem:
-            tally.fail(line.number, f"{problem.detail} The rest of the row is not affected.")
+            report.fail(line.number, problem, " The rest of the row is not affected.")
     for row, outcome in batch.finish().items():
         if waiting[row]["outcome"] == UNCHANGED:
-            tally.count(UNCHANGED, -1)
-            tally.count(outcome)
+            report.count(UNCHANGED, -1)
+            report.count(outcome)
     ImportClaim.objects.filter(upload=terms.upload, digest__in=[each.digest for each in claims]).update(postponed=None)
 
 
 class _Batch:
-    def __init__(self, terms: Terms, lines: Sequence[Line], existing: Sequence[Entity]) -> None:
-        self._terms = terms
-        self._references = {reference for line in lines for reference in references_in(terms.type, line.edit)}
-        self._targets = find_records(terms.actor, self._references)
+    """Plans rows in memory, and then saves them together. A row that is refused leaves nothing behind."""
+
+    def __init__(
+        self, terms: Terms, lines: Sequence[Line], existing: Sequence[Entity], report: Report, holders: dict[int, int]
+    ) -> None:
+        self._terms, self._report = terms, report
+        self._references = self._where_they_lead(
+            {each for line in lines for each in references_in(terms.type, line.edit)}
+        )
+        found = find_records(terms.actor, filter(None, self._references.values()))
+        self._targets = {given: found[led] for given, led in self._references.items() if led in found}
         held = load_links(terms.actor, (value for entity in existing for value in entity.attributes.values()))
-        self._links = Links({**held.records, **{each.public_id: each for each in self._targets.values()}})
-        self._holders = unique_holders(digest for line in lines for digest in self._possible_uniques(line))
+        self._known = {**held.records, **{each.public_id: each for each in self._targets.values()}}
+        self._links = Links(self._known)
+        self._holders = holders | unique_holders(digest for line in lines for digest in self._unique_links(line))
+        self._writers = {terms.actor.name, terms.owner and terms.owner.name}
         self._writes: dict[str, Write] = {}
         self._drafts: dict[int, list[Proposal]] = {}
+        self._changes: dict[int, dict[str, Any]] = {}
+        self._given: dict[int, Any] = {}
         self._outcomes: dict[int, str] = {}
         self._identities: dict[str, Identity] = {}
 
+    def _where_they_lead(self, references: set[str]) -> dict[str, str | None]:
+        """A reference to a row's key means that row's record, whichever key that has."""
+        prefix = f"{self._terms.type.name}/"
+        keys = [each.removeprefix(prefix) for each in references if each.startswith(prefix)]
+        moved = moved_keys(self._terms.upload, keys) if keys else {}
+        return {each: each for each in references} | {prefix + key: to and prefix + to for key, to in moved.items()}
+
     def imagine_claimed(self) -> None:
         """A dry run has saved no row, so stand-ins take the place of the records that it would have made."""
-        prefix = f"{self._terms.type.name}/"
-        missing = {key_digest(each.removeprefix(prefix)): each for each in self._references - self._targets.keys()}
-        for claim in ImportClaim.objects.filter(upload=self._terms.upload, digest__in=list(missing)):
-            self._targets[missing[claim.digest]] = Entity(public_id=missing[claim.digest])
+        prefix, claims = f"{self._terms.type.name}/", Claims(self._terms.upload)
+        missing = {
+            given: led.removeprefix(prefix)
+            for given, led in self._references.items()
+            if led and given not in self._targets
+        }
+        claims.load(map(key_digest, missing.values()))
+        for given, key in missing.items():
+            if claims.get(key_digest(key)):
+                self._targets[given] = self._known[given] = Entity(public_id=given, type=self._terms.type, key=key)
 
     def linked(self, edit: Edit, *, postpone: bool) -> tuple[Edit, dict[str, Any]]:
         """The prepared edit, and apart from it the fields that may refer to a row further down."""
+        if not self._references:
+            return edit, {}
         entity_type = self._terms.type
         later = {
             name: value
@@ -239,36 +195,113 @@ class _Batch:
         now = replace(edit, attributes={name: value for name, value in edit.attributes.items() if name not in later})
         return link_edit(entity_type, now, self._targets), later
 
-    def take(self, line: Line, key: str, entity: Entity | None, edit: Edit) -> None:
-        """Plan a row. One that is refused leaves nothing behind."""
-        terms = self._terms
-        if entity is None:
-            edit = edit if terms.has_names else replace(edit, name=key)
-            write = new_record(terms.actor, terms.type, edit, key, terms.cause, terms.owner)
-            self._hold_unique_values(write.entity, None, -line.number)
-            self._writes[key], self._outcomes[line.number] = write, "created"
+    def left_to_owner(self, line: Line, match: Match) -> Match:
+        """Where a file has only names to go by and the one namesake is someone else's, a proposal asks that owner."""
+        if line.key or len(match.doubts) != 1 or (only := match.doubts[0]).evidence.name is not Name.SAME:
+            return match
+        entity = only.past.entity
+        theirs = all(owner_of(entity, path) not in self._writers for path in line.edit.paths)
+        return Match(only) if theirs and only.evidence.conflicts <= only.evidence.agreements + 1 else match
+
+    def ask(self, line: Line, match: Match) -> None:
+        if match.skipped:
+            self._report.skipped += 1
             return
-        edit = _news(line, key, entity, edit)
-        values = differing(entity, edit, self._links)
-        writers = {terms.actor.name, terms.owner and terms.owner.name}
-        own = {path: value for path, value in values.items() if owner_of(entity, path) in writers}
+        candidates = [self._candidate(each) for each in match.doubts[:MOST_CANDIDATES]]
+        question = {"row": line.number, "key": line.key, **_described(line.name, line.edit.attributes)}
+        listed(self._report.questions, question | {"candidates": candidates})
+        namesakes = sum(each.evidence.name is Name.SAME for each in match.doubts)
+        lead = f"{namesakes} records have this name. " if namesakes > 1 else ""
+        records = " or ".join(each["record"] for each in candidates)
+        self._report.unsure += 1
+        self._report.fail(
+            line.number, Problem(f"{lead}This may be {records}, or someone else. Say which.", code=UNSURE)
+        )
+
+    def create(self, line: Line, key: str, edit: Edit) -> None:
+        terms = self._terms
+        if (name := line.name or (None if terms.has_names else key)) != edit.name:
+            edit = replace(edit, name=name)
+        write = new_record(terms.actor, terms.type, edit, key, terms.cause, terms.owner)
+        self._hold_unique_values(write.entity, None, -line.number)
+        self._writes[key] = write
+        self._report.rekeyed += line.key not in (None, key)
+        self._note_creation(line, write.entity)
+
+    def update(self, line: Line, past: Past, edit: Edit, *, merged: bool = False, listing: bool = True) -> None:
+        terms, entity = self._terms, past.entity
+        if past.withdrawn and listing:
+            self._create_again(line, entity, edit)
+            return
+        news = news_in(edit, past, terms.options, self._links, merged=merged)
+        values = differing(entity, news.edit, self._links) if news.edit.paths else {}
+        differences = self._differences(entity, values)
+        own = {path: value for path, value in values.items() if owner_of(entity, path) in self._writers}
+        if own != values:
+            self._require_free(entity, values, entity.id)
         if own:
-            self._update(entity, own)
-        others = edit.only(values.keys() - own.keys())
-        self._drafts[line.number] = draft_proposals(terms.actor, entity, others, terms.cause, self._identities)
-        self._outcomes[line.number] = "updated" if own else UNCHANGED
+            self._write(entity, own)
+        if others := values.keys() - own.keys():
+            proposed = news.edit.only(others)
+            self._drafts[line.number] = draft_proposals(terms.actor, entity, proposed, terms.cause, self._identities)
+        self._outcomes[line.number] = UPDATED if own else UNCHANGED
+        about = {"row": line.number, "record": entity.reference, "name": entity.name}
+        if values and listing:
+            self._changes[line.number] = about | {"differences": differences}
+        if news.kept:
+            self._report.kept += len(news.kept)
+            listed(self._report.kept_values, about | {"differences": self._differences(entity, news.kept)})
+        if news.given_in:
+            self._given[entity.id] = news.given_in
 
     def finish(self) -> dict[int, str]:
         """Save what was planned, and say what became of each row."""
         proposals = not_yet_proposed([draft for drafts in self._drafts.values() for draft in drafts])
         new = {proposal.fingerprint for proposal in proposals}
         proposing = [row for row, drafts in self._drafts.items() if any(each.fingerprint in new for each in drafts)]
-        if not self._terms.dry_run:
+        if not self._terms.options.dry_run:
             save(self._terms.actor, list(self._writes.values()))
             save_proposals(self._terms.actor, proposals)
-        return self._outcomes | dict.fromkeys(proposing, "proposed")
+            if self._given:
+                with by_index():
+                    select(_NOTE_GIVEN, [json.dumps(self._given), numbers(self._given)])
+        outcomes = self._outcomes | dict.fromkeys(proposing, PROPOSED)
+        for row, change in self._changes.items():
+            if outcomes[row] != UNCHANGED:
+                listed(self._report.changes, change | {"outcome": outcomes[row]})
+        return outcomes
 
-    def _update(self, entity: Entity, values: dict[str, Any]) -> None:
+    def _create_again(self, line: Line, entity: Entity, edit: Edit) -> None:
+        """A record whose creation was undone still has its key. It comes back with the row's values and no others."""
+        attributes = dict.fromkeys(entity.attributes) | edit.attributes
+        self._write(
+            entity, differing(entity, Edit(line.name, edit.aliases or [], attributes, archived=False), self._links)
+        )
+        self._note_creation(line, entity)
+
+    def _note_creation(self, line: Line, entity: Entity) -> None:
+        self._outcomes[line.number] = CREATED
+        if len(self._report.creations) < MOST_CREATIONS:
+            about = {"row": line.number, "record": entity.reference}
+            self._report.creations.append(about | _described(entity.name, line.edit.attributes))
+
+    def _candidate(self, candidate: Candidate) -> dict[str, Any]:
+        entity, evidence = candidate.past.entity, candidate.evidence
+        reasons = {
+            "key": candidate.keyed,
+            "unique value": evidence.unique,
+            "name": evidence.name is Name.SAME,
+            "similar name": Name.LIKE <= evidence.name < Name.SAME,
+            "other values": evidence.agreements > evidence.unique,
+        }
+        about = {"record": entity.reference, "shares": [reason for reason, holds in reasons.items() if holds]}
+        return about | _described(entity.name, shown_attributes(entity, entity.attributes, self._links))
+
+    def _differences(self, entity: Entity, values: Mapping[str, Any]) -> list[dict[str, Any]]:
+        shown = self._links.shown
+        return as_json([Difference(path, shown(entity.value_at(path)), shown(new)) for path, new in values.items()])
+
+    def _write(self, entity: Entity, values: dict[str, Any]) -> None:
         after = copy(entity)
         set_values(after, values)
         self._hold_unique_values(after, entity, entity.id)
@@ -278,30 +311,32 @@ class _Batch:
         set_values(entity, values)
 
     def _hold_unique_values(self, after: Entity, before: Entity | None, holder: int) -> None:
-        wanted = unique_values(after.type, after.attributes)
-        for digest, unique in wanted.items():
-            if self._holders.get(digest, holder) != holder:
-                raise value_taken(self._terms.actor, unique, self._holders[digest])
+        wanted = self._require_free(after, {}, holder)
         for digest in unique_values(before.type, before.attributes) if before else ():
             self._holders.pop(digest, None)
         self._holders |= dict.fromkeys(wanted, holder)
 
-    def _possible_uniques(self, line: Line) -> list[int]:
-        fields = self._terms.type.fields
-        edit = Edit(attributes={name: value for name, value in line.edit.attributes.items() if fields[name].unique})
-        if not self._targets.keys() >= set(references_in(self._terms.type, edit)):
-            edit = edit.only([field.path for field in fields.values() if field.type != FieldType.REFERENCE])
-        attributes = link_edit(self._terms.type, edit, self._targets).attributes
-        return list(unique_values(self._terms.type, attributes))
+    def _require_free(self, entity: Entity, values: Mapping[str, Any], holder: int) -> list[int]:
+        """Returns the digests of the unique values that the record would hold with these."""
+        given = {path.removeprefix(ATTRIBUTE): value for path, value in values.items()}
+        wanted = unique_values(entity.type, entity.attributes | given)
+        for digest, unique in wanted.items():
+            if self._holders.get(digest, holder) != holder:
+                raise value_taken(self._terms.actor, unique, self._holders[digest])
+        return list(wanted)
 
-
-def _news(line: Line, key: str, entity: Entity, edit: Edit) -> Edit:
-    """The part of a row that may change its record."""
-    if key != entity.key or (not line.key and edit.name in entity.aliases):
-        # The row is about a record that was merged away, and a survivor keeps its own values.
-        return Edit(
-            attributes={name: value for name, value in edit.attributes.items() if name not in entity.attributes}
+    def _unique_links(self, line: Line) -> list[int]:
+        """The matcher has looked up the other unique values."""
+        if not self._references:
+            return []
+        entity_type = self._terms.type
+        edit = line.edit.only(
+            [f.path for f in entity_type.fields.values() if f.unique and f.type == FieldType.REFERENCE]
         )
-    # A file that cannot keep the spaces around a text does not mean to remove them.
-    as_read = {name: read_text(held) for name, held in entity.attributes.items() if isinstance(held, str)}
-    return replace(edit, attributes={n: value for n, value in edit.attributes.items() if value != as_read.get(n)})
+        if not self._targets.keys() >= set(references_in(entity_type, edit)):
+            return []
+        return list(unique_values(entity_type, link_edit(entity_type, edit, self._targets).attributes))
+
+
+def _described(name: str | None, attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {"name": name, "attributes": {field: brief(value) for field, value in attributes.items()}}

@@ -4,28 +4,23 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
 from django.core.files import File
 
 from entities_app.models import EntityType, ImportClaim, Upload
 from entities_app.selectors.records import access_type
-from entities_app.services.importing.batches import RowCounts, Terms, import_lines, import_postponed
-from entities_app.services.importing.mapping import (
-    INFORMATION,
-    Column,
-    ImportOptions,
-    RowReader,
-    choose_table,
-    map_columns,
-)
+from entities_app.services.importing.batches import Terms, bid_for_records, import_lines, import_postponed
+from entities_app.services.importing.mapping import INFORMATION, Column, ImportOptions, choose_table, map_columns
+from entities_app.services.importing.report import Report, listed
+from entities_app.services.importing.rows import Line, RowReader, overflowing
 from entities_app.services.importing.uploads import access_upload, discard, opened_tables, stage_upload
 from entities_app.services.ownership import access_new_owner
 from entities_app.services.saving import BATCH, lock_type
 from entities_app.services.types import clean_settings, define_type, settings_of
 from entities_app.values.fields import RESERVED_NAMES, Field
-from rollbook_core.audit.trail import Cause, Change, record
+from rollbook_core.audit.trail import Change, record
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.reading.parsing import ParsedTables
 from rollbook_core.reading.source import clean_encoding
@@ -49,9 +44,13 @@ def run_import(run: Run) -> dict[str, Any]:
         with opened_tables(upload, run.job.payload["options"].get("encoding")) as parsed:
             _Import(run, upload, parsed).work()
         with run.transaction():
-            release_upload(run, imported=not run.job.payload["options"]["dry_run"])
-    tally = run.job.checkpoint["tally"]
-    return {**tally, "errors": sorted(tally["errors"], key=lambda error: error["row"]), **run.job.checkpoint["reading"]}
+            # Rows that wait for a person's answer need the file again.
+            is_over = not (run.job.payload["options"]["dry_run"] or run.job.checkpoint["tally"]["unsure"])
+            release_upload(run, imported=is_over)
+    report, reading = Report(**run.job.checkpoint["tally"]), run.job.checkpoint["reading"]
+    report.errors.sort(key=lambda error: error["row"])
+    notices = [*reading["notices"], *_outcome_notices(report)]
+    return vars(report) | reading | {"notices": notices}
 
 
 def release_upload(run: Run, *, imported: bool) -> None:
@@ -71,48 +70,69 @@ class _Import:
         self._run, actor = run, run.starter
         actor.require_admin()
         options = ImportOptions(**run.job.payload["options"])
-        self._table = choose_table(parsed.tables, options.sheet)
+        self._table = table = choose_table(parsed.tables, options.sheet)
         with run.transaction():
             entity_type = access_type(actor, options.type)
             owner = None if options.owner is None else access_new_owner(options.owner, options.type)
-            columns = map_columns(entity_type, self._table.columns, options)
-            self._new_fields = _add_fields(entity_type, columns)
-        self._read = RowReader(entity_type, self._table, columns, options)
-        cause = Cause(source=options.source)
-        self._terms = Terms(actor, upload, entity_type, owner, cause, options.dry_run, self._read.has_names)
-        reading = _reading(parsed, self._table, columns) | {"new_fields": self._new_fields, "dry_run": options.dry_run}
-        self._state = {"rows": 0, "tally": {}, "reading": reading} | run.job.checkpoint
-        self._tally = RowCounts(**self._state["tally"])
+            newest = entity_type.records.order_by("-id").values_list("id", flat=True).first() or 0
+        columns = map_columns(entity_type, table.columns, options)
+        names = [name for each in columns if each.new_field for name in each.targets if name not in RESERVED_NAMES]
+        fields = [*map(Field, names), *overflowing(entity_type, table, columns)]
+        self._new_fields = list(dict.fromkeys(field.name for field in fields))
+        with run.transaction():
+            _add_fields(entity_type, list({field.name: field for field in fields}.values()))
+        self._read = RowReader(entity_type, table, columns, options)
+        reading = _reading(parsed, table, columns) | {"new_fields": self._new_fields, "dry_run": options.dry_run}
+        self._state = {"newest": newest, "bids": 0, "rows": 0, "tally": {}, "reading": reading} | run.job.checkpoint
+        self._terms = Terms(
+            actor, upload, entity_type, owner, options, self._read.fields, self._read.has_names, self._state["newest"]
+        )
+        self._report = Report(**self._state["tally"])
         self._turn_ends = time.monotonic() + TURN_SECONDS
 
     def work(self) -> None:
         with self._step():
-            if self._new_fields and not self._terms.dry_run:
+            if self._new_fields and not self._terms.options.dry_run:
                 entity_type = self._terms.type
                 saved = define_type(actor=self._terms.actor, name=entity_type.name, settings=settings_of(entity_type))
                 entity_type.version = saved.version
-        rows = islice(self._table.rows(), self._state["rows"], None)
-        while batch := list(islice(rows, BATCH)):
+        for batch in self._batches("bids") if self._terms.newest else ():
+            lines = self._lines(batch, Report())
+            with self._step():
+                bid_for_records(self._terms, lines)
+                self._state["bids"] += len(batch)
+        for batch in self._batches("rows"):
             self._import_rows(batch)
-            self._yield_turn()
         postponed = ImportClaim.objects.filter(upload=self._terms.upload, postponed__isnull=False)
         while True:
             with self._step():
                 if not (claims := list(postponed[:BATCH])):
                     return
-                import_postponed(self._terms, claims, self._tally)
+                import_postponed(self._terms, claims, self._report)
             self._yield_turn()
 
-    def _import_rows(self, rows: list[Row]) -> None:
+    def _batches(self, stage: str) -> Iterator[list[Row]]:
+        rows = islice(self._table.rows(), self._state[stage], None)
+        while batch := list(islice(rows, BATCH)):
+            yield batch
+            self._yield_turn()
+
+    def _lines(self, rows: list[Row], report: Report) -> list[Line]:
         lines = []
-        for row in rows:
+        for row in filterfalse(self._table.is_trailer, rows):
             try:
-                if row.number != self._table.totals_row:
-                    lines.append(self._read(row))
+                lines.append(line := self._read(row))
             except Invalid as problem:
-                self._tally.fail(row.number, problem.detail)
+                report.fail(row.number, problem)
+                continue
+            for detail in line.warnings:
+                listed(report.warnings, {"row": row.number, "detail": detail})
+        return lines
+
+    def _import_rows(self, rows: list[Row]) -> None:
+        lines = self._lines(rows, self._report)
         with self._step():
-            import_lines(self._terms, lines, self._tally)
+            import_lines(self._terms, lines, self._report)
             self._state["rows"] += len(rows)
 
     @contextmanager
@@ -124,21 +144,20 @@ class _Import:
                 # The rows were read for a definition that has been replaced.
                 raise Postpone
             yield
-            progress = self._state["rows"] / max(self._table.row_count, 1)
-            self._run.report(progress, self._state | {"tally": asdict(self._tally)})
+            passes = 2 if self._terms.newest else 1
+            progress = (self._state["bids"] + self._state["rows"]) / max(passes * self._table.row_count, 1)
+            self._run.report(progress, self._state | {"tally": vars(self._report)})
 
     def _yield_turn(self) -> None:
         if time.monotonic() > self._turn_ends:
             raise Postpone
 
 
-def _add_fields(entity_type: EntityType, columns: Sequence[Column]) -> list[str]:
-    """Give the type its new fields, in memory only, and name them."""
-    names = [name for column in columns if column.new_field for name in column.targets if name not in RESERVED_NAMES]
+def _add_fields(entity_type: EntityType, fields: Sequence[Field]) -> None:
+    """In memory only."""
     old = settings_of(entity_type)
-    new = clean_settings(entity_type.name, replace(old, fields=[*old.fields, *map(Field, names)]), old)
+    new = clean_settings(entity_type.name, replace(old, fields=[*old.fields, *fields]), old)
     entity_type.fields = {field.name: field for field in new.fields}
-    return names
 
 
 def _reading(parsed: ParsedTables, table: Table, columns: Sequence[Column]) -> dict[str, Any]:
@@ -152,7 +171,23 @@ def _reading(parsed: ParsedTables, table: Table, columns: Sequence[Column]) -> d
         notices.append({"code": "sheets_left_out", "detail": detail})
     if table.totals_row:
         notices.append({"code": "totals_left_out", "detail": f"Row {table.totals_row} holds totals, and was left out."})
+    if table.footer_row:
+        detail = f"From row {table.footer_row} on, the file holds a footer, which was left out."
+        notices.append({"code": "footer_left_out", "detail": detail})
     return {"columns": [{"name": column.name, "targets": column.targets} for column in columns], "notices": notices}
+
+
+def _outcome_notices(report: Report) -> list[dict[str, str]]:
+    details = {
+        "unsure_rows": report.unsure
+        and "Some rows may be about records that exist, and were not written. `questions` lists them. Send the file "
+        "again with `decisions`.",
+        "edits_kept": report.kept
+        and "Some values were edited since the file gave them, and were kept. `kept_values` lists them. Pass "
+        "`overwrite` to replace them.",
+        "keys_taken": report.rekeyed and "Some rows have the key of another record, so they got keys of their own.",
+    }
+    return [{"code": code, "detail": detail} for code, detail in details.items() if detail]
 
 
 IMPORT = "entities.import"
@@ -179,9 +214,9 @@ def preview_import(*, actor: Actor, upload_id: str, options: ImportOptions) -> P
         return Preview(
             sheets=[each.sheet for each in parsed.tables if each.sheet],
             sheet=table.sheet,
-            row_count=table.row_count - (table.totals_row is not None),
+            row_count=table.row_count - (table.totals_row is not None) - table.footer_count,
             columns=map_columns(entity_type, table.columns, options),
-            samples=[[cell_text(cell) for cell in row.cells] for row in table.rows()],
+            samples=[[cell_text(cell) for cell in row.cells] for row in filterfalse(table.is_trailer, table.rows())],
             doubts=parsed.doubts,
         )
 

@@ -1,6 +1,7 @@
 """Tables as people save them: what they are made of, and their cells as values."""
 
 from rollbook_core.reading.tables.cells import (
+    SEVERAL,
     Cell,
     Row,
     Table,
@@ -24,6 +25,7 @@ from rollbook_core.reading.tables.columns import (
 __all__ = [
     "DATE_ORDERS",
     "DECIMAL_MARKS",
+    "SEVERAL",
     "AmbiguousColumn",
     "BadCell",
     "Cell",

@@ -15,6 +15,10 @@ from rollbook_core.reading.source import clean
 Cell = str | int | float | bool | date | datetime | time | list[Any] | None
 
 
+SEVERAL = ":::"
+"""What address books put between several values in one cell."""
+
+
 class Row(NamedTuple):
     """`number` is the row that a spreadsheet shows, the line of JSON Lines, or the place in a JSON array, from 1."""
 
@@ -41,6 +45,12 @@ class Table:
     totals_row: int | None = None
     grid: Callable[[], Iterable[Row]] | None = None
     """The rows as they stand on the sheet, from its first column. Only the process that reads the file has them."""
+    footer_row: int | None = None
+    """Where the notes below the table begin, such as who generated it. They too are among the rows."""
+    footer_count: int = 0
+
+    def is_trailer(self, row: Row) -> bool:
+        return row.number == self.totals_row or (self.footer_row is not None and row.number >= self.footer_row)
 
 
 def cell_text(cell: Cell) -> str:
@@ -114,7 +124,7 @@ def read_list(cell: Cell) -> list[str] | None:
     if text.startswith("["):
         with suppress(ValueError, RecursionError):
             return [clean(item, keep_line_endings=True) for item in read_list(json.loads(text)) or []]
-    separator = next((sign for sign in "\n;；|,，、" if sign in text), "\n")
+    separator = next((sign for sign in (SEVERAL, *"\n;；|,，、") if sign in text), "\n")
     return [item.strip() for item in text.split(separator) if item.strip()]
 
 

@@ -1,5 +1,6 @@
 """Reads columns as numbers, dates or booleans. A column's own cells show its convention, and nothing is guessed."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,9 +10,9 @@ from typing import Literal
 from rollbook_core.base.errors import Invalid
 from rollbook_core.reading.tables.cells import Cell, Table, cell_text, is_missing, read_text
 from rollbook_core.reading.tables.dates import ORDERS, date_readings
-from rollbook_core.reading.tables.numbers import number_readings
+from rollbook_core.reading.tables.numbers import currency_in, number_readings
 
-Kind = Literal["number", "date", "datetime", "boolean"]
+Kind = Literal["number", "money", "date", "datetime", "boolean"]
 Value = int | float | bool | date | datetime
 
 DATE_ORDERS = ORDERS
@@ -22,6 +23,10 @@ _FALSE = (
     "false f no n 0 off ✗ ✘ ☐ không khong sai 否 不是 错 錯 假 无 無 いいえ falsch nein nee nej faux non falso não нет"
 )
 _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+
+
+# How Outlook spells a date that was never set.
+_NO_DATE = re.compile(r"00?([-/.])00?\1(?:00|0000)")
 
 
 class BadCell(Invalid):
@@ -57,6 +62,7 @@ def _day_readings(text: str) -> dict[str, date]:
 
 _SPELLINGS: dict[Kind, _Spelling] = {
     "number": _Spelling(number_readings, "a number such as 1234.5", "decimal_mark", DECIMAL_MARKS),
+    "money": _Spelling(number_readings, "an amount such as 1234.5 USD", "decimal_mark", DECIMAL_MARKS),
     "date": _Spelling(_day_readings, "a date such as 2024-03-31", "date_order", DATE_ORDERS),
     "datetime": _Spelling(date_readings, "a date and time such as 2024-03-31 14:30", "date_order", DATE_ORDERS),
     "boolean": _Spelling(_boolean_readings, "yes or no"),
@@ -74,10 +80,12 @@ class ColumnReader:
     def __call__(self, cell: Cell) -> Value | None:
         if is_missing(cell, text_column=False):
             return None
-        if self.kind == "number" and isinstance(cell, int | float) and not isinstance(cell, bool):
+        if self.kind in ("number", "money") and isinstance(cell, int | float) and not isinstance(cell, bool):
             return cell
         spelling = _SPELLINGS[self.kind]
         text = _text(cell)
+        if spelling.option == "date_order" and _NO_DATE.fullmatch(text):
+            return None
         readings = spelling.readings(text)
         if self.convention is None:
             values = {value for convention, value in readings.items() if convention != "ymd"}
@@ -108,12 +116,14 @@ def column_readers(
     surveys = {
         table.columns.index(column): _Survey(column, kind)
         for column, kind in kinds.items()
-        if kind != "boolean" and not conventions[column]
+        if kind == "number" or (kind != "boolean" and not conventions[column])
     }
     for row in table.rows() if surveys else ():
         for place, survey in surveys.items():
             survey.observe(row.number, row.cells[place])
-    conventions |= {survey.column: survey.convention() for survey in surveys.values()}
+    for survey in surveys.values():
+        survey.require_one_currency()
+        conventions[survey.column] = conventions[survey.column] or survey.convention()
     return {column: ColumnReader(column, kind, conventions[column]) for column, kind in kinds.items()}
 
 
@@ -123,6 +133,7 @@ class _Survey:
     def __init__(self, column: str, kind: Kind) -> None:
         self.column = column
         self._spelling = _SPELLINGS[kind]
+        self._currencies: dict[str, tuple[int, str]] | None = {} if kind == "number" else None
         self._proven: set[str] = set()
         self._doubt: tuple[int, str] | None = None
         # Most dates such as 15/03/24 could also begin with the year, which is rare enough to need a sign of its own.
@@ -136,6 +147,8 @@ class _Survey:
             return
         text = _text(cell)
         readings = dict(self._spelling.readings(text))
+        if self._currencies is not None and readings and not text.isdecimal() and (currency := currency_in(text)):
+            self._currencies.setdefault(currency, (row, text))
         year_first = readings.pop("ymd", None)
         if year_first is None:
             self._year_first_fits = self._year_first_fits and not readings
@@ -147,6 +160,15 @@ class _Survey:
             self._proven.update(readings)
         elif len(set(readings.values())) > 1:
             self._doubt = self._doubt or (row, text)
+
+    def require_one_currency(self) -> None:
+        if self._currencies and len(self._currencies) > 1:
+            found = ", ".join(f"{code} ({_shown(text)} in row {row})" for code, (row, text) in self._currencies.items())
+            raise Invalid(
+                f'The column "{self.column}" holds several currencies, which a number would lose: {found}. Import it '
+                "into a field of the type money, or convert the amounts.",
+                code="mixed_currencies",
+            )
 
     def convention(self) -> str | None:
         """None means that no cell depends on one, so each is read in the only way it can be."""

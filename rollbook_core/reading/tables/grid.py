@@ -1,8 +1,8 @@
 """Finds the table in a grid of cells: its header, the title above it, and the columns in use."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from rollbook_core.reading.refusals import Unreadable
@@ -12,11 +12,27 @@ from rollbook_core.reading.tables.numbers import number_readings
 MAX_COLUMNS = 16_384  # As many as Excel has.
 _ROWS_SEARCHED_FOR_HEADER = 60
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|tổng( cộng| số)?|cộng|[合总總][计計]) ?[:：]?", re.IGNORECASE)
+_LONGEST_FOOTER = 12
+_FOOTER = re.compile(
+    r"\bconfidential\b|\bcopyright\b|©|all rights reserved|\b(generated|exported|printed|prepared) (by|on|at|from)\b"
+    r"|^(grand )?totals? ?[(:]|^page \d"
+    r"|người (lập|xuất)|ngày (lập|xuất|in)\b|bảo mật|[机機]密|制表|[导導]出(人|时间|時間)|版[权權]",
+    re.IGNORECASE,
+)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-def table_from_grid(grid: Callable[[], Iterable[Row]], *, sheet: str = "", hidden: bool = False) -> Table | None:
-    """Survey a grid whose blank cells are None. Returns None if all of them are."""
+def table_from_grid(
+    grid: Callable[[], Iterable[Row]],
+    *,
+    sheet: str = "",
+    hidden: bool = False,
+    merged: Sequence[tuple[int, int, int]] = (),
+) -> Table | None:
+    """Survey a grid whose blank cells are None. Returns None if all of them are.
+
+    `merged` has the first row, the last row and the place of each cell that is merged downwards.
+    """
 
     def filled_rows() -> Iterator[Row]:
         return (row for row in grid() if row.cells.count(None) < len(row.cells))
@@ -35,13 +51,15 @@ def table_from_grid(grid: Callable[[], Iterable[Row]], *, sheet: str = "", hidde
 
     used = set(_filled(header))
     row_count = 0
-    last = None
+    tail: deque[Row] = deque(maxlen=_LONGEST_FOOTER + 1)
     for row in body():
         row_count += 1
-        last = row
+        tail.append(row)
         used.update(_filled(row.cells))
     check_width(len(used))
     places = sorted(used)
+    footer = _footer(list(tail)) if len(places) > 1 else []
+    last = tail[-len(footer) - 1] if tail else None
 
     def pick(cells: list[Cell]) -> list[Cell]:
         return [cells[place] if place < len(cells) else None for place in places]
@@ -51,12 +69,46 @@ def table_from_grid(grid: Callable[[], Iterable[Row]], *, sheet: str = "", hidde
         columns=unique_names(cell_text(cell) for cell in pick(header)),
         preamble=[" ".join(cell_text(c).strip() for c in row.cells if c is not None) for row in top[:start]],
         row_count=row_count,
-        rows=lambda: (Row(row.number, pick(row.cells)) for row in body()),
+        rows=lambda: (Row(row.number, pick(row.cells)) for row in _filled_down(body(), merged)),
         has_header=has_header,
         hidden=hidden,
         grid=grid,
-        totals_row=last.number if last and row_count > 1 and _reads_as_totals(last) else None,
+        totals_row=last.number if last and row_count - len(footer) > 1 and _reads_as_totals(last) else None,
+        footer_row=footer[0].number if footer else None,
+        footer_count=len(footer),
     )
+
+
+def _filled_down(rows: Iterator[Row], merged: Sequence[tuple[int, int, int]]) -> Iterator[Row]:
+    """A cell that is merged downwards holds for each of its rows."""
+    starting: dict[int, list[tuple[int, int]]] = {}
+    for first, last, place in merged:
+        starting.setdefault(first, []).append((last, place))
+    spanning: dict[int, tuple[int, Cell]] = {}
+    for row in rows:
+        for place, (last, cell) in spanning.items():
+            if row.number <= last and row.cells[place] is None:
+                row.cells[place] = cell
+        for last, place in starting.get(row.number, ()):
+            if place < len(row.cells):
+                spanning[place] = last, row.cells[place]
+        yield row
+
+
+def _footer(tail: list[Row]) -> list[Row]:
+    """The narrow rows at the end, from a gap or a telling word on. A name alone in its row is no footer."""
+    start = len(tail)
+    while start > 1 and len(_filled(tail[start - 1].cells)) <= (2 if _tells_of_footer(tail[start - 1]) else 1):
+        start -= 1
+    telling = next((at for at in range(start, len(tail)) if _tells_of_footer(tail[at])), None)
+    if telling is None:
+        return []
+    gaps = [at for at in range(start, telling + 1) if tail[at].number > tail[at - 1].number + 1]
+    return tail[gaps[-1] if gaps else telling :] if gaps or len(_filled(tail[telling].cells)) == 1 else []
+
+
+def _tells_of_footer(row: Row) -> bool:
+    return bool(_FOOTER.search(cell_text(next(cell for cell in row.cells if cell is not None))))
 
 
 def is_label(cell: Cell) -> bool:

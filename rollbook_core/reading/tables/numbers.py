@@ -33,6 +33,58 @@ _DIGITS = {
 _MAX_CHARACTERS = 400
 
 
+_CODES = {
+    sign: code
+    for code, signs in {
+        "USD": "$ us$",
+        "EUR": "€",
+        "GBP": "£",
+        "VND": "₫ đ đồng vnđ",
+        "CNY": "元 rmb cn¥",
+        "JPY": "円 jp¥",
+        "KRW": "₩ 원",
+        "INR": "₹",
+        "THB": "฿",
+        "RUB": "₽",
+        "UAH": "₴",
+        "TRY": "₺",
+        "ILS": "₪",
+        "PHP": "₱",
+        "AUD": "a$ au$",
+        "CAD": "c$ ca$",
+        "HKD": "hk$",
+        "NZD": "nz$",
+        "SGD": "s$ sg$",
+        "TWD": "nt$",
+        "BRL": "r$",
+        "MXN": "mx$",
+        "CHF": "fr",
+        "IDR": "rp",
+        "PLN": "zł",
+        "CZK": "kč",
+        "HUF": "ft",
+    }.items()
+    for sign in signs.split()
+}
+SHARED_SIGNS = {"¥": ("CNY", "JPY"), "kr": ("SEK", "NOK", "DKK", "ISK"), "Rs": ("INR", "PKR", "LKR", "NPR")}
+"""Signs that several currencies use, and that no one of them can be taken for."""
+_DOLLARS = ("AUD", "CAD", "HKD", "NZD", "SGD", "TWD", "MXN")
+
+
+def currency_in(text: str, *, meant: str | None = None) -> str | None:
+    """The ISO code of an amount's currency, or one of `SHARED_SIGNS`. `meant` counts unless the text says otherwise."""
+    parts = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).translate(_LOOKALIKES))
+    signs = [each.lower().removesuffix(".") for each in parts.captures("currency")] if parts else []
+    if not signs:
+        return meant
+    # Of the two in `$5 CAD`, the code says more.
+    sign = max(signs, key=len)
+    shared = next((each for each in SHARED_SIGNS if each.lower() == sign), None)
+    if meant in (_DOLLARS if sign == "$" else SHARED_SIGNS.get(shared or "", ())):
+        return meant
+    return shared or _CODES.get(sign, sign.upper())
+
+
 def number_readings(text: str) -> dict[str, int | float]:
     """Map each decimal mark under which the text is a number to that number. `12%` is 0.12, as in a spreadsheet."""
     if _PLAIN_INTEGER.fullmatch(text):

@@ -58,6 +58,7 @@ def _read(path: Path, masks: dict[str, _Masks]) -> list[Table]:
                 partial(_grid, sheet, masks.get(about.name, {})),
                 sheet=clean(about.name),
                 hidden=about.visible != SheetVisibleEnum.Visible,
+                merged=[(top + 1, end + 1, at) for (top, at), (end, _) in sheet.merged_cell_ranges or () if end > top],
             )
             for about, sheet in sheets
         ]

@@ -140,3 +140,7 @@ def test_a_context_is_sent_once_with_its_receipt(connect, agent):
     result = asyncio.run(run())
     assert result.model_dump_json().count("jasmine") == result.content[0].text.count("jasmine") == 1
     assert result.meta["rollbook"]["receipt"].startswith("rcp_")
+
+
+def test_an_agent_creates_a_record_and_changes_it_with_one_tool(call, agent):
+    assert [call(agent, "put_entity", type="topic", key="tea", name=name)["version"] for name in "AB"] == [1, 2]

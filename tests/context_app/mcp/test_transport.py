@@ -29,6 +29,7 @@ def test_clients_of_both_protocol_eras_list_and_call_the_tools(connect, agent, m
         "add_turn",
         "remember",
         "mark_outdated",
+        "put_entity",
         "update_entity",
         "propose_change",
         "forget",

@@ -23,6 +23,7 @@ ROWS = [
     *form("editor", f"{RECORDS}/twin/merge?into=customer/own", version=2),
     *form("editor", f"{RECORDS}/twin/unmerge", version=3),
     *form("editor", f"{RECORDS}/twin/archive", version=4),
+    *form("editor", f"{RECORDS}/own/topic", topic="Tea", version=0),
     *form("editor", f"{RECORDS}/own/transfer", owner="admin", version=0),
 ]
 

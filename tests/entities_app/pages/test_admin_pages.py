@@ -69,3 +69,11 @@ def test_an_import_keeps_a_column_that_is_both_name_and_field_and_proposes_to_ow
     assert (result.context["job"].result["proposed"], result.context["left_out"]) == (1, ["Notes"])
     assert agent.get("/entities/firm/beta")["attributes"] == {"company": "Beta", "tier": "gold"}
     assert "Recent imports people.csv" in words(admin.get("entities/firm/import"))
+
+
+def test_the_editor_of_a_type_renames_a_field_and_a_choice(team, agent, admin):
+    define(team, "deal", stage={"type": "choice", "choices": ["open", "won"]})
+    create(agent, "Tea", "deal", stage="open")
+    row = {"was": "stage", "name": "phase", "type": "choice", "choices": "open, won", "choice0": "active"}
+    admin.post("entities/deal/settings", {"version": 1, "row": "f0", **{f"f0-{k}": v for k, v in row.items()}})
+    assert agent.get("/entities/deal/tea")["attributes"] == {"phase": "active"}

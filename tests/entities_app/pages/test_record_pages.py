@@ -143,3 +143,36 @@ def test_the_inbox_counts_decides_and_guards_stale_proposals(agent, rival, acme,
     admin.post(f"proposals/{third}/reject", {"reason": "Outdated"})
     assert agent.get(acme)["attributes"]["tier"] == "two"
     assert "Outdated" in words(admin.get("proposals", show="decided"))
+
+
+def test_the_form_shows_a_namesake_and_then_makes_another(agent, acme, editor):
+    assert "hello@acme.example" in words(editor.post("entities/customer/new", {"name": "ACME"}))
+    assert len(agent.all("/entities")) == 1
+    editor.post("entities/customer/new", {"name": "ACME", "namesake": "ACME"})
+    assert len(agent.all("/entities")) == 2
+
+
+def test_a_required_field_of_someone_else_is_proposed_or_left_to_them(team, agent, editor):
+    define(team, "deal", score={"owner": "scout", "required": True})
+    editor.post("entities/deal/new", {"name": "Tea"})
+    editor.post("entities/deal/new", {"name": "Rice", "attributes.score": "high"})
+    assert [each["attributes"] for each in agent.all("/entities")] == [{}, {}]
+    assert [(each["entity"], each["owner"]) for each in agent.all("/proposals")] == [("deal/rice", "scout")]
+
+
+def test_a_record_is_linked_to_a_topic_by_its_name(agent, acme, editor):
+    editor.post("entities/customer/new", {"name": "Mine"})
+    for name in ("Bảo hành", "bao hanh"):
+        editor.post("entities/customer/records/mine/topic", {"topic": name, "version": 1})
+    editor.post("entities/customer/records/acme/topic", {"topic": "topic/bảo-hành", "version": 1, "intent": "propose"})
+    assert agent.get("/entities/customer/mine")["attributes"] == {"topics": ["topic/bảo-hành"]}
+    assert [each["change"] for each in agent.all("/proposals")] == [{"append": {"topics": ["topic/bảo-hành"]}}]
+
+
+def test_the_timeline_shows_a_merge_that_brought_nothing_and_a_rejection(agent, rival, acme, viewer):
+    create(agent, "Acme", key="twin")
+    agent.post("/entities/customer/twin/merge", {"into": "customer/acme"})
+    proposal = rival.post(f"{acme}/proposals", {"attributes": {"tier": "iron"}})
+    agent.post(f"/proposals/{proposal['id']}/reject", {"reason": "Not agreed"})
+    text = words(viewer.get("entities/customer/records/acme/timeline"))
+    assert all(each in text for each in ("merged Acme into it", "rejected a proposal", "Not agreed", "iron"))
