@@ -2220,6 +2220,81 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+    put:
+      operationId: putEntityDetail
+      description: Attributes merge as in a PATCH, and the same owners may write.
+        A new record needs a `name`.
+      summary: Create the record with this key, or change it if it exists
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: The ETag that you last read. If it is stale, the answer is 412.
+      - in: path
+        name: key
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: type
+        schema:
+          type: string
+        required: true
+      tags:
+      - entities
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/UpdateInputRequest'
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EntityOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            ETag:
+              $ref: '#/components/headers/ETag'
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EntityOutput'
+          description: Created
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+            ETag:
+              $ref: '#/components/headers/ETag'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '412':
+          $ref: '#/components/responses/Problem412'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
     patch:
       operationId: patchEntityDetail
       description: Anyone else gets 403 `not_owner`, and may propose the change instead.
@@ -8010,6 +8085,16 @@ components:
         description:
           type: string
           description: What it holds, in the words that people use.
+        renamed_from:
+          type: string
+          minLength: 1
+          description: Its present name. Its values and their provenance go along.
+        renamed_choices:
+          type: object
+          additionalProperties:
+            type: string
+            minLength: 1
+          description: From present names to new ones.
       required:
       - name
       - type
@@ -9873,6 +9958,11 @@ components:
           type: string
           minLength: 1
           description: The default is made from the name.
+        namesake:
+          type: boolean
+          default: false
+          description: 'Someone else of the same name: if its key is taken, it gets
+            another.'
       required:
       - name
       - type

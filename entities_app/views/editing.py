@@ -21,7 +21,7 @@ from entities_app.views.addresses import go_to_record
 from entities_app.views.inputs import ValueField
 from entities_app.views.record import OWN_PARTS, Fact, access_fact
 from entities_app.views.wording import label_of, refusals_on
-from rollbook_core.base.errors import StaleVersion
+from rollbook_core.base.errors import Conflict, StaleVersion
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.responses import show
 from rollbook_core.search.names import name_key
@@ -120,18 +120,21 @@ def add_record(request: PageRequest, type: str) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         is_namesake = request.POST.get("namesake") == given["name"]
-        if not (is_namesake or given["key"]):
-            context |= _namesakes(actor, entity_type, given["name"])
-        if not context.get("namesakes"):
-            with refusals_on(request, form):
-                return _create(request, entity_type, given, theirs)
+        namesakes = context["namesakes"] = (
+            [] if is_namesake or given["key"] else _namesakes(actor, entity_type, given["name"])
+        )
+        with refusals_on(request, form):
+            if namesakes:
+                existing = namesakes[0].entity.reference
+                raise Conflict(f"{existing} exists already. If it is the same, open it. If not, create this one too.")
+            return _create(request, entity_type, given, theirs)
     return show(request, "entities/new.html", context)
 
 
-def _namesakes(actor: Actor, entity_type: EntityType, name: str) -> dict[str, Any]:
+def _namesakes(actor: Actor, entity_type: EntityType, name: str) -> list[showing.Shown]:
     with actor.transaction():
         named = loaded(named_records(actor, [name_key(name)]).filter(type=entity_type)).order_by("id")
-        return {"namesakes": showing.show(actor, list(named[:NAMESAKES_SHOWN]))}
+        return showing.show(actor, list(named[:NAMESAKES_SHOWN]))
 
 
 def _create(request: PageRequest, entity_type: EntityType, given: dict[str, Any], theirs: list[Field]) -> HttpResponse:

@@ -34,7 +34,7 @@ def test_clients_of_both_protocol_eras_list_and_call_the_tools(connect, agent, m
         "propose_change",
         "forget",
     }
-    assert len(tools) == 11
+    assert len(tools) == 12
     assert "小王喜欢喝茶" in result.content[0].text
 
 

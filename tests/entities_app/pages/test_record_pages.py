@@ -146,7 +146,7 @@ def test_the_inbox_counts_decides_and_guards_stale_proposals(agent, rival, acme,
 
 
 def test_the_form_shows_a_namesake_and_then_makes_another(agent, acme, editor):
-    assert "hello@acme.example" in words(editor.post("entities/customer/new", {"name": "ACME"}))
+    assert "hello@acme.example" in words(editor.post("entities/customer/new", {"name": "ACME"}, 409))
     assert len(agent.all("/entities")) == 1
     editor.post("entities/customer/new", {"name": "ACME", "namesake": "ACME"})
     assert len(agent.all("/entities")) == 2
