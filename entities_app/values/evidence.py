@@ -19,7 +19,8 @@ from rollbook_core.reading.tables import cell_text
 
 _BIRTH = re.compile(r"birth|\bborn\b|\bdob\b|\bbday\b|ngay.?sinh|sinh.?nhat|生日|出生")
 _STATE = re.compile(
-    r"\b(?:tier|status|stage|plan|level|priority|language|style|notes?|summary|xep hang|trang thai|ghi chu)\b|等级|状态|备注"
+    r"\b(?:tier|status|stage|plan|level|priority|language|style|notes?|summary|xep hang|trang thai|ghi chu)\b"
+    r"|等级|状态|备注"
 )
 """Names of text fields that say how things stand with a record, and not who it is."""
 _NOT_DIGITS = re.compile(r"\D+")
