@@ -48,6 +48,15 @@ fuzz: install
 	PYTHONHASHSEED=0 $(BIN)/python -m pytest -p schemathesis.pytest.plugin \
 		tests/contract/on_the_wire.py tests/contract/fuzz.py $(ARGS)
 
+# Collects the dashboard's texts into the catalogues, and compiles them. It needs GNU gettext.
+.PHONY: translations
+translations: install
+	for domain in django djangojs; do \
+		$(BIN)/python -m django makemessages --settings tests.settings --domain $$domain --all --no-location --no-wrap \
+			--no-obsolete $(addprefix --ignore ,tests benchmarks drills 'client*' examples docs site snippets) || exit; \
+	done
+	cd rollbook_core/pages && for po in locale/*/*/*.po; do msgfmt --check-format -o $${po%.po}.mo $$po || exit; done
+
 # The tests' settings have the default limits, whatever the environment says.
 schema: .venv/.installed
 	$(BIN)/python -m django spectacular --settings tests.settings --validate --fail-on-warn --file docs/openapi.yaml

@@ -13,6 +13,7 @@ from memory_app.mem0 import api as mem0
 from notify_app import urls as notify
 from rollbook_core.api.outputs import JobDetail
 from rollbook_core.api.problems import unknown_route
+from rollbook_core.pages.locales import scripts_words
 from rollbook_core.pages.responses import bad_request
 from rollbook_core.providers.admin import urls as providers
 from rollbook_ops.monitoring import health
@@ -51,6 +52,7 @@ urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("metrics", metrics),
+    path("words/<language>.js", scripts_words, name="words"),
     path("api/v1/", include(api_routes)),
     path("mem0/", include(mem0.routes)),
     path("t/<tenant>/", include(page_routes)),

@@ -17,6 +17,7 @@ from django.core.signing import JSONSerializer
 from django.dispatch import receiver
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import get_language_from_request
 
 from rollbook_core.base import encryption
 from rollbook_core.base.errors import Forbidden
@@ -59,6 +60,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def login(self, request: HttpRequest, user: User) -> None:
         accounts.record_everywhere(user=user, action=accounts.SIGNED_IN, request_id=request_id(request))
+        User.objects.filter(id=user.id).update(last_language=get_language_from_request(request))
         super().login(request, user)
 
     def logout(self, request: HttpRequest) -> None:

@@ -47,6 +47,7 @@ site_routes: list[URLPattern | URLResolver] = [
     path("join/<tenant>/<token>", joining.invitation, name="invitation"),
     path("accounts/", account.account, name="account"),
     path("accounts/tenants/", account.home, {"listing": True}, name="tenants"),
+    path("accounts/locale/", account.choose_locale, name="account-locale"),
     path("accounts/unite/", account.unite, name="account-unite"),
     path("accounts/required/", protection.sign_in_required, name="sign-in-required"),
     path("accounts/reauthenticate/", allauth.reauthenticate, name="account_reauthenticate"),

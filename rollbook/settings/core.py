@@ -1,9 +1,11 @@
 """The apps, the secrets, and the limits on requests and on reading documents."""
 
 from dataclasses import fields
+from pathlib import Path
 
 import django_stubs_ext
 
+import rollbook_core
 from rollbook_core.base.keys import Purpose
 from rollbook_core.base.limits import MB, Limits
 from rollbook_ops.environment import env, home
@@ -66,7 +68,11 @@ ROOT_URLCONF = "rollbook.urls"
 WSGI_APPLICATION = "rollbook.wsgi.application"
 AUTH_USER_MODEL = "tenants.User"
 TIME_ZONE = "UTC"
-USE_I18N = False
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("vi", "Tiếng Việt"), ("zh-hans", "简体中文")]
+LANGUAGE_COOKIE_NAME = "rollbook_language"
+LOCALE_PATHS = [Path(rollbook_core.__path__[0], "pages", "locale")]
+FORMAT_MODULE_PATH = "rollbook_core.pages.formats"
 
 SILENCED_SYSTEM_CHECKS = [
     "auth.W004",  # Email addresses are not unique, and the sign-in backend expects it.

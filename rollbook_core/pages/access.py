@@ -15,6 +15,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Ht
 from django.template.response import SimpleTemplateResponse, TemplateResponse
 from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext_lazy as _
 from django_htmx.http import HttpResponseClientRedirect, reswap, retarget
 from django_htmx.middleware import HtmxDetails
 
@@ -23,6 +24,7 @@ from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Forbidden, Invalid, P
 from rollbook_core.base.ids import request_id
 from rollbook_core.base.text import fault_in, storable
 from rollbook_core.pages.requirements import unmet
+from rollbook_core.pages.sentences import said
 from rollbook_core.tenants.actors import Actor, member_actor
 from rollbook_core.tenants.models import Member, Role, Tenant, User
 from rollbook_core.tenants.shares import tenants_turn
@@ -35,6 +37,7 @@ POST = ("POST",)
 FORM = GET + POST
 # Tells the page's script that an error's body is meant to be shown, unlike a proxy's or a crash's.
 SWAP_HEADER = "Rollbook-Swap"
+TITLES = {400: _("Bad request"), 403: _("Forbidden"), 404: _("Not found"), 409: _("Conflict"), 410: _("Gone")}
 WORTH_KEEPING = 12
 _NOT_SHOWN = re.compile("token|password|key|secret|^next$|_at$")
 
@@ -171,11 +174,11 @@ def _refusal_response(request: PageRequest, problem: Problem) -> HttpResponse:
     if not request.htmx:
         context = {
             "problem": problem,
-            "title": HTTPStatus(problem.status).phrase.capitalize(),
+            "title": TITLES.get(problem.status, _("This did not work")),
             "typed": _typed(request),
         }
         return TemplateResponse(request, "frame/problem.html", context, status=problem.status)
-    context = {"text": problem.detail, "level": "error"}
+    context = {"text": said(problem.detail), "level": "error"}
     toast = TemplateResponse(request, "components/toast.html", context, status=problem.status)
     toast["HX-Push-Url"] = "false"
     return reswap(retarget(toast, "#toasts"), "beforeend")

@@ -6,10 +6,12 @@ from types import TracebackType
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
 
 from rollbook_core.base.errors import Problem, StaleVersion
 from rollbook_core.base.text import load_json
 from rollbook_core.pages.access import PageRequest
+from rollbook_core.pages.sentences import said
 
 # Chinese keyboards type the last two of these commas.
 NEEDS_QUOTES = re.compile('[",，、]')
@@ -38,15 +40,15 @@ class form_errors:
             self.form.data = self.request.POST.copy()
             self.form.data["version"] = str(problem.extra["version"])
             self.form.add_error(
-                None, "Someone changed this meanwhile. Reload to see that, or save again to replace it."
+                None, _("Someone changed this meanwhile. Reload to see that, or save again to replace it.")
             )
             return True
         fields = self.form.fields
         shown = {name for name in problem.errors if name in fields and not fields[name].widget.is_hidden}
         for name in shown:
-            self.form.add_error(name, forms.ValidationError(list(problem.errors[name])))
+            self.form.add_error(name, forms.ValidationError([*map(said, problem.errors[name])]))
         if not shown or shown != set(problem.errors):
-            self.form.add_error(None, problem.detail)
+            self.form.add_error(None, said(problem.detail))
         return True
 
 
@@ -111,9 +113,9 @@ class JsonObject(LongText):
         try:
             parsed = load_json(super().to_python(value).strip() or "{}")
         except Problem as problem:
-            raise forms.ValidationError(problem.detail) from None
+            raise forms.ValidationError(said(problem.detail)) from None
         if not isinstance(parsed, dict):
-            raise forms.ValidationError('Give a JSON object, such as {"tier": "gold"}.')
+            raise forms.ValidationError(_('Give a JSON object, such as {"tier": "gold"}.'))
         return parsed
 
     def has_changed(self, initial: Any, data: Any) -> bool:

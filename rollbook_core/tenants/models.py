@@ -93,6 +93,11 @@ class User(AbstractBaseUser):
     email = models.EmailField(db_index=True)
     """Not unique: an address that nobody has proved is only a claim, and a claim must not shut its holder out."""
     is_active = models.BooleanField(default=True)
+    language = models.TextField(blank=True, db_default="", default="")
+    time_zone = models.TextField(blank=True, db_default="", default="")
+    """Both are blank until the person chooses, and then follow the browser."""
+    last_language = models.TextField(blank=True, db_default="", default="")
+    """Of the latest sign-in, for mail."""
     created_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()

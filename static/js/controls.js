@@ -32,8 +32,8 @@ on("click", "[data-close]", (button) => button.closest("dialog").close());
 on("click", "[data-dismiss]", (button) => button.closest(".toast").remove());
 on("click", "[data-copy]", (button) =>
   copy(button).then(
-    () => toast("Copied."),
-    () => toast("The browser did not allow copying. Select the text instead.", "error"),
+    () => toast(gettext("Copied.")),
+    () => toast(gettext("The browser did not allow copying. Select the text instead."), "error"),
   ),
 );
 on("click", "[data-back]", (_, event) => {
@@ -69,7 +69,8 @@ on("keydown", "body", (_, event) => {
 on("dragenter", ".dropzone", (zone) => zone.classList.add("dragging"));
 for (const name of ["dragleave", "drop"]) on(name, ".dropzone", (zone) => zone.classList.remove("dragging"));
 on("change", ".dropzone", (zone, { target: { files } }) => {
-  zone.querySelector("[data-chosen]").textContent = files.length > 1 ? `${files.length} files` : (files[0]?.name ?? "");
+  const several = interpolate(gettext("%s files"), [files.length]);
+  zone.querySelector("[data-chosen]").textContent = files.length > 1 ? several : (files[0]?.name ?? "");
 });
 
 // A long sidebar, or a row of tabs on a phone, starts where the present page is.
@@ -79,7 +80,6 @@ for (const current of document.querySelectorAll(".nav [aria-current], main > .ta
   list.scrollBy(Math.max(0, inner.right - outer.right), Math.max(0, inner.bottom - outer.bottom));
 }
 
-// The server writes exact times in UTC. Only the browser knows the reader's zone.
-on("mouseover", "time[datetime]", (time) => {
-  time.title = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
-});
+// Only the browser knows the reader's zone, which serves until they choose one.
+const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+document.cookie = `rollbook_zone=${zone}; path=/; max-age=${YEAR_SECONDS}; samesite=lax`;

@@ -3,10 +3,10 @@
 import { toast } from "./toasts.js";
 
 const FAILURES = {
-  403: "This page has expired. Copy anything that you typed, then reload it.",
-  404: "This is no longer here, or you no longer have access to it.",
-  413: "This is larger than the server accepts.",
-  503: "Rollbook is unavailable for a moment. Try again shortly.",
+  403: gettext("This page has expired. Copy anything that you typed, then reload it."),
+  404: gettext("This is no longer here, or you no longer have access to it."),
+  413: gettext("This is larger than the server accepts."),
+  503: gettext("Rollbook is unavailable for a moment. Try again shortly."),
 };
 const on = (name, handle) => document.body.addEventListener(name, handle);
 
@@ -28,10 +28,11 @@ on("htmx:beforeSwap", ({ detail }) => {
   if (status < 400) return;
   detail.isError = false;
   detail.shouldSwap = detail.xhr.getResponseHeader("Rollbook-Swap") !== null;
-  if (!detail.shouldSwap) toast(FAILURES[status] ?? `The server could not do this (error ${status}). Try again.`, "error");
+  const unknown = interpolate(gettext("The server could not do this (error %s). Try again."), [status]);
+  if (!detail.shouldSwap) toast(FAILURES[status] ?? unknown, "error");
 });
 
-on("htmx:sendError", () => toast("The server cannot be reached. Check your connection, then try again.", "error"));
+on("htmx:sendError", () => toast(gettext("The server cannot be reached. Check your connection, then try again."), "error"));
 
 // Rows that answered the last search must not stand under the new one.
 on("htmx:beforeSend", ({ detail: { elt, target, xhr, requestConfig } }) => {

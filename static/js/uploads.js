@@ -14,7 +14,7 @@ function copyOf(template, text) {
 // Resolves to why the file was refused, or to nothing.
 function send(file, bar) {
   const most = Number(form.dataset.mostBytes);
-  if (file.size > most) return `It is larger than ${+(most / MB).toPrecision(4)} MB. Split it into smaller files.`;
+  if (file.size > most) return interpolate(gettext("It is larger than %s MB. Split it into smaller files."), [+(most / MB).toPrecision(4)]);
   const body = new FormData(form);
   body.set("file", file);
   const request = new XMLHttpRequest();
@@ -24,12 +24,12 @@ function send(file, bar) {
   request.responseType = "document";
   request.upload.onprogress = ({ loaded, total }) => Object.assign(bar, { max: total, value: loaded });
   return new Promise((resolve) => {
-    request.onerror = () => resolve("It could not be sent. Check your connection, and that it is not a folder.");
+    request.onerror = () => resolve(gettext("It could not be sent. Check your connection, and that it is not a folder."));
     request.onload = () => {
       if (request.status === 204) return resolve();
-      if (request.status === 413) return resolve("It is larger than the server accepts. Split it into smaller files.");
+      if (request.status === 413) return resolve(gettext("It is larger than the server accepts. Split it into smaller files."));
       const said = request.getResponseHeader("Rollbook-Swap") && request.response?.body.textContent.trim();
-      resolve(said || "The server did not take it. Reload the page, then try again.");
+      resolve(said || gettext("The server did not take it. Reload the page, then try again."));
     };
     request.send(body);
   });

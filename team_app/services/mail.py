@@ -6,9 +6,12 @@ from typing import Any
 from django.conf import settings
 from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
+from django.utils import translation
 
 from rollbook_core.base.errors import Unavailable
+from rollbook_core.tenants.models import User
 from rollbook_core.tenants.transactions import require_no_transaction
+from team_app.selectors import claimants, holder_of
 
 logger = logging.getLogger(__name__)
 
@@ -18,9 +21,14 @@ def can_mail() -> bool:
 
 
 def send(template: str, to: str, **context: Any) -> None:
-    """The first line of templates/team/mail/<template>.txt is the subject."""
+    """The first line of templates/team/mail/<template>.txt is the subject.
+
+    It is in its reader's language, or else in that of the page that sends it.
+    """
     require_no_transaction()
-    subject, _, body = render_to_string(f"team/mail/{template}.txt", context).strip().partition("\n")
+    reader = holder_of(to) or claimants(to).first() or User()
+    with translation.override(reader.language or reader.last_language or translation.get_language()):
+        subject, _, body = render_to_string(f"team/mail/{template}.txt", context).strip().partition("\n")
     try:
         EmailMessage(" ".join(subject.split()), body.strip() + "\n", to=[to]).send()
     except (OSError, ValueError) as error:

@@ -5,16 +5,19 @@ from typing import cast
 from allauth.account import views as allauth
 from allauth.account.adapter import get_adapter
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_safe
 
 from rollbook_core.base.errors import Invalid, Problem
 from rollbook_core.base.ids import request_id
 from rollbook_core.pages.access import tenants_of
+from rollbook_core.pages.locales import time_zones
 from rollbook_core.tenants.models import User
 from team_app.selectors import PLACEHOLDER_DOMAIN, holder_of, namesakes
 from team_app.services import addresses, mail, use_login_link
@@ -37,6 +40,29 @@ EARLIER_ACCOUNT = "earlier_account"
 
 class AddressForm(forms.Form):
     email = forms.CharField(label="Email address", widget=forms.EmailInput({"autocomplete": "email"}))
+
+
+class LocaleForm(forms.Form):
+    language = forms.ChoiceField(
+        label=_("Language"), required=False, choices=lambda: [("", _("As in the browser")), *settings.LANGUAGES]
+    )
+    time_zone = forms.ChoiceField(
+        label=_("Time zone"),
+        required=False,
+        choices=lambda: [("", _("As in the browser")), *((name, name) for name in sorted(time_zones()))],
+        help_text=_("Times are shown and typed in it."),
+    )
+
+
+@login_required
+@site_page
+def choose_locale(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    form = LocaleForm(posted(request), initial={"language": user.language, "time_zone": user.time_zone})
+    if not form.is_valid():
+        return show_form(request, "account/locale.html", form)
+    User.objects.filter(id=user.id).update(**form.cleaned_data)
+    return redirect("home")
 
 
 @require_safe

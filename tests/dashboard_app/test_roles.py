@@ -30,10 +30,10 @@ SITE_PAGES = {
         *("account_login", "account_signup", "account_inactive", "api-docs", "login-link", "invitation"),
         *("account_reset_password", "account_reset_password_done", "account_reset_password_from_key"),
         *("account_reset_password_from_key_done", "sign-up-finish", "account_logout"),
-        *("openid_connect_login", "openid_connect_callback"),
+        *("openid_connect_login", "openid_connect_callback", "words"),
     },
     "signed in": {
-        *("home", "tenants", "account", "account-confirm", "account-unite", "sign-in-required"),
+        *("home", "tenants", "account", "account-confirm", "account-unite", "account-locale", "sign-in-required"),
         *("account_change_password", "account_set_password", "account_reauthenticate", "oauth-authorize"),
     },
 }

@@ -247,6 +247,7 @@ QUERIES = {
 }
 ITEM = {"namespace": ["shared"], "key": "k"}
 BODIES = {
+    "post memories/<id>/outdated": [{"by": "mem_none"}],
     "post keys": [{"scopes": ["/shared"], "entities": [BOB], "ttl_seconds": 60}],
     "post memories": [{"content": "Tea", "entities": [BOB]}, {"content": "Tea"}],
     "post memories/batch": [{"memories": [{"content": "Tea", "entities": [BOB]}]}],

@@ -1,22 +1,33 @@
 """Single values: times, people, scopes, and what changed between two texts."""
 
 import json
+import math
 import zlib
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from typing import Any
 
 import regex
+from babel import dates
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
+from django.utils.translation import get_language, to_locale
+from django.utils.translation import gettext as _
 
+from rollbook_core.pages.sentences import said
 from rollbook_core.pages.templatetags.icons import icon
 from rollbook_core.tenants.models import Identity
 
 register = template.Library()
 
-UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
+UNITS: tuple[tuple[Any, int], ...] = (
+    ("year", 365 * 86400),
+    ("month", 30 * 86400),
+    ("day", 86400),
+    ("hour", 3600),
+    ("minute", 60),
+)
 AVATAR_TINTS = 6
 # A decimal number is one word. Scripts without spaces are compared character by character.
 WORD = regex.compile(r"(?V1)\d+(?:[.,]\d+)+|[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\s+|\X")
@@ -24,24 +35,38 @@ WORD = regex.compile(r"(?V1)\d+(?:[.,]\d+)+|[\w--[\p{Han}\p{Hiragana}\p{Katakana
 MOST_WORDS_MATCHED = 600
 
 
+register.filter("said", said)
+
+
 @register.simple_tag
 def when(moment: datetime | None) -> str:
-    """A relative time, exact on hover."""
+    """A relative time. It is exact on hover, and on a phone, which has none."""
     if not moment:
         return "—"
-    moment = moment.astimezone(UTC)
-    exact = f"{moment.day} {moment:%b %Y, %H:%M:%S} UTC"
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, _relative(moment))
+    local, locale = timezone.localtime(moment), _locale()
+    this_year = local.year == timezone.localtime().year
+    brief = f"{dates.format_skeleton('MMMd' if this_year else 'yMMMd', local, locale=locale)} {local:%H:%M}"
+    parts = (moment.astimezone(UTC).isoformat(), exact_time(moment), brief, _relative(moment))
+    return format_html('<time datetime="{}" title="{}" data-exact="{}"><span>{}</span></time>', *parts)
+
+
+def exact_time(moment: datetime) -> str:
+    local = timezone.localtime(moment)
+    return f"{dates.format_date(local, locale=_locale())}, {local:%H:%M:%S} {timezone.get_current_timezone_name()}"
+
+
+def _locale() -> str:
+    """British English puts the day before the month."""
+    language = to_locale(get_language() or "en")
+    return "en_GB" if language == "en" else language
 
 
 def _relative(moment: datetime) -> str:
-    seconds = (timezone.now() - moment).total_seconds()
+    ahead = moment - timezone.now()
     for unit, length in UNITS:
-        if abs(seconds) >= length:
-            count = round(abs(seconds) / length)
-            span = f"{count} {unit}{'s' if count > 1 else ''}"
-            return f"{span} ago" if seconds > 0 else f"in {span}"
-    return "just now"
+        if abs(ahead.total_seconds()) >= length:
+            return dates.format_timedelta(ahead, unit, threshold=math.inf, add_direction=True, locale=_locale())
+    return _("just now")
 
 
 @register.simple_tag
@@ -81,13 +106,13 @@ def last_segment(scope: str) -> str:
 def as_text(value: Any) -> str:
     """Any stored value, as a person would write it."""
     if isinstance(value, bool):
-        return "yes" if value else "no"
+        return _("yes") if value else _("no")
     if isinstance(value, list | tuple):
         return ", ".join(map(as_text, value))
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False) if value else ""
     if isinstance(value, datetime):
-        return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        return f"{timezone.localtime(value):%Y-%m-%d %H:%M:%S} {timezone.get_current_timezone_name()}"
     return "" if value is None else str(value)
 
 

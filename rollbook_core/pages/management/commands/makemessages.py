@@ -1,0 +1,83 @@
+"""Django's `makemessages`, which also collects the services' sentences and the texts of django-allauth that we show."""
+
+import ast
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import allauth
+import django
+from django.core.management.commands import makemessages
+
+from rollbook_core.pages.sentences import CONTEXT, SENTENCE_END
+
+SPEAKERS = ("*_app/**/*.py", "rollbook_core/**/*.py")
+# These speak to programs, models or operators, and never on a page.
+NOT_ON_PAGES = re.compile(
+    r"/(api|mcp|mem0|migrations|management|demo|archive|language)(/|\.py)|prompts|kinds|isolation|keyring|compiling|sentences"
+)
+BORROWED = {
+    allauth: (
+        *("templates/mfa/[air]*.html", "templates/mfa/[rt]*/*.html", "templates/mfa/webauthn/[aer]*.html"),
+        *("templates/mfa/messages/*", "templates/account/*reauthenticate.html", "mfa/adapter.py", "mfa/*/forms.py"),
+        *("templates/account/messages/logged*", "templates/account/messages/password*"),
+        *("account/adapter.py", "account/fields.py", "account/forms.py"),
+    ),
+    django: ("contrib/auth/password_validation.py",),
+}
+_MARKS = {"_", "gettext", "gettext_lazy", "ngettext", "pgettext", "pgettext_lazy"}
+_FOR_DEVELOPERS = re.compile(r"ImproperlyConfigured|RuntimeError|TypeError|Message|debug|info|warning|error|exception")
+_BLANK = "\0"
+
+
+class Command(makemessages.Command):
+    def handle(self, *args: Any, **options: Any) -> None:
+        with tempfile.TemporaryDirectory(prefix="collected-", dir=".") as folder:
+            found = sorted({each for file in speakers() for each in sentences_in(file.read_text(encoding="utf-8"))})
+            calls = "".join(f"pgettext({CONTEXT!r}, {each!r})\n" for each in found)
+            Path(folder, "sentences.py").write_text(calls, encoding="utf-8")
+            for package, patterns in BORROWED.items():
+                borrowed = (file for pattern in patterns for file in Path(package.__path__[0]).glob(pattern))
+                for number, file in enumerate(borrowed):
+                    shutil.copy(file, Path(folder, f"{package.__name__}{number}{file.suffix}"))
+            super().handle(*args, **options)
+
+
+def speakers() -> list[Path]:
+    return [file for pattern in SPEAKERS for file in Path().glob(pattern) if not NOT_ON_PAGES.search(file.as_posix())]
+
+
+def sentences_in(source: str) -> Iterator[str]:
+    """Each sentence of each string that is not marked for translation, with its blanks numbered."""
+    for text in _strings(ast.parse(source)):
+        for piece in SENTENCE_END.split(text.strip()) if "\n" not in text else ():
+            # A blank before a capital letter is a sentence of its own.
+            piece = re.sub(f"^({_BLANK} ?)+(?=[A-Z][a-z ])", "", piece)
+            if (
+                re.fullmatch(r"(?!SELECT).*[a-z]{2}.*[.?]", piece)
+                and " " in piece.replace(f"{_BLANK} ", "") + " " * piece[0].isupper()
+            ):
+                numbers = count()
+                yield re.sub(_BLANK, lambda _: f"{{{next(numbers)}}}", piece)  # noqa: B023
+
+
+def _strings(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return
+    if isinstance(node, ast.Call):
+        name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
+        if name in _MARKS or name == "compile" or _FOR_DEVELOPERS.fullmatch(name):
+            return
+    if isinstance(node, ast.JoinedStr):
+        yield "".join(str(part.value) if isinstance(part, ast.Constant) else _BLANK for part in node.values)
+        children = [part for part in node.values if not isinstance(part, ast.Constant)]
+    else:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+        children = list(ast.iter_child_nodes(node))
+    for child in children:
+        yield from _strings(child)
