@@ -4,6 +4,8 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from context_app.services import MOST_TOKENS, ContextRequest, build_context, set_tokenizer
 from context_app.tokenizers import tokenizer_names
@@ -17,32 +19,52 @@ from rollbook_core.tenants.scopes import SHARED
 
 
 class ContextForm(forms.Form):
-    query = forms.CharField(widget=forms.SearchInput({"aria-label": "Query", "placeholder": "Type what a user would"}))
+    query = forms.CharField(
+        label=gettext_lazy("Query"),
+        widget=forms.SearchInput(
+            {"aria-label": gettext_lazy("Query"), "placeholder": gettext_lazy("Type what a user would")}
+        ),
+    )
     max_tokens = forms.IntegerField(
-        label="Most tokens",
+        label=gettext_lazy("Most tokens"),
         required=False,
         min_value=1,
         max_value=MOST_TOKENS,
         widget=forms.NumberInput({"placeholder": ContextRequest.max_tokens}),
     )
     tokenizer = forms.ChoiceField(
+        label=gettext_lazy("Tokenizer"),
         required=False,
-        choices=lambda: [("", "The tenant's"), *((name, name) for name in tokenizer_names())],
-        help_text="The safe count is never too low, but leaves much of the budget unused in Vietnamese or Chinese.",
+        choices=lambda: [("", _("The tenant's")), *((name, name) for name in tokenizer_names())],
+        help_text=gettext_lazy(
+            "The safe count is never too low, but leaves much of the budget unused in Vietnamese or Chinese."
+        ),
     )
     min_relevance = forms.FloatField(
-        label="Least relevance",
+        label=gettext_lazy("Least relevance"),
         required=False,
         min_value=0,
         max_value=1,
         widget=forms.NumberInput({"step": "any"}),
-        help_text="From 0 to 1, for memories, earlier turns and knowledge.",
+        help_text=gettext_lazy("From 0 to 1, for memories, earlier turns and knowledge."),
     )
-    entities = CommaList(required=False, help_text="Such as customer/acme. A session brings its own.")
-    session = forms.CharField(required=False, strip=False)
-    session_scope = forms.CharField(required=False, widget=forms.TextInput({"placeholder": SHARED}))
-    scopes = CommaList(required=False, help_text="For memories, with commas between them. Blank means all.")
-    collections = CommaList(required=False, help_text="For knowledge. Blank means all.")
+    entities = CommaList(
+        label=gettext_lazy("Entities"),
+        required=False,
+        help_text=gettext_lazy("Such as customer/acme. A session brings its own."),
+    )
+    session = forms.CharField(label=gettext_lazy("Session"), required=False, strip=False)
+    session_scope = forms.CharField(
+        label=gettext_lazy("Session scope"), required=False, widget=forms.TextInput({"placeholder": SHARED})
+    )
+    scopes = CommaList(
+        label=gettext_lazy("Scopes"),
+        required=False,
+        help_text=gettext_lazy("For memories, with commas between them. Blank means all."),
+    )
+    collections = CommaList(
+        label=gettext_lazy("Collections"), required=False, help_text=gettext_lazy("For knowledge. Blank means all.")
+    )
 
 
 @page(Role.VIEWER, "context.built", transaction=False)
@@ -71,5 +93,5 @@ def choose_tokenizer(request: PageRequest) -> HttpResponse:
     if not name:
         raise Invalid("Choose a tokenizer from the list first.")
     notices = set_tokenizer(actor=request.actor, name=name)
-    toast = notices[0].detail if notices else f"Contexts now count tokens with {name}."
+    toast = notices[0].detail if notices else _("Contexts now count tokens with %(name)s.") % {"name": name}
     return go_to(request, "playground-context", toast=toast)

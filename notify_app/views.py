@@ -2,6 +2,8 @@
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from notify_app.models import Delivery, EventType, Subscription
 from notify_app.selectors import access_webhook, list_deliveries, list_webhooks
@@ -17,13 +19,17 @@ class WebhookForm(forms.Form):
     url = forms.CharField(
         label="URL",
         widget=forms.TextInput({"inputmode": "url", "placeholder": "https://crm.example.com/hooks/rollbook"}),
-        help_text="The server’s operator must first allow a private address.",
+        help_text=gettext_lazy("The server’s operator must first allow a private address."),
     )
-    events = forms.MultipleChoiceField(choices=EventType.choices, error_messages={"required": "Choose at least one."})
+    events = forms.MultipleChoiceField(
+        label=gettext_lazy("Events"),
+        choices=EventType.choices,
+        error_messages={"required": gettext_lazy("Choose at least one.")},
+    )
 
 
 class EditForm(WebhookForm):
-    enabled = forms.BooleanField(label="Send to this webhook", required=False)
+    enabled = forms.BooleanField(label=gettext_lazy("Send to this webhook"), required=False)
 
 
 @page(Role.ADMIN, "webhook.read")
@@ -59,7 +65,7 @@ def edit_webhook(request: PageRequest, id: str) -> HttpResponse:
     if form.is_valid():
         with form_errors(request, form):
             webhooks.update_webhook(actor=request.actor, webhook_id=id, **form.cleaned_data)
-            return go_to(request, "webhook", id, toast="Saved.")
+            return go_to(request, "webhook", id, toast=_("Saved."))
     return show(request, "notify/form.html", {"form": form, "webhook": webhook})
 
 
@@ -71,13 +77,13 @@ def rotate_secret(request: PageRequest, id: str) -> HttpResponse:
 @page(Role.ADMIN, "webhook.tested", methods=POST)
 def send_test(request: PageRequest, id: str) -> HttpResponse:
     webhooks.send_test(actor=request.actor, webhook_id=id)
-    return go_to(request, "webhook", id, toast="A test is on its way.")
+    return go_to(request, "webhook", id, toast=_("A test is on its way."))
 
 
 @page(Role.ADMIN, "webhook.resent", methods=POST)
 def resend(request: PageRequest, id: str, delivery: str) -> HttpResponse:
     webhooks.resend(actor=request.actor, webhook_id=id, delivery_id=delivery)
-    return go_to(request, "webhook", id, toast="It is on its way again.")
+    return go_to(request, "webhook", id, toast=_("It is on its way again."))
 
 
 @page(Role.ADMIN, "webhook.deleted", methods=POST)
@@ -87,7 +93,7 @@ def remove_webhook(request: PageRequest, id: str) -> HttpResponse:
 
 
 class MailForm(forms.Form):
-    wanted = forms.BooleanField(label="Mail me when proposals wait for my decision", required=False)
+    wanted = forms.BooleanField(label=gettext_lazy("Mail me when proposals wait for my decision"), required=False)
 
 
 @page(Role.EDITOR, "mail.subscribed", methods=FORM)
@@ -96,7 +102,7 @@ def notifications(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with form_errors(request, form):
             mailing.choose_mail(actor=request.actor, **form.cleaned_data)
-            return go_to(request, "notifications", toast="Saved.")
+            return go_to(request, "notifications", toast=_("Saved."))
     with request.actor.transaction():
         form.initial["wanted"] = Subscription.objects.filter(identity=request.actor.identity).exists()
     return show(request, "notify/notifications.html", {"form": form, "obstacle": mailing.why_no_mail(request.actor)})

@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
@@ -120,4 +121,4 @@ def assistant_list(request: PageRequest) -> HttpResponse:
 @page(Role.ADMIN, "key.revoked", methods=POST)
 def revoke(request: PageRequest, id: str) -> HttpResponse:
     connections.revoke(actor=request.actor, connection_id=id)
-    return go_to(request, "assistants", toast="Revoked.")
+    return go_to(request, "assistants", toast=_("Revoked."))

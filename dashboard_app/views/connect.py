@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
 
 from rollbook_core.pages.access import PageRequest, page
 from rollbook_core.pages.responses import show, snippet
@@ -22,12 +23,12 @@ class Client:
 
 
 CLIENTS = {
-    "curl": Client("curl", "with_curl.sh", "In a terminal"),
-    "python": Client("Python", "with_python.py", "With rollbook-client"),
-    "crewai": Client("CrewAI", "with_crewai.py", "As a crew's memory"),
-    "langgraph": Client("LangGraph", "with_langgraph.py", "As a graph's store"),
-    "openai-agents": Client("OpenAI Agents", "with_openai_agents.py", "As an agent's session"),
-    "mcp": Client("MCP", "with_mcp.json", "In an MCP client's settings"),
+    "curl": Client("curl", "with_curl.sh", _("In a terminal")),
+    "python": Client("Python", "with_python.py", _("With rollbook-client")),
+    "crewai": Client("CrewAI", "with_crewai.py", _("As a crew's memory")),
+    "langgraph": Client("LangGraph", "with_langgraph.py", _("As a graph's store")),
+    "openai-agents": Client("OpenAI Agents", "with_openai_agents.py", _("As an agent's session")),
+    "mcp": Client("MCP", "with_mcp.json", _("In an MCP client's settings")),
 }
 
 

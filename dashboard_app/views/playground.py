@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
 
 from memory_app.selectors.about import with_entities
 from memory_app.selectors.memories import Criteria
@@ -21,50 +22,66 @@ from rollbook_core.tenants.models import Role
 
 MOST_RESULTS = 100
 PARTS = {
-    "closeness": ("Meaning", "How close the query and the memory are, from 0 to 1 with any embedder"),
-    "cosine": ("Cosine", "The same on this embedder's own scale"),
-    "bm25": ("Keywords", "BM25 of the words that they share"),
-    "trust": ("Embedder trust", "How well the embedder reads this query"),
-    "match": ("Match", "Meaning and keywords, each relative to the best"),
-    "previous": ("Turn before", "The match of the turn before it"),
-    "next": ("Turn after", "The match of the turn after it"),
-    "thread": ("Thread", "The best match in its thread"),
-    "answers": ("Answers", "The match of the question that it follows"),
-    "window": ("Around it", "How well the keywords match the turns around it"),
-    "in_context": ("In context", "The fitted score of its match, its thread and the turn itself"),
-    "name_boost": ("Name", "Multiplies if the query names its speaker or subject"),
-    "date_boost": ("Date", "Multiplies if the query names its time"),
-    "recency_importance_boost": ("Recency and importance", "Multiplies for a recent or important memory"),
-    "newer_first": ("Newer first", "It traded places with a similar memory of another age"),
-    "outdates": ("Outdates", "The chance that it has replaced an earlier result, which brought it here"),
-    "outdated": ("Outdated", "The chance that a later memory has replaced it. This is a guess"),
-    "moved": ("Moved", "It took another result's place and score, by its topic or by a change"),
-    "similarity": ("Similarity", "The composite formula's measure of meaning"),
-    "recency": ("Recency", "Halves with each half-life"),
-    "importance": ("Importance", "As stored"),
+    "closeness": (_("Meaning"), _("How close the query and the memory are, from 0 to 1 with any embedder")),
+    "cosine": (_("Cosine"), _("The same on this embedder's own scale")),
+    "bm25": (_("Keywords"), "BM25 of the words that they share"),
+    "trust": (_("Embedder trust"), _("How well the embedder reads this query")),
+    "match": (_("Match"), _("Meaning and keywords, each relative to the best")),
+    "previous": (_("Turn before"), _("The match of the turn before it")),
+    "next": (_("Turn after"), _("The match of the turn after it")),
+    "thread": (_("Thread"), _("The best match in its thread")),
+    "answers": (_("Answers"), _("The match of the question that it follows")),
+    "window": (_("Around it"), _("How well the keywords match the turns around it")),
+    "in_context": (_("In context"), _("The fitted score of its match, its thread and the turn itself")),
+    "name_boost": (_("Name"), _("Multiplies if the query names its speaker or subject")),
+    "date_boost": (_("Date"), _("Multiplies if the query names its time")),
+    "recency_importance_boost": (_("Recency and importance"), _("Multiplies for a recent or important memory")),
+    "newer_first": (_("Newer first"), _("It traded places with a similar memory of another age")),
+    "outdates": (_("Outdates"), _("The chance that it has replaced an earlier result, which brought it here")),
+    "outdated": (_("Outdated"), _("The chance that a later memory has replaced it. This is a guess")),
+    "moved": (_("Moved"), _("It took another result's place and score, by its topic or by a change")),
+    "similarity": (_("Similarity"), _("The composite formula's measure of meaning")),
+    "recency": (_("Recency"), _("Halves with each half-life")),
+    "importance": (_("Importance"), _("As stored")),
 }
 OF_THREADS = ("previous", "next", "thread")
 
 
 class RecallForm(forms.Form):
-    query = forms.CharField(widget=forms.SearchInput({"aria-label": "Query", "placeholder": "Ask what an agent would"}))
-    scopes = CommaList(required=False, help_text="With commas between them. Blank means all.")
-    entities = CommaList(required=False, help_text="About any one of these, such as customer/acme.")
-    categories = CommaList(required=False, help_text="Any one of these.")
-    since = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
+    query = forms.CharField(
+        label=_("Query"),
+        widget=forms.SearchInput({"aria-label": _("Query"), "placeholder": _("Ask what an agent would")}),
+    )
+    scopes = CommaList(label=_("Scopes"), required=False, help_text=_("With commas between them. Blank means all."))
+    entities = CommaList(
+        label=_("Entities"), required=False, help_text=_("About any one of these, such as customer/acme.")
+    )
+    categories = CommaList(label=_("Categories"), required=False, help_text=_("Any one of these."))
+    since = forms.DateField(label=_("Since"), required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label=_("Until"), required=False, widget=forms.DateInput({"type": "date"}))
     as_of = forms.DateField(
-        required=False, widget=forms.DateInput({"type": "date"}), help_text="What held on that day."
+        label=_("As of"),
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        help_text=_("What held on that day."),
     )
     limit = forms.IntegerField(
-        required=False, min_value=1, max_value=MOST_RESULTS, widget=forms.NumberInput({"placeholder": Recall.limit})
+        label=_("Limit"),
+        required=False,
+        min_value=1,
+        max_value=MOST_RESULTS,
+        widget=forms.NumberInput({"placeholder": Recall.limit}),
     )
     min_relevance = forms.FloatField(
-        label="Least relevance", required=False, min_value=0, max_value=1, widget=forms.NumberInput({"placeholder": 0})
+        label=_("Least relevance"),
+        required=False,
+        min_value=0,
+        max_value=1,
+        widget=forms.NumberInput({"placeholder": 0}),
     )
-    filter = JsonObject(label="Metadata filter", required=False, rows=2, placeholder='{"seats": {"$gte": 10}}')
+    filter = JsonObject(label=_("Metadata filter"), required=False, rows=2, placeholder='{"seats": {"$gte": 10}}')
     weights = forms.BooleanField(
-        label="Composite formula", required=False, help_text="A weighted sum of meaning, recency and importance."
+        label=_("Composite formula"), required=False, help_text=_("A weighted sum of meaning, recency and importance.")
     )
 
     def clean_since(self) -> datetime | None:

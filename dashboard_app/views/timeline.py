@@ -9,6 +9,8 @@ from itertools import islice
 from django.core import signing
 from django.db.models import Q
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from entities_app.models import Entity, Proposal
 from entities_app.selectors.history import ShownVersion, history, show_versions
@@ -24,18 +26,23 @@ from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Role
 
 AT_ONCE = 30
-KINDS = {"all": "All", "changes": "Changes", "memories": "Memories", "conversations": "Conversations"}
+KINDS = {
+    "all": gettext_lazy("All"),
+    "changes": gettext_lazy("Changes"),
+    "memories": gettext_lazy("Memories"),
+    "conversations": gettext_lazy("Conversations"),
+}
 OPENING_TURNS = 4
 DEEDS = {
-    "entity.created": ("plus", "created this record"),
-    "entity.transferred": ("transfer", "handed it over"),
-    "entity.merged": ("merge", "merged it into another"),
-    "entity.absorbed": ("merge", "merged another record into it"),
-    "entity.parted": ("restore", "undid a merge"),
-    "entity.reverted": ("restore", "went back to an earlier version"),
-    "entity.undone": ("restore", "undid earlier changes"),
-    "entity.unlinked": ("trash", "erased a record that it referred to"),
-    "entity.converted": ("settings", "changed a field's type"),
+    "entity.created": ("plus", gettext_lazy("created this record")),
+    "entity.transferred": ("transfer", gettext_lazy("handed it over")),
+    "entity.merged": ("merge", gettext_lazy("merged it into another")),
+    "entity.absorbed": ("merge", gettext_lazy("merged another record into it")),
+    "entity.parted": ("restore", gettext_lazy("undid a merge")),
+    "entity.reverted": ("restore", gettext_lazy("went back to an earlier version")),
+    "entity.undone": ("restore", gettext_lazy("undid earlier changes")),
+    "entity.unlinked": ("trash", gettext_lazy("erased a record that it referred to")),
+    "entity.converted": ("settings", gettext_lazy("changed a field's type")),
 }
 _SALT = "timeline"
 
@@ -101,9 +108,9 @@ def _deed(change: ShownVersion) -> tuple[str, str]:
     if change.version.action in DEEDS:
         return DEEDS[change.version.action]
     if change.version.proposer:
-        return "check", "accepted a proposal"
+        return "check", _("accepted a proposal")
     if change.version.fields == ["archived"]:
-        return "archive", "archived it" if change.state["archived"] else "brought it back from the archive"
+        return "archive", "archived it" if change.state["archived"] else _("brought it back from the archive")
     return "edit", "changed it"
 
 
@@ -115,7 +122,7 @@ def _rejections(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
         rejected = rejected.filter(decided_at__lt=after.rejected_at)
     shown = show_proposals(actor, list(rejected.order_by("-decided_at")[: AT_ONCE + 1]))
     return [
-        Entry(each.proposal.decided_at or each.proposal.created_at, "close", "rejected a proposal", rejection=each)
+        Entry(each.proposal.decided_at or each.proposal.created_at, "close", _("rejected a proposal"), rejection=each)
         for each in shown
     ]
 
@@ -135,7 +142,9 @@ def _talks(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
         talks = [each for each in talks if (each.began_at, each.uid) < last]
     talks = talks[: AT_ONCE + 1]
     said = openings(actor, talks, OPENING_TURNS)
-    return [Entry(each.began_at, "chat", "Conversation", conversation=each, opening=said[each.uid]) for each in talks]
+    return [
+        Entry(each.began_at, "chat", _("Conversation"), conversation=each, opening=said[each.uid]) for each in talks
+    ]
 
 
 def _position(cursor: str | None) -> Position:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse, JsonResponse
+from django.utils.translation import gettext_lazy as _
 
 from governance_app.services.erasure import (
     ErasureRequest,
@@ -27,11 +28,11 @@ from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.models import Role
 
 COUNTED = {
-    "vector": "Vectors",
-    "posting": "Keyword postings",
-    "receipt_query": "Queries on receipts",
-    "reply": "Stored idempotent replies",
-    "narrowed_key": "Narrowed keys",
+    "vector": _("Vectors"),
+    "posting": _("Keyword postings"),
+    "receipt_query": _("Queries on receipts"),
+    "reply": _("Stored idempotent replies"),
+    "narrowed_key": _("Narrowed keys"),
     "job": "Jobs' payloads and results",
 }
 """What every erasure counts, after what each kind of data does."""
@@ -39,14 +40,18 @@ COUNTED = {
 
 class ErasureForm(forms.Form):
     entity = forms.CharField(
-        label="Record",
+        label=_("Record"),
         required=False,
-        help_text="As type/key, such as customer/acme. Every memory and session about it goes too.",
+        help_text=_("As type/key, such as customer/acme. Every memory and session about it goes too."),
     )
-    scope = forms.CharField(required=False, help_text="Every memory and session in it and below it.")
-    memories = CommaList(required=False, help_text="Ids, with commas between them.")
-    sessions = CommaList(required=False, help_text="Uids, such as ses_…. The memories and queries from them go too.")
-    documents = CommaList(required=False, help_text="Ids, with commas between them.")
+    scope = forms.CharField(
+        label=_("Scope"), required=False, help_text=_("Every memory and session in it and below it.")
+    )
+    memories = CommaList(label=_("Memories"), required=False, help_text="Ids, with commas between them.")
+    sessions = CommaList(
+        label=_("Sessions"), required=False, help_text="Uids, such as ses_…. The memories and queries from them go too."
+    )
+    documents = CommaList(label=_("Documents"), required=False, help_text="Ids, with commas between them.")
 
 
 @page(Role.ADMIN, "erasure.previewed", methods=FORM)

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from django.http import FileResponse, HttpResponseBase
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from governance_app.archive.exporting import export_tenant
 from governance_app.services.personal import as_download, export_person
@@ -32,7 +33,7 @@ def export(request: PageRequest) -> HttpResponseBase:
     earlier = selectors.events(actor, action="tenant.exported", outcome="ok").order_by(*selectors.NEWEST_FIRST)
     totals = {kind.total.exported: kind.model.objects.count() for kind in dependants_first() if kind.total}
     context = {
-        "counts": totals | {"Events": selectors.events(actor).count()},
+        "counts": totals | {_("Events"): selectors.events(actor).count()},
         "earlier": earlier[:EARLIER_SHOWN],
         "command": f"rollbook export {shlex.quote(actor.tenant.name)} export.zip\nrollbook import export.zip",
     }

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy as _
 
 from governance_app.selectors.targets import changed_by
 from governance_app.views.listing import BY_TIME, EventFilters, actor_names, links_to
@@ -32,9 +33,9 @@ RECENT = 2_000
 
 class HeadForm(forms.Form):
     head = forms.CharField(
-        label="An earlier head",
+        label=_("An earlier head"),
         required=False,
-        help_text="Paste one that you saved, to check that no event has been cut off since.",
+        help_text=_("Paste one that you saved, to check that no event has been cut off since."),
         widget=forms.TextInput({"class": "mono", "autocomplete": "off", "spellcheck": "false"}),
     )
 

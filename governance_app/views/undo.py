@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext, gettext_lazy
 
 from governance_app.selectors.targets import changed_in, versions_of
 from governance_app.services.undo import UNDO, UndoRequest, start_undo
@@ -63,23 +64,27 @@ def _moment(label: str) -> forms.DateTimeField:
 
 
 class UndoForm(forms.Form):
-    agent = forms.CharField(label="Agent or member", required=False, widget=forms.Select)
+    agent = forms.CharField(label=gettext_lazy("Agent or member"), required=False, widget=forms.Select)
     source = forms.CharField(
-        required=False, help_text="As the writes gave it, such as a URL or an imported file's name."
+        label=gettext_lazy("Source"),
+        required=False,
+        help_text=gettext_lazy("As the writes gave it, such as a URL or an imported file's name."),
     )
-    request_id = forms.CharField(label="Request id", required=False, help_text="The trail shows one with each event.")
-    since = _moment("From (UTC)")
-    until = _moment("Until (UTC)")
+    request_id = forms.CharField(
+        label=gettext_lazy("Request id"), required=False, help_text=gettext_lazy("The trail shows one with each event.")
+    )
+    since = _moment(gettext_lazy("From (UTC)"))
+    until = _moment(gettext_lazy("Until (UTC)"))
 
     def __init__(self, request: PageRequest) -> None:
         super().__init__(request.POST if request.method == "POST" else None, initial=request.GET.dict())
         with request.actor.transaction():
             names = Identity.objects.order_by("kind", "name").values_list("name", flat=True)
-            self.fields["agent"].widget.choices = [("", "Anyone"), *((name, name) for name in names)]
+            self.fields["agent"].widget.choices = [("", gettext("Anyone")), *((name, name) for name in names)]
 
 
 class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=500, required=False)
+    reason = forms.CharField(label=gettext_lazy("Reason"), max_length=500, required=False)
 
     def given(self) -> str:
         if not self.is_valid():

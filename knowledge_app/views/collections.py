@@ -3,6 +3,8 @@ from typing import Any
 from django import forms
 from django.db.models import Count, Q
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from knowledge_app.models import Collection, DocumentVersion
 from knowledge_app.selectors import BY_NAME, access_collection, list_collections
@@ -18,14 +20,24 @@ from rollbook_core.tenants.models import Agent, Role
 
 
 class CollectionForm(forms.Form):
-    name = forms.CharField(help_text="Agents use this name in searches. Their grants follow a rename.")
-    embedder = forms.ChoiceField(required=False, help_text="After a change, every passage is embedded again.")
+    name = forms.CharField(
+        label=gettext_lazy("Name"),
+        help_text=gettext_lazy("Agents use this name in searches. Their grants follow a rename."),
+    )
+    embedder = forms.ChoiceField(
+        label=gettext_lazy("Embedder"),
+        required=False,
+        help_text=gettext_lazy("After a change, every passage is embedded again."),
+    )
     readers = forms.ChoiceField(
-        choices=[("everyone", "Every agent"), ("chosen", "Only these agents")],
+        label=gettext_lazy("Readers"),
+        choices=[("everyone", gettext_lazy("Every agent")), ("chosen", gettext_lazy("Only these agents"))],
         required=False,
         widget=forms.RadioSelect,
     )
-    agents = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    agents = forms.MultipleChoiceField(
+        label=gettext_lazy("Agents"), required=False, widget=forms.CheckboxSelectMultiple
+    )
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, request: PageRequest, collection: Collection | None = None) -> None:
@@ -38,7 +50,7 @@ class CollectionForm(forms.Form):
         super().__init__(request.POST if request.method == "POST" else None, initial=initial)
         offered = [agent.name for agent in agents if agent.name in granted or not (agent.admin or agent.disabled)]
         self._offer("agents", [(name, name) for name in offered])
-        self._offer("embedder", [("", "The tenant's default"), *((name, name) for name in embedders)])
+        self._offer("embedder", [("", _("The tenant's default")), *((name, name) for name in embedders)])
         if not embedders:
             self.fields["embedder"].widget = forms.HiddenInput()
             self.initial["embedder"] = ""
@@ -47,7 +59,7 @@ class CollectionForm(forms.Form):
         given = self.cleaned_data
         given["shared"] = given.get("readers") == "everyone"
         if given["shared"] and set(given.get("agents", ())) - set(self.initial.get("agents", ())):
-            self.add_error("agents", "Choose either every agent, or only the ones that you have ticked.")
+            self.add_error("agents", _("Choose either every agent, or only the ones that you have ticked."))
         return given
 
     def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
@@ -96,7 +108,7 @@ def collection_settings(request: PageRequest, name: str) -> HttpResponse:
                 embedder=given["embedder"],
                 if_match=given["version"],
             )
-            return go_to(request, "collection-settings", changed.name, toast="Saved.")
+            return go_to(request, "collection-settings", changed.name, toast=_("Saved."))
     return show(request, "knowledge/collection_settings.html", {"form": form, "collection": collection})
 
 
@@ -104,11 +116,11 @@ def collection_settings(request: PageRequest, name: str) -> HttpResponse:
 def reread(request: PageRequest) -> HttpResponse:
     name = request.GET.get("collection")
     reread_documents(actor=request.actor, collection=name)
-    toast = "The documents are being read again. Agents get the present versions meanwhile."
+    toast = _("The documents are being read again. Agents get the present versions meanwhile.")
     return go_to(request, "collection", name, toast=toast) if name else go_to(request, "collections", toast=toast)
 
 
 @page(Role.ADMIN, "collection.deleted", methods=POST)
 def remove_collection(request: PageRequest, name: str) -> HttpResponse:
     delete_collection(actor=request.actor, name=name)
-    return go_to(request, "collections", toast="The collection is deleted.")
+    return go_to(request, "collections", toast=_("The collection is deleted."))

@@ -6,6 +6,8 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models.functions import Collate
 from django.http import FileResponse, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django_htmx.http import HttpResponseClientRefresh
 
 from knowledge_app.files import download, marked_page
@@ -102,7 +104,10 @@ def reread(request: PageRequest, id: str) -> HttpResponse:
 
 
 class TitleForm(forms.Form):
-    title = forms.CharField(help_text="Citations show it. Once edited, it stays when the file is replaced.")
+    title = forms.CharField(
+        label=gettext_lazy("Title"),
+        help_text=gettext_lazy("Citations show it. Once edited, it stays when the file is replaced."),
+    )
 
 
 @page(Role.ADMIN, "document.updated", methods=FORM)
@@ -113,7 +118,7 @@ def rename(request: PageRequest, id: str) -> HttpResponse:
     if form.is_valid():
         with form_errors(request, form):
             rename_document(actor=request.actor, document_id=id, **form.cleaned_data)
-            return go_to(request, "document", id, toast="Saved.")
+            return go_to(request, "document", id, toast=_("Saved."))
     return show(request, "knowledge/rename.html", {"form": form, "document": found})
 
 
@@ -122,7 +127,7 @@ def remove_document(request: PageRequest, id: str) -> HttpResponse:
     with request.actor.transaction():
         collection = access_document(request.actor, id).collection
     delete_document(actor=request.actor, document_id=id, if_match=_version_number(request))
-    return go_to(request, "collection", collection.name, toast="The document is deleted.")
+    return go_to(request, "collection", collection.name, toast=_("The document is deleted."))
 
 
 def _version_number(request: PageRequest) -> int | None:
@@ -137,18 +142,26 @@ def _version_number(request: PageRequest) -> int | None:
 
 
 class TextForm(forms.Form):
-    title = forms.CharField(help_text="Citations show it. A title that is already here makes a new version.")
-    text = LongText(rows=14, help_text="Plain text or Markdown.")
+    title = forms.CharField(
+        label=gettext_lazy("Title"),
+        help_text=gettext_lazy("Citations show it. A title that is already here makes a new version."),
+    )
+    text = LongText(label=gettext_lazy("Text"), rows=14, help_text=gettext_lazy("Plain text or Markdown."))
 
 
 class UrlForm(forms.Form):
     url = forms.CharField(
         label="URL",
         widget=forms.URLInput({"placeholder": "https://"}),
-        help_text="A web page, of which the main text is kept, or a file such as a PDF.",
+        help_text=gettext_lazy("A web page, of which the main text is kept, or a file such as a PDF."),
     )
-    title = forms.CharField(required=False, empty_value=None, help_text="Leave it blank to take the page's own.")
-    encoding = forms.ChoiceField(required=False, choices=ENCODING_CHOICES)
+    title = forms.CharField(
+        label=gettext_lazy("Title"),
+        required=False,
+        empty_value=None,
+        help_text=gettext_lazy("Leave it blank to take the page's own."),
+    )
+    encoding = forms.ChoiceField(label=gettext_lazy("Encoding"), required=False, choices=ENCODING_CHOICES)
 
 
 @page(Role.ADMIN, "document.created", methods=POST)
@@ -174,12 +187,12 @@ def _one_file(request: PageRequest) -> UploadedFile:
 
 @page(Role.ADMIN, "document.created", methods=FORM)
 def paste_text(request: PageRequest, name: str) -> HttpResponse:
-    return _add(request, name, TextForm, add_text, "Paste text")
+    return _add(request, name, TextForm, add_text, _("Paste text"))
 
 
 @page(Role.ADMIN, "document.created", methods=FORM)
 def fetch_url(request: PageRequest, name: str) -> HttpResponse:
-    return _add(request, name, UrlForm, add_url, "Add a URL")
+    return _add(request, name, UrlForm, add_url, _("Add a URL"))
 
 
 def _add(

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
 
 from knowledge_app.services.search import DEFAULT_LIMIT, DEFAULT_MIN_RELEVANCE, search_knowledge
 from rollbook_core.pages.access import PageRequest, page
@@ -14,13 +15,22 @@ from rollbook_core.tenants.models import Role
 
 
 class SearchForm(forms.Form):
-    query = forms.CharField(widget=forms.SearchInput({"aria-label": "Question", "placeholder": "Ask your documents"}))
-    collections = CommaList(required=False, help_text="With commas between them. Blank means all.")
+    query = forms.CharField(
+        label=_("Query"),
+        widget=forms.SearchInput({"aria-label": _("Question"), "placeholder": _("Ask your documents")}),
+    )
+    collections = CommaList(
+        label=_("Collections"), required=False, help_text=_("With commas between them. Blank means all.")
+    )
     limit = forms.IntegerField(
-        required=False, min_value=1, max_value=50, widget=forms.NumberInput({"placeholder": DEFAULT_LIMIT})
+        label=_("Limit"),
+        required=False,
+        min_value=1,
+        max_value=50,
+        widget=forms.NumberInput({"placeholder": DEFAULT_LIMIT}),
     )
     min_relevance = forms.FloatField(
-        label="Least relevance",
+        label=_("Least relevance"),
         required=False,
         min_value=0,
         max_value=1,

@@ -2,6 +2,8 @@
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from knowledge_app.selectors import access_collection, access_site, list_sites
 from knowledge_app.services.sites import DEFAULT_HOURS, DEFAULT_PAGES, MOST_PAGES, add_site, delete_site, refresh_site
@@ -13,18 +15,25 @@ from rollbook_core.tenants.models import Role
 
 class SiteForm(forms.Form):
     url = forms.CharField(
-        label="Sitemap or start page",
+        label=gettext_lazy("Sitemap or start page"),
         widget=forms.URLInput({"placeholder": "https://example.com/help/"}),
-        help_text="The pages below it become documents, as far as the site's robots.txt allows.",
+        help_text=gettext_lazy("The pages below it become documents, as far as the site's robots.txt allows."),
     )
-    max_pages = forms.IntegerField(label="Most pages", min_value=1, max_value=MOST_PAGES, initial=DEFAULT_PAGES)
+    max_pages = forms.IntegerField(
+        label=gettext_lazy("Most pages"), min_value=1, max_value=MOST_PAGES, initial=DEFAULT_PAGES
+    )
     refresh_hours = forms.TypedChoiceField(
-        label="Refresh",
+        label=gettext_lazy("Refresh"),
         coerce=int,
         empty_value=None,
         required=False,
         initial=DEFAULT_HOURS,
-        choices=[(1, "Every hour"), (24, "Every day"), (168, "Every week"), ("", "Only by hand")],
+        choices=[
+            (1, gettext_lazy("Every hour")),
+            (24, gettext_lazy("Every day")),
+            (168, gettext_lazy("Every week")),
+            ("", gettext_lazy("Only by hand")),
+        ],
     )
 
 
@@ -57,4 +66,4 @@ def remove(request: PageRequest, id: str) -> HttpResponse:
     with request.actor.transaction():
         collection = access_site(request.actor, id).collection
     delete_site(actor=request.actor, site_id=id)
-    return go_to(request, "collection-sites", collection.name, toast="The site and its pages are deleted.")
+    return go_to(request, "collection-sites", collection.name, toast=_("The site and its pages are deleted."))

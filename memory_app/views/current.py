@@ -2,6 +2,8 @@
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from memory_app.selectors.changes import current_among
 from memory_app.selectors.memories import list_memories
@@ -16,8 +18,8 @@ IN_A_PANEL = 8
 
 
 class JudgementForm(forms.Form):
-    by = forms.CharField()
-    outdated = forms.BooleanField(required=False)
+    by = forms.CharField(label=gettext_lazy("By"))
+    outdated = forms.BooleanField(label=gettext_lazy("Outdated"), required=False)
 
 
 @page(Role.VIEWER, "memory.read", transaction=False)
@@ -29,7 +31,7 @@ def current(request: PageRequest) -> HttpResponse:
 def judge(request: PageRequest, id: str) -> HttpResponse:
     given = checked(JudgementForm(request.POST))
     judge_change(actor=request.actor, memory_id=id, later_id=given["by"], outdated=given["outdated"])
-    toast = "Superseded. Its page can restore it." if given["outdated"] else "Both hold. This guess will not return."
+    toast = "Superseded. Its page can restore it." if given["outdated"] else _("Both hold. This guess will not return.")
     return _shown(request, toast) if request.htmx else go_to(request, "current", toast=toast, **_chosen(request))
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from django import forms
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from memory_app.models import MemoryVersion
 from memory_app.selectors.about import references_of
@@ -29,19 +31,43 @@ def _version(*, required: bool = True) -> forms.IntegerField:
 
 
 class MemoryForm(forms.Form):
-    content = LongText(rows=5, placeholder="One fact that makes sense on its own.")
-    scope = ScopeField(help_text="A path such as /project/alpha.")
-    entities = CommaList(required=False, help_text="The records that it is about, such as customer/acme.")
-    categories = CommaList(required=False, help_text="With commas between them.")
-    fact = forms.CharField(required=False, help_text="A name such as plan. A later memory with it replaces this one.")
-    importance = forms.FloatField(min_value=0, max_value=1, help_text="From 0 to 1.")
-    source = forms.CharField(required=False, strip=False, help_text="Such as a ticket or a URL.")
-    observed_at = _time("Observed", help_text="When it was said or true, in UTC. Blank means now.")
-    expires_at = _time("Expires", help_text="In UTC. It is then removed for good, with its history.")
-    thread = forms.CharField(required=False, strip=False)
-    speaker = forms.CharField(required=False, strip=False)
-    metadata = JsonObject(required=False, help_text="A JSON object.")
-    private = forms.BooleanField(required=False, help_text="Only you and this tenant's admins can read it.")
+    content = LongText(
+        label=gettext_lazy("Content"), rows=5, placeholder=gettext_lazy("One fact that makes sense on its own.")
+    )
+    scope = ScopeField(label=gettext_lazy("Scope"), help_text=gettext_lazy("A path such as /project/alpha."))
+    entities = CommaList(
+        label=gettext_lazy("Entities"),
+        required=False,
+        help_text=gettext_lazy("The records that it is about, such as customer/acme."),
+    )
+    categories = CommaList(
+        label=gettext_lazy("Categories"), required=False, help_text=gettext_lazy("With commas between them.")
+    )
+    fact = forms.CharField(
+        label=gettext_lazy("Fact"),
+        required=False,
+        help_text=gettext_lazy("A name such as plan. A later memory with it replaces this one."),
+    )
+    importance = forms.FloatField(
+        label=gettext_lazy("Importance"), min_value=0, max_value=1, help_text=gettext_lazy("From 0 to 1.")
+    )
+    source = forms.CharField(
+        label=gettext_lazy("Source"), required=False, strip=False, help_text=gettext_lazy("Such as a ticket or a URL.")
+    )
+    observed_at = _time(
+        gettext_lazy("Observed"), help_text=gettext_lazy("When it was said or true, in UTC. Blank means now.")
+    )
+    expires_at = _time(
+        gettext_lazy("Expires"), help_text=gettext_lazy("In UTC. It is then removed for good, with its history.")
+    )
+    thread = forms.CharField(label=gettext_lazy("Thread"), required=False, strip=False)
+    speaker = forms.CharField(label=gettext_lazy("Speaker"), required=False, strip=False)
+    metadata = JsonObject(label=gettext_lazy("Metadata"), required=False, help_text=gettext_lazy("A JSON object."))
+    private = forms.BooleanField(
+        label=gettext_lazy("Private"),
+        required=False,
+        help_text=gettext_lazy("Only you and this tenant's admins can read it."),
+    )
 
     def clean_observed_at(self) -> datetime:
         return self.cleaned_data["observed_at"] or timezone.now()
@@ -49,12 +75,14 @@ class MemoryForm(forms.Form):
     def clean_expires_at(self) -> datetime | None:
         moment: datetime | None = self.cleaned_data["expires_at"]
         if moment and moment <= timezone.now():
-            raise forms.ValidationError("This time has passed, so the memory would be removed at once.")
+            raise forms.ValidationError(_("This time has passed, so the memory would be removed at once."))
         return moment
 
 
 class ReasonForm(forms.Form):
-    reason = forms.CharField(required=False, max_length=500, help_text="Optional. The history shows it.")
+    reason = forms.CharField(
+        label=gettext_lazy("Reason"), required=False, max_length=500, help_text="Optional. The history shows it."
+    )
 
 
 class ChangeForm(ReasonForm):
@@ -74,7 +102,7 @@ class RestoreForm(ChangeForm):
 
 
 class ForgetScopeForm(forms.Form):
-    reason = forms.CharField(max_length=500)
+    reason = forms.CharField(label=gettext_lazy("Reason"), max_length=500)
 
 
 def checked(form: forms.Form) -> dict[str, Any]:
@@ -86,14 +114,18 @@ def checked(form: forms.Form) -> dict[str, Any]:
 
 State = dict[str, Any]
 
-LABELS = {"observed_at": "Observed", "expires_at": "Expires", "ttl": "Lifetime"}
+LABELS = {
+    "observed_at": gettext_lazy("Observed"),
+    "expires_at": gettext_lazy("Expires"),
+    "ttl": gettext_lazy("Lifetime"),
+}
 DEEDS = {
-    "memory.created": ("plus", "added this memory"),
-    "memory.confirmed": ("check", "said it again"),
+    "memory.created": ("plus", gettext_lazy("added this memory")),
+    "memory.confirmed": ("check", gettext_lazy("said it again")),
     "memory.forgotten": ("trash", "forgot it"),
     "memory.restored": ("restore", "restored it"),
-    "memory.undone": ("restore", "undid earlier changes"),
-    "memory.upheld": ("check", "said that a later memory does not outdate it"),
+    "memory.undone": ("restore", gettext_lazy("undid earlier changes")),
+    "memory.upheld": ("check", gettext_lazy("said that a later memory does not outdate it")),
     "memory.updated": ("edit", "edited it"),
 }
 
@@ -127,7 +159,7 @@ def timeline(actor: Actor, versions: Sequence[MemoryVersion]) -> list[Step]:
     versions = sorted(versions, key=lambda version: version.version)
     steps, before = [], None
     for version, state in zip(versions, states(actor, versions), strict=True):
-        unlisted = ("history", f"{version.action.rpartition('.')[2].replace('_', ' ')} it")
+        unlisted = ("history", _("%(_)s it") % {"_": version.action.rpartition(".")[2].replace("_", " ")})
         steps.append(Step(version, *DEEDS.get(version.action, unlisted), differences(before or state, state)))
         before = state
     return steps[::-1]

@@ -3,6 +3,7 @@
 from django.db.models import F, QuerySet, Value
 from django.db.models.lookups import Contains
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 
 from memory_app.models import Memory
 from memory_app.selectors.about import with_entities
@@ -46,7 +47,7 @@ def memory_list(request: PageRequest) -> HttpResponse:
         "filtered": bool(words or given),
         "authors": Identity.objects.order_by("name").values_list("name", flat=True),
         "statuses": [s for s in Memory.Status if s != Memory.Status.FORGOTTEN or request.actor.grants.writable],
-        "curl": as_curl("memories", {"content": "We deploy on Tuesdays."}),
+        "curl": as_curl("memories", {"content": _("We deploy on Tuesdays.")}),
     }
     return show(request, "memory/list.html", context)
 

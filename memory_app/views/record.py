@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from django.db.models import F, Func, Max, QuerySet, TextField
 from django.http import HttpResponse, QueryDict
+from django.utils.translation import gettext as _
 
 from memory_app.models import DEFAULT_IMPORTANCE, Memory, MemoryVersion
 from memory_app.selectors.about import with_entities
@@ -63,7 +64,7 @@ def add_memory(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with form_errors(request, form):
             stored = remember(actor=request.actor, draft=Draft(cast(Fields, form.cleaned_data)))
-            toast = "Remembered." if stored.created else "This was already remembered, so you confirmed it."
+            toast = _("Remembered.") if stored.created else _("This was already remembered, so you confirmed it.")
             return go_to(request, "memory", stored.memory.public_id, toast=toast)
     return show(request, "memory/form.html", {"form": form})
 
@@ -76,7 +77,7 @@ def edit_memory(request: PageRequest, id: str) -> HttpResponse:
         form = _edit_form(request, memory)
     context: dict[str, Any] = {"memory": memory, "form": form, "only": request.GET.get("field")}
     if form.is_valid() and memory.status == Memory.Status.FORGOTTEN and "restore" not in request.POST:
-        form.add_error(None, "This memory was forgotten meanwhile. Saving again restores it, with your changes.")
+        form.add_error(None, _("This memory was forgotten meanwhile. Saving again restores it, with your changes."))
         cast(QueryDict, form.data)["version"], context["restoring"] = str(memory.version), True
     elif form.is_valid():
         given = form.cleaned_data
@@ -86,7 +87,7 @@ def edit_memory(request: PageRequest, id: str) -> HttpResponse:
             if memory.status == Memory.Status.FORGOTTEN:
                 version = restore_memory(actor=request.actor, memory_id=id, if_match=version, cause=cause).version
             update_memory(actor=request.actor, memory_id=id, fields=changed, if_match=version, cause=cause)
-            return go_to(request, "memory", id, toast="Saved." if changed else "Nothing was changed.")
+            return go_to(request, "memory", id, toast=_("Saved.") if changed else _("Nothing was changed."))
         if isinstance(request.refusal, StaleVersion):
             context |= _conflict(request.actor, memory, form)
     in_place = context["only"] and request.htmx
@@ -180,7 +181,7 @@ def restore(request: PageRequest, id: str) -> HttpResponse:
     cause = Cause(reason=given["reason"])
     with _as_last_seen():
         restore_memory(actor=request.actor, memory_id=id, version=given["to"], if_match=given["version"], cause=cause)
-    return go_to(request, "memory", id, toast="Restored.")
+    return go_to(request, "memory", id, toast=_("Restored."))
 
 
 @contextmanager
@@ -189,5 +190,5 @@ def _as_last_seen() -> Iterator[None]:
     try:
         yield
     except StaleVersion as stale:
-        detail = "This memory has changed since you opened it, so nothing was done. Reload the page to see how."
+        detail = _("This memory has changed since you opened it, so nothing was done. Reload the page to see how.")
         raise StaleVersion(detail, target=stale.target) from None

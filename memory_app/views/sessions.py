@@ -4,6 +4,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from memory_app.models import Memory, Session, SessionVersion
 from memory_app.selectors.about import with_entities
@@ -38,16 +40,16 @@ SORTS = {
     "scope": ["scope", "id"],
 }
 STATES = {"": None, "open": False, "closed": True}
-FIRST_MESSAGE = {"messages": [{"role": "user", "content": "My order has not arrived."}]}
+FIRST_MESSAGE = {"messages": [{"role": "user", "content": gettext_lazy("My order has not arrived.")}]}
 TURNS_AFTER = 10
 """How far the transcript goes on after a turn that a link leads to."""
 DEEDS = {
     "session.created": "started it",
-    "session.summarised": "wrote the summary",
-    "session.summary_dropped": "removed a summarised message",
+    "session.summarised": gettext_lazy("wrote the summary"),
+    "session.summary_dropped": gettext_lazy("removed a summarised message"),
     "session.closed": "closed it",
-    "session.reopened": "carried it on after the close",
-    "session.undone": "undid earlier changes",
+    "session.reopened": gettext_lazy("carried it on after the close"),
+    "session.undone": gettext_lazy("undid earlier changes"),
 }
 VERSIONS_SHOWN = 20
 
@@ -123,7 +125,7 @@ def _up_to_turn(request: PageRequest, turns: QuerySet[Any], order: str) -> Query
 def _deed(version: SessionVersion) -> str:
     if version.action in DEEDS:
         return DEEDS[version.action]
-    changes = {"set variables" if field == "variables" else "chose what is kept" for field in version.fields}
+    changes = {"set variables" if field == "variables" else _("chose what is kept") for field in version.fields}
     return " and ".join(sorted(changes, reverse=True))
 
 
@@ -137,7 +139,7 @@ def close(request: PageRequest, uid: str) -> HttpResponse:
 @page(Role.EDITOR, "session.deleted", methods=POST)
 def delete(request: PageRequest, uid: str) -> HttpResponse:
     delete_session(actor=request.actor, address=_address_by_uid(request, uid))
-    return go_to(request, "sessions", toast="The session is deleted.")
+    return go_to(request, "sessions", toast=_("The session is deleted."))
 
 
 def _address(session: Session) -> SessionPath:

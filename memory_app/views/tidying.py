@@ -4,6 +4,8 @@ from typing import Any, cast
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from memory_app.models import Memory, Pair
 from memory_app.selectors.tidying import access_pair, access_rule, backlog, in_state, list_pairs, list_rules
@@ -22,12 +24,24 @@ from rollbook_core.tenants.scopes import clean_scope
 
 
 class RuleForm(forms.Form):
-    scope = ScopeField(help_text="It covers this scope and all below it. / covers everything.")
-    older_than_days = forms.IntegerField(label="Older than, in days", initial=180, help_text="Since it was observed.")
-    max_importance = forms.FloatField(
-        label="Importance up to", initial=0.5, help_text="From 0 to 1. More important memories stay."
+    scope = ScopeField(
+        label=gettext_lazy("Scope"),
+        help_text=gettext_lazy("It covers this scope and all below it. / covers everything."),
     )
-    enabled = forms.BooleanField(required=False, initial=True, help_text="A rule that is not enabled archives nothing.")
+    older_than_days = forms.IntegerField(
+        label=gettext_lazy("Older than, in days"), initial=180, help_text=gettext_lazy("Since it was observed.")
+    )
+    max_importance = forms.FloatField(
+        label=gettext_lazy("Importance up to"),
+        initial=0.5,
+        help_text=gettext_lazy("From 0 to 1. More important memories stay."),
+    )
+    enabled = forms.BooleanField(
+        label=gettext_lazy("Enabled"),
+        required=False,
+        initial=True,
+        help_text=gettext_lazy("A rule that is not enabled archives nothing."),
+    )
 
 
 @page(Role.ADMIN, "archive_rule.read")
@@ -51,7 +65,7 @@ def rule_form(request: PageRequest, id: str | None = None) -> HttpResponse:
                     update_rule(actor=request.actor, rule_id=id, fields=fields)
                 else:
                     create_rule(actor=request.actor, fields=fields)
-                return go_to(request, "archive-rules", toast="Saved.")
+                return go_to(request, "archive-rules", toast=_("Saved."))
     return show(request, "analysis/rule.html", {"form": form, "rule": rule, "due": due})
 
 
@@ -83,12 +97,19 @@ class SeenForm(forms.Form):
 
 
 class ChoiceForm(SeenForm):
-    choice = forms.TypedChoiceField(choices=[(each.value, each.value) for each in Choice], coerce=Choice)
+    choice = forms.TypedChoiceField(
+        label=gettext_lazy("Choice"), choices=[(each.value, each.value) for each in Choice], coerce=Choice
+    )
 
 
 class MergeForm(SeenForm):
-    content = LongText(label="Merged text", help_text="The newer memory takes this text, and supersedes the older.")
-    reason = forms.CharField(required=False, max_length=500, help_text="Optional. The history shows it.")
+    content = LongText(
+        label=gettext_lazy("Merged text"),
+        help_text=gettext_lazy("The newer memory takes this text, and supersedes the older."),
+    )
+    reason = forms.CharField(
+        label=gettext_lazy("Reason"), required=False, max_length=500, help_text="Optional. The history shows it."
+    )
 
 
 @page(Role.VIEWER, "memory.read")
@@ -112,7 +133,9 @@ def pair_list(request: PageRequest) -> HttpResponse:
 @page(Role.EDITOR, "pair.settled", methods=POST)
 def settle(request: PageRequest, id: str) -> HttpResponse:
     pair = _settle(request, id, Settlement(**checked(ChoiceForm(request.POST))), "")
-    toast = "Kept both." if pair.status == Pair.Status.KEPT else "Kept one. The other can be restored from its page."
+    toast = (
+        _("Kept both.") if pair.status == Pair.Status.KEPT else _("Kept one. The other can be restored from its page.")
+    )
     return go_to(
         request, "pairs", toast=toast, **{name: request.GET[name] for name in FILTERS if request.GET.get(name)}
     )
@@ -130,7 +153,7 @@ def merge_form(request: PageRequest, id: str) -> HttpResponse:
             given = dict(form.cleaned_data)
             reason = given.pop("reason")
             _settle(request, id, Settlement(Choice.MERGE, **given), reason)
-            return go_to(request, "pairs", toast="Merged.")
+            return go_to(request, "pairs", toast=_("Merged."))
     return show(request, "analysis/merge.html", {"pair": pair, "form": form})
 
 
@@ -138,5 +161,5 @@ def _settle(request: PageRequest, id: str, settlement: Settlement, reason: str) 
     try:
         return settle_pair(actor=request.actor, pair_id=id, settlement=settlement, cause=Cause(reason=reason))
     except StaleVersion as stale:
-        detail = "One of these memories has changed since you opened the page, so nothing was done. Open it again."
+        detail = _("One of these memories has changed since you opened the page, so nothing was done. Open it again.")
         raise StaleVersion(detail, target=stale.target) from None

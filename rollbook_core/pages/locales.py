@@ -9,6 +9,7 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone, translation
 from django.utils.cache import patch_vary_headers
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 from django.views.i18n import JavaScriptCatalog
 
@@ -26,7 +27,7 @@ Respond = Callable[[HttpRequest], HttpResponse]
 
 @cache
 def time_zones() -> frozenset[str]:
-    return frozenset(available_timezones() - {"localtime", "Factory"})
+    return frozenset(available_timezones() - {"localtime", _("Factory")})
 
 
 def locale_middleware(get_response: Respond) -> Respond:

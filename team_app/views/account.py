@@ -10,6 +10,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_safe
@@ -39,7 +40,7 @@ EARLIER_ACCOUNT = "earlier_account"
 
 
 class AddressForm(forms.Form):
-    email = forms.CharField(label="Email address", widget=forms.EmailInput({"autocomplete": "email"}))
+    email = forms.CharField(label=_("Email address"), widget=forms.EmailInput({"autocomplete": "email"}))
 
 
 class LocaleForm(forms.Form):
@@ -153,5 +154,5 @@ def reset_password(request: HttpRequest) -> HttpResponse:
 
 
 def _address_saved(request: HttpRequest, user: User) -> HttpResponse:
-    messages.success(request, f"You now sign in as {user.email}.")
+    messages.success(request, gettext("You now sign in as %(email)s.") % {"email": user.email})
     return redirect("account" if user.has_usable_password() else "account_set_password")

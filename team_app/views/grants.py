@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
 
 from entities_app.selectors.records import readable_types
 from knowledge_app.selectors import readable_collections
@@ -45,11 +46,14 @@ class AgentForm(forms.Form):
     """
 
     name = forms.CharField(
-        help_text="Any script, without / or @. It cannot be changed, and is never used again.",
+        label=_("Name"),
+        help_text=_("Any script, without / or @. It cannot be changed, and is never used again."),
         widget=forms.TextInput({"autocomplete": "off", "placeholder": "support"}),
     )
-    description = LongText(rows=2, required=False, max_length=DESCRIPTION_CHARACTERS)
-    admin = forms.BooleanField(required=False, help_text="Holds every grant, and manages the tenant through the API.")
+    description = LongText(label=_("Description"), rows=2, required=False, max_length=DESCRIPTION_CHARACTERS)
+    admin = forms.BooleanField(
+        label=_("Admin"), required=False, help_text=_("Holds every grant, and manages the tenant through the API.")
+    )
     version = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, data: QueryDict | None, agent: Agent | None) -> None:

@@ -3,6 +3,7 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
 
 from rollbook_core.base.ids import request_id
 from team_app.selectors import holder_of
@@ -23,7 +24,9 @@ from team_app.views.visitors import (
 
 
 class SignUpForm(forms.Form):
-    name = forms.CharField(label="Team name", help_text="It names your tenant, and is part of its pages' addresses.")
+    name = forms.CharField(
+        label=_("Team name"), help_text=_("It names your tenant, and is part of its pages' addresses.")
+    )
 
 
 @site_page

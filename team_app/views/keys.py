@@ -6,6 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django_htmx.http import reswap, retarget
 
 from rollbook_core.base.errors import Invalid
@@ -17,13 +19,18 @@ from team_app.selectors import agent_with_id
 from team_app.services.agents import NewKey, create_key, revoke_key, rotate_key
 
 LIFETIMES = {
-    "0": "Never expires",
-    "168": "Expires in 7 days",
-    "720": "Expires in 30 days",
-    "2160": "Expires in 90 days",
-    "8760": "Expires in a year",
+    "0": gettext_lazy("Never expires"),
+    "168": gettext_lazy("Expires in 7 days"),
+    "720": gettext_lazy("Expires in 30 days"),
+    "2160": gettext_lazy("Expires in 90 days"),
+    "8760": gettext_lazy("Expires in a year"),
 }
-OVERLAPS = {"0": "At once", "1": "In an hour", "24": "In a day", "168": "In a week"}
+OVERLAPS = {
+    "0": gettext_lazy("At once"),
+    "1": gettext_lazy("In an hour"),
+    "24": gettext_lazy("In a day"),
+    "168": gettext_lazy("In a week"),
+}
 DEAD_KEYS_SHOWN = 20
 
 
@@ -50,7 +57,7 @@ def rotate(request: PageRequest, id: str, key: str) -> HttpResponse:
 @page(Role.ADMIN, "key.revoked", methods=POST)
 def revoke(request: PageRequest, id: str, key: str) -> HttpResponse:
     revoke_key(actor=request.actor, name=named_agent(request, id).name, key_id=key)
-    return go_to(request, "agent-keys", id, toast="The key no longer works.")
+    return go_to(request, "agent-keys", id, toast=_("The key no longer works."))
 
 
 def named_agent(request: PageRequest, agent_id: str) -> Agent:

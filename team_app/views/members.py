@@ -5,6 +5,8 @@ from typing import Any
 from allauth.core import ratelimit
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.forms import form_errors
@@ -20,20 +22,23 @@ from team_app.views.visitors import TooOften, go_home
 
 SORTS = {"email": ["identity__name"], "joined": ["id"]}
 RIGHTS = {
-    Role.VIEWER: "Reads memories, records and documents.",
-    Role.EDITOR: "Also changes memories and the records that they own, and proposes on others.",
-    Role.ADMIN: "Also manages knowledge, types, agents, providers, members and governance.",
-    Role.OWNER: "Also manages owners, and can delete the tenant.",
+    Role.VIEWER: gettext_lazy("Reads memories, records and documents."),
+    Role.EDITOR: gettext_lazy("Also changes memories and the records that they own, and proposes on others."),
+    Role.ADMIN: gettext_lazy("Also manages knowledge, types, agents, providers, members and governance."),
+    Role.OWNER: gettext_lazy("Also manages owners, and can delete the tenant."),
 }
 
 
 class InviteForm(forms.Form):
-    email = forms.CharField(widget=forms.EmailInput({"placeholder": "teammate@example.com", "autocomplete": "off"}))
-    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.EDITOR)
+    email = forms.CharField(
+        label=gettext_lazy("Email"),
+        widget=forms.EmailInput({"placeholder": "teammate@example.com", "autocomplete": "off"}),
+    )
+    role = forms.TypedChoiceField(label=gettext_lazy("Role"), choices=Role.choices, coerce=Role, initial=Role.EDITOR)
 
 
 class RoleForm(forms.Form):
-    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role)
+    role = forms.TypedChoiceField(label=gettext_lazy("Role"), choices=Role.choices, coerce=Role)
 
 
 @page(Role.VIEWER, "member.read")
@@ -68,7 +73,7 @@ def renew_invitation(request: PageRequest, id: str) -> HttpResponse:
 @page(Role.ADMIN, "invitation.revoked", methods=POST)
 def revoke_invitation(request: PageRequest, id: str) -> HttpResponse:
     joining.revoke_invitation(actor=request.actor, invitation_id=id)
-    return go_to(request, "members", toast="The invitation's link no longer works.")
+    return go_to(request, "members", toast=_("The invitation's link no longer works."))
 
 
 @page(Role.ADMIN, "member.role_changed", methods=FORM)
@@ -78,7 +83,11 @@ def manage_member(request: PageRequest, id: str) -> HttpResponse:
     if form.is_valid():
         with form_errors(request, form):
             member = change_role(actor=actor, member_id=id, role=form.cleaned_data["role"])
-            return go_to(request, "members", toast=f"{member.identity.name} now has the role {member.role}.")
+            return go_to(
+                request,
+                "members",
+                toast=_("%(name)s now has the role %(role)s.") % {"name": member.identity.name, "role": member.role},
+            )
     with actor.transaction():
         member = selectors.access_member(actor, id)
         records = selectors.records_of(actor, member.identity).count()
@@ -99,10 +108,12 @@ def remove(request: PageRequest, id: str) -> HttpResponse:
     member = remove_member(actor=request.actor, member_id=id, revoking=request.POST.getlist("revoke"))
     if member.identity == request.actor.identity:
         return _gone(request)
-    told = f"{member.identity.name} is no longer a member."
+    told = _("%(name)s is no longer a member.") % {"name": member.identity.name}
     with request.actor.transaction():
         if selectors.records_of(request.actor, member.identity).exists():
-            return go_to(request, "entity-owners", toast=f"{told} Choose who takes their records over.")
+            return go_to(
+                request, "entity-owners", toast=_("%(told)s Choose who takes their records over.") % {"told": told}
+            )
     return go_to(request, "members", toast=told)
 
 
@@ -134,7 +145,7 @@ def _show_invited(request: PageRequest, new: joining.NewInvitation) -> HttpRespo
 
 
 def _gone(request: PageRequest) -> HttpResponse:
-    return go_home(request, f"You have left {request.actor.tenant.name}.")
+    return go_home(request, _("You have left %(name)s.") % {"name": request.actor.tenant.name})
 
 
 @page(Role.VIEWER, "tenant.read")
@@ -147,4 +158,4 @@ def general(request: PageRequest) -> HttpResponse:
 @page(Role.OWNER, "tenant.deleted", methods=POST)
 def delete(request: PageRequest) -> HttpResponse:
     delete_tenant(actor=request.actor, confirmation=request.POST.get("confirmation", ""))
-    return go_home(request, f"{request.actor.tenant.name} is deleted.")
+    return go_home(request, _("%(name)s is deleted.") % {"name": request.actor.tenant.name})

@@ -13,6 +13,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import URLPattern, URLResolver, reverse
+from django.utils.translation import gettext as _
 from requests import RequestException
 
 from rollbook_core.base.errors import Invalid, Unavailable
@@ -81,7 +82,7 @@ def single_sign_on(request: HttpRequest, provider_id: str, step: str) -> HttpRes
     try:
         return cast(HttpResponse, (openid.login if step == "start" else openid.callback)(request, provider_id))
     except RequestException as error:
-        detail = "The identity provider does not answer. Try again, or tell whoever runs this server."
+        detail = _("The identity provider does not answer. Try again, or tell whoever runs this server.")
         raise Unavailable(detail, code="sign_on_failed") from error
 
 

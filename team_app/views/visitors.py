@@ -12,6 +12,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
@@ -24,7 +26,7 @@ from team_app.selectors import claimants, holder_of
 from team_app.services.accounts import clean_email, draft_account
 
 View = Callable[..., HttpResponse]
-TITLES = {"link_expired": "This link no longer works", "signup_closed": "Sign-up is closed"}
+TITLES = {"link_expired": gettext_lazy("This link no longer works"), "signup_closed": "Sign-up is closed"}
 
 
 class TooOften(Problem):
@@ -46,7 +48,7 @@ def site_page(view: View) -> View:
 
 
 def refusal_page(request: HttpRequest, problem: Problem) -> HttpResponse:
-    context = {"title": TITLES.get(problem.code, "This did not work"), "problem": problem}
+    context = {"title": TITLES.get(problem.code, _("This did not work")), "problem": problem}
     return render(request, "account/problem.html", context, status=problem.status)
 
 
@@ -69,8 +71,8 @@ def signed_in_user(request: HttpRequest) -> User | None:
 def password_field(*, known: bool) -> forms.CharField:
     """For the password of an account that is `known` to exist, or else of one that may be new."""
     return forms.CharField(
-        label="Your password" if known else "Choose a password",
-        help_text="" if known else "At least 10 characters. If you have an account here, give its password.",
+        label=_("Your password") if known else _("Choose a password"),
+        help_text="" if known else _("At least 10 characters. If you have an account here, give its password."),
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "current-password" if known else "new-password"}),
     )
@@ -100,7 +102,7 @@ def account_for(request: HttpRequest, form: forms.Form, email: str) -> User:
             return found
         if not holder_of(email):
             form.fields["another"] = forms.BooleanField(
-                required=False, label="That account is not mine: make a new one"
+                required=False, label=_("That account is not mine: make a new one")
             )
     return draft_account(email=email, password=password, another="another" in form.data)
 

@@ -10,6 +10,7 @@ from django.forms import BaseForm, BoundField
 from django.template import Context
 from django.template.loader import render_to_string
 from django.utils.encoding import escape_uri_path
+from django.utils.translation import gettext as _
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def dropzone(name: str, label: str, hint: str = "", accept: str = "", multiple: 
 
 
 @register.inclusion_tag("components/progress.html")
-def progress(done: float | None, total: float = 1, label: str = "Progress") -> dict[str, Any]:
+def progress(done: float | None, total: float = 1, label: str = _("Progress")) -> dict[str, Any]:
     """A bar with its percentage. With None for `done`, it only shows that work goes on."""
     return {"percent": None if done is None else min(100, int(100 * done / (total or 1))), "label": label}
 
@@ -73,7 +74,7 @@ def day_chart(bars: Sequence[Bar], label: str, tone: str = "") -> dict[str, Any]
 
 
 @register.inclusion_tag("components/copy.html")
-def copy(text: str, label: str = "Copy") -> dict[str, Any]:
+def copy(text: str, label: str = _("Copy")) -> dict[str, Any]:
     return {"text": text, "label": label}
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
@@ -32,22 +34,30 @@ PLAIN = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 
 
 class ProviderForm(forms.Form):
-    name = forms.CharField(widget=forms.TextInput(PLAIN), help_text="Your own name for it, such as “main”.")
-    base_url = forms.CharField(
-        label="Base URL",
-        widget=forms.TextInput({**PLAIN, "inputmode": "url", "placeholder": "https://models.example.com/v1"}),
-        help_text="Any OpenAI-compatible API. The server’s operator must first allow a private address.",
+    name = forms.CharField(
+        label=gettext_lazy("Name"),
+        widget=forms.TextInput(PLAIN),
+        help_text=gettext_lazy("Your own name for it, such as “main”."),
     )
-    model = forms.CharField(widget=forms.TextInput(PLAIN), help_text="As the provider spells it.")
+    base_url = forms.CharField(
+        label=gettext_lazy("Base URL"),
+        widget=forms.TextInput({**PLAIN, "inputmode": "url", "placeholder": "https://models.example.com/v1"}),
+        help_text=gettext_lazy("Any OpenAI-compatible API. The server’s operator must first allow a private address."),
+    )
+    model = forms.CharField(
+        label=gettext_lazy("Model"), widget=forms.TextInput(PLAIN), help_text=gettext_lazy("As the provider spells it.")
+    )
     api_key = forms.CharField(
-        label="API key",
+        label=gettext_lazy("API key"),
         required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="Stored encrypted, and never shown again. Leave it blank if the server needs none.",
+        help_text=gettext_lazy("Stored encrypted, and never shown again. Leave it blank if the server needs none."),
     )
-    remove_key = forms.BooleanField(label="Remove the stored key", required=False)
-    dimensions = forms.IntegerField(required=False, help_text="Leave it blank for the model’s own.")
-    default = forms.BooleanField(label="Use it as this tenant’s default", required=False)
+    remove_key = forms.BooleanField(label=gettext_lazy("Remove the stored key"), required=False)
+    dimensions = forms.IntegerField(
+        label=gettext_lazy("Dimensions"), required=False, help_text=gettext_lazy("Leave it blank for the model’s own.")
+    )
+    default = forms.BooleanField(label=gettext_lazy("Use it as this tenant’s default"), required=False)
     version = forms.IntegerField(widget=forms.HiddenInput, min_value=0)
 
     def __init__(self, data: Any, provider: Provider) -> None:
@@ -59,7 +69,9 @@ class ProviderForm(forms.Form):
         if provider.kind == Kind.CHAT:
             del self.fields["dimensions"]
         if provider.has_key:
-            self.fields["api_key"].help_text = "Leave it blank to keep the stored key. A new base URL needs it again."
+            self.fields["api_key"].help_text = _(
+                "Leave it blank to keep the stored key. A new base URL needs it again."
+            )
         else:
             del self.fields["remove_key"]
 
@@ -91,7 +103,7 @@ def provider_list(request: PageRequest) -> HttpResponse:
 @page(Role.ADMIN, "embedder.chosen", methods=POST)
 def choose_embedder(request: PageRequest) -> HttpResponse:
     choose_local_model(actor=request.actor, model=request.POST.get("model", ""))
-    return go_to(request, "providers", toast="The embedder is chosen. Search goes on while it takes over.")
+    return go_to(request, "providers", toast=_("The embedder is chosen. Search goes on while it takes over."))
 
 
 @sensitive_post_parameters("api_key")
@@ -118,7 +130,9 @@ def _edit(request: PageRequest, provider: Provider) -> HttpResponse:
             if tested := given.kind == Kind.EMBEDDING and given.default:
                 require_working_embedder(actor=request.actor, name=name, given=given)
             save_provider(actor=request.actor, name=name, given=given, if_match=version)
-            return go_to(request, "providers", toast="Saved." if tested else "Saved. Test it to see that it answers.")
+            return go_to(
+                request, "providers", toast=_("Saved.") if tested else "Saved. Test it to see that it answers."
+            )
     with request.actor.transaction():
         records = selectors.records_by_provider(request.actor)
         default = selectors.model_in_use(request.actor, Kind.EMBEDDING)
@@ -145,7 +159,10 @@ def remove_provider(request: PageRequest, name: str) -> HttpResponse:
 
 class CapForm(forms.Form):
     monthly_tokens = forms.IntegerField(
-        label="Chat tokens a month", required=False, min_value=0, help_text="Leave it blank for no cap."
+        label=gettext_lazy("Chat tokens a month"),
+        required=False,
+        min_value=0,
+        help_text=gettext_lazy("Leave it blank for no cap."),
     )
 
 
@@ -155,7 +172,7 @@ def usage(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with form_errors(request, form):
             set_monthly_cap(actor=request.actor, **form.cleaned_data)
-            return go_to(request, "usage", toast="Saved.")
+            return go_to(request, "usage", toast=_("Saved."))
     with request.actor.transaction():
         report = usage_report(request.actor, request.GET.get("month"))
         form.initial["monthly_tokens"] = {cap.set_by: cap.monthly_tokens for cap in report.caps}.get("tenant")
@@ -168,9 +185,9 @@ def usage(request: PageRequest) -> HttpResponse:
             "embedding": by_kind.get(Kind.EMBEDDING),
             "bars": _bars(report),
             "tables": {
-                "Agent": [(spent.labels["agent"], spent) for spent in report.by("agent")],
-                "Purpose": [(Purpose(spent.labels["purpose"]).label, spent) for spent in report.by("purpose")],
-                "Model": [(spent.labels["model"], spent) for spent in report.by("model")],
+                _("Agent"): [(spent.labels["agent"], spent) for spent in report.by("agent")],
+                _("Purpose"): [(Purpose(spent.labels["purpose"]).label, spent) for spent in report.by("purpose")],
+                _("Model"): [(spent.labels["model"], spent) for spent in report.by("model")],
             },
             "earlier": report.month - timedelta(days=1),
             "later": month_after(report.month) if report.month < this_month() else None,

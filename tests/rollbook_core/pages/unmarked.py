@@ -12,12 +12,13 @@ CHECKOUT = Path(__file__).parents[3]
 TEMPLATES = ("templates/**/*.html", "templates/**/mail/*.txt")
 SOURCES = ("*_app/**/views/*.py", "*_app/**/views.py", "*_app/templatetags/*.py", "rollbook_core/**/views.py")
 SOURCES += ("rollbook_core/pages/*.py", "rollbook_core/pages/templatetags/[clv]*.py")
-NAMES = r"Rollbook|OpenAI Agents|OpenAI|CrewAI|LangGraph|TypeScript|Python|Excel|OpenAPI|Ctrl K|vCard|curl|mem0|\b[A-Z0-9]{2,}\b|\bv\b"
+NAMES = r"Rollbook|OpenAI Agents|OpenAI|CrewAI|LangGraph|TypeScript|Python|Excel|OpenAPI|Ctrl K|vCard|curl|mem0"
+NAMES += r"|\b[A-Z0-9]{2,}\b"
 SHOWN_ATTRIBUTE = re.compile(r'\s(?:aria-label|title|placeholder|alt|label|hx-confirm)="([^"]*)"')
 TAG = re.compile(r"{%.*?%}|{{.*?}}")
 TRANSLATED = re.compile(
     r"{% blocktranslate.*?{% endblocktranslate %}|{% translate .*?%}|_\((\"[^\"]*\"|'[^']*')\)|{#.*?#}"
-    r"|<(code|kbd|script)\b.*?</\2>|<!doctype html>|&\w+;",
+    r"|<(code|kbd|script|style)\b.*?</\2>|<!doctype html>|&\w+;",
     re.DOTALL,
 )
 # A capital or a space tells a text from the name of a page, an icon or a class.

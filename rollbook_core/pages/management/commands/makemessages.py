@@ -18,7 +18,7 @@ from rollbook_core.pages.sentences import CONTEXT, SENTENCE_END
 SPEAKERS = ("*_app/**/*.py", "rollbook_core/**/*.py")
 # These speak to programs, models or operators, and never on a page.
 NOT_ON_PAGES = re.compile(
-    r"/(api|mcp|mem0|migrations|management|demo|archive|language)(/|\.py)|prompts|kinds|isolation|keyring|compiling|sentences"
+    r"/(api|mcp|mem0|migrations|management|demo|archive|language)(/|\.py)|prompts|kinds|isolation|keyring|compiling|periods|sentences"
 )
 BORROWED = {
     allauth: (
@@ -32,6 +32,8 @@ BORROWED = {
 _MARKS = {"_", "gettext", "gettext_lazy", "ngettext", "pgettext", "pgettext_lazy"}
 _FOR_DEVELOPERS = re.compile(r"ImproperlyConfigured|RuntimeError|TypeError|Message|debug|info|warning|error|exception")
 _BLANK = "\0"
+# Not a pattern, and not SQL.
+_SENTENCE = re.compile(r"(?!.*(\(\?|\\|jsonb|SELECT))(?=.* |[A-Z]).*[a-z]{2}.*[.?]")
 
 
 class Command(makemessages.Command):
@@ -57,10 +59,7 @@ def sentences_in(source: str) -> Iterator[str]:
         for piece in SENTENCE_END.split(text.strip()) if "\n" not in text else ():
             # A blank before a capital letter is a sentence of its own.
             piece = re.sub(f"^({_BLANK} ?)+(?=[A-Z][a-z ])", "", piece)
-            if (
-                re.fullmatch(r"(?!SELECT).*[a-z]{2}.*[.?]", piece)
-                and " " in piece.replace(f"{_BLANK} ", "") + " " * piece[0].isupper()
-            ):
+            if _SENTENCE.fullmatch(piece):
                 numbers = count()
                 yield re.sub(_BLANK, lambda _: f"{{{next(numbers)}}}", piece)  # noqa: B023
 
