@@ -40,7 +40,7 @@ SORTS = {
     "scope": ["scope", "id"],
 }
 STATES = {"": None, "open": False, "closed": True}
-FIRST_MESSAGE = {"messages": [{"role": "user", "content": gettext_lazy("My order has not arrived.")}]}
+FIRST_MESSAGE = {"messages": [{"role": "user", "content": "My order has not arrived."}]}
 TURNS_AFTER = 10
 """How far the transcript goes on after a turn that a link leads to."""
 DEEDS = {

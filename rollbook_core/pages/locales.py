@@ -9,7 +9,6 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone, translation
 from django.utils.cache import patch_vary_headers
-from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 from django.views.i18n import JavaScriptCatalog
 
@@ -27,7 +26,7 @@ Respond = Callable[[HttpRequest], HttpResponse]
 
 @cache
 def time_zones() -> frozenset[str]:
-    return frozenset(available_timezones() - {"localtime", _("Factory")})
+    return frozenset(available_timezones() - {"localtime", "Factory"})
 
 
 def locale_middleware(get_response: Respond) -> Respond:

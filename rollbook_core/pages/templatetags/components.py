@@ -56,9 +56,12 @@ def dropzone(name: str, label: str, hint: str = "", accept: str = "", multiple: 
 
 
 @register.inclusion_tag("components/progress.html")
-def progress(done: float | None, total: float = 1, label: str = _("Progress")) -> dict[str, Any]:
+def progress(done: float | None, total: float = 1, label: str = "") -> dict[str, Any]:
     """A bar with its percentage. With None for `done`, it only shows that work goes on."""
-    return {"percent": None if done is None else min(100, int(100 * done / (total or 1))), "label": label}
+    return {
+        "percent": None if done is None else min(100, int(100 * done / (total or 1))),
+        "label": label or _("Progress"),
+    }
 
 
 @register.inclusion_tag("components/stat.html")
@@ -74,8 +77,8 @@ def day_chart(bars: Sequence[Bar], label: str, tone: str = "") -> dict[str, Any]
 
 
 @register.inclusion_tag("components/copy.html")
-def copy(text: str, label: str = _("Copy")) -> dict[str, Any]:
-    return {"text": text, "label": label}
+def copy(text: str, label: str = "") -> dict[str, Any]:
+    return {"text": text, "label": label or _("Copy")}
 
 
 @register.inclusion_tag("components/snippet.html")
