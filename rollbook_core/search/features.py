@@ -15,6 +15,7 @@ from rollbook_core.search.arrays import Floats, Integers, Mask, Mentions, Record
 from rollbook_core.search.periods import Period
 from rollbook_core.search.relevance import UNIT_WEIGHTS
 from rollbook_core.search.terms import Kind, QueryTerm
+from rollbook_core.search.variants import with_implied
 from rollbook_core.search.vectors import Embedding
 
 K1 = 0.9
@@ -105,7 +106,7 @@ class Evidence:
             frequencies = dict(zip(hashes, np.bincount(found.term, minlength=len(hashes)).tolist(), strict=True))
             corpus = Corpus(len(records), float(records.facts["length"].sum()) / max(len(records), 1) or 1, frequencies)
         self.corpus = corpus
-        self.mentions = Mentions(*(column[allowed[found.row]] for column in found))
+        self.mentions = with_implied(Mentions(*(column[allowed[found.row]] for column in found)), question.terms)
         self._weights = term_weights(question.terms, corpus)
         self._length = records.facts["length"] / corpus.average_length
         self.embedded = records.embedded & allowed & (question.meaning is not None)
@@ -121,7 +122,9 @@ class Evidence:
     def part_meanings(self, row: int) -> Floats:
         start, end = self.records.vector_starts[row : row + 2]
         meaning = self.question.meaning
-        return calibrated(self.cosines[start + 1 : end], meaning.floor) if meaning else np.empty(0)
+        parts = self.cosines[start + 1 : end]
+        # Parts that all lie below the floor are still told apart.
+        return calibrated(parts, parts.min(initial=meaning.floor)) if meaning else np.empty(0)
 
     @cached_property
     def meaning(self) -> Floats:

@@ -14,7 +14,7 @@ from team_app.services import add_member
 from tests.cast import Api
 from tests.context_app.mcp.assistants import asking, connected
 from tests.knowledge_app.library import Library
-from tests.rollbook_core.reading.files import picture
+from tests.rollbook_core.reading.files import pdf, picture
 from tests.team_app.people import address, invite
 
 # It ends a quoted attribute of either kind. Names may hold no slash, so it has no closing tag.
@@ -63,6 +63,7 @@ class Tour:
         made["document"] = first["library"].send(text("Tea"), text(f"Tea {n}"))["id"]
         first["library"].send(text(n), text(f"More tea {n}"))
         first["library"].send_file(f"{n}.png", picture(), title=text(f"Scan {n}"))
+        made["pdf"] = first["library"].send_file(f"{n}.pdf", pdf([f"Tea on page {n}"]))["id"]
         team.run_jobs()
         made["receipt"] = writer.post("/memories/recall", {"query": text("Tea")})["receipt"]
         agent.post("/memories", {"content": "No", "scope": "/elsewhere"}, 403)
@@ -134,13 +135,14 @@ class Tour:
             "members/": [first["member"]],
             "agents/": [first["agent"]["id"]],
         }
-        special = {"entity-unmerge": [TYPE, text("c0")]}
+        special = {"document-page": [first["pdf"]], "entity-unmerge": [TYPE, text("c0")]}
         queries = {
             **{name: {"query": text("Tea")} for name in ("playground", "playground-context", "playground-knowledge")},
             **{name: {"field": f"attributes.{FIELD}"} for name in ("entity-value", "entity-edit")},
             **{name: {"q": text("Tea 0")} for name in ("search", "entity-options")},
             "assistant-consent": asking(text("Claude")),
             "entity-filter": {"field": FIELD},
+            "document-page": {"chunk": self.team.admin.all(f"/documents/{first['pdf']}/chunks")[0]["id"]},
             "entity-revert": {"to": 1},
             "entity-merge": {"into": f"{TYPE}/{text('b0')}"},
             "entity-owners-move": {"owner": text(0)},

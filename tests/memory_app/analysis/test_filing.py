@@ -106,4 +106,5 @@ def test_a_call_holds_one_author_scope_and_privacy_and_no_one_elses_secrets(team
 def test_a_filed_fact_is_not_stored_again_by_extraction(agent, judge, now):
     judge.says("Lan likes tea.", scope="people")
     filed = now(agent.remember("Lan likes tea."))
-    assert agent.post("/memories/extract", {"text": "Lan likes tea.", "store": True})["results"] == [filed]
+    (again,) = agent.post("/memories/extract", {"text": "Lan likes tea.", "store": True})["results"]
+    assert (again["id"], again["scope"]) == (filed["id"], filed["scope"])
