@@ -168,7 +168,9 @@ def query_terms(text: str) -> tuple[QueryTerm, ...]:
         ]
     terms: dict[str, QueryTerm] = {}
     for term, kind, parts in _terms(units, joined):
-        covers = tuple(stable_hash(unit.text) for unit in parts if not (unit.stop or unit.function))
+        covers = tuple(
+            stable_hash(unit.text) for unit in parts if kind is Kind.CODE or not (unit.stop or unit.function)
+        )
         # Where one word is the root of another, it stands for itself.
         if covers and (term not in terms or terms[term].kind is Kind.ROOT):
             terms[term] = QueryTerm(stable_hash(term), kind, covers, parts[0].typed)

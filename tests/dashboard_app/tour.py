@@ -63,7 +63,7 @@ class Tour:
         made["document"] = first["library"].send(text("Tea"), text(f"Tea {n}"))["id"]
         first["library"].send(text(n), text(f"More tea {n}"))
         first["library"].send_file(f"{n}.png", picture(), title=text(f"Scan {n}"))
-        made["pdf"] = first["library"].send_file(f"{n}.pdf", pdf([f"Tea on page {n}"]))["id"]
+        made["pdf"] = first["library"].send_file(f"{n}.pdf", pdf(f"Tea on page {n}"))["id"]
         team.run_jobs()
         made["receipt"] = writer.post("/memories/recall", {"query": text("Tea")})["receipt"]
         agent.post("/memories", {"content": "No", "scope": "/elsewhere"}, 403)
