@@ -3805,6 +3805,82 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/masking:
+    get:
+      operationId: getMaskingPolicy
+      description: Read which kinds of secret the tenant masks.
+      summary: Read which kinds of secret the tenant masks
+      tags:
+      - masking
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MaskingOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    put:
+      operationId: putMaskingPolicy
+      description: If a request held some, its answer has `masked`, a list of `{field,
+        kind, count}`, and the header `X-Masked`.
+      summary: Choose the secrets to mask before anything is stored, embedded or sent
+        to a model
+      tags:
+      - masking
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/MaskingInputRequest'
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MaskingOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/me:
     get:
       operationId: getMe
@@ -9157,6 +9233,36 @@ components:
       - notices
       - receipt
       - results
+    MaskingInputRequest:
+      type: object
+      properties:
+        kinds:
+          type: array
+          items:
+            enum:
+            - card
+            - password
+            - key
+            - iban
+            - national_id
+            type: string
+            x-spec-enum-id: 3ed8cfa2e13d9439
+          default:
+          - card
+          - password
+          - key
+          description: An empty list turns masking off.
+          maxItems: 1000
+      additionalProperties: false
+    MaskingOutput:
+      type: object
+      properties:
+        kinds:
+          type: array
+          items:
+            type: string
+      required:
+      - kinds
     MeOutput:
       type: object
       properties:

@@ -43,6 +43,7 @@ class Cluster:
 
     def __init__(self, folder: Path, provider: Provider) -> None:
         self.provider = provider
+        self.folder = folder
         home = Home(folder / "servers")
         self.database = Database(home)
         self.pooler = Pooler(home, self.database)
@@ -109,7 +110,7 @@ def running_cluster(folder: Path) -> Iterator[Cluster]:
         cluster = Cluster(folder, provider)
         stack.callback(cluster.store.remove_sockets)
         # Killed, PostgreSQL would leave its shared memory behind.
-        stack.callback(cluster.database.child.stop)
+        stack.callback(lambda: cluster.database.child.stop())
         stack.callback(kill, *cluster.machines, cluster.store, cluster.broker, cluster.pooler)
         cluster.set_up()
         yield cluster

@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import wraps
 
 from drills.caller import NO_ANSWER, http
@@ -14,12 +14,14 @@ from drills.processes import Process, frozen, kill, start
 from drills.provider import Hang
 from drills.trial import Trial
 from rollbook_core.tenants.jobs.lanes import lane_limits
+from rollbook_ops.home import Home
 
 Drill = Callable[[Trial], str]
 
 CALM_SECONDS = 2
 OUTAGE_SECONDS = 6
 QUICK_SECONDS = 2
+TIMELY_SECONDS = 15
 DATABASE_AWAY, STORE_AWAY = "unavailable", "storage_unavailable"
 
 FAULTS: dict[str, Drill] = {}
@@ -118,9 +120,61 @@ def kill_pgbouncer(trial: Trial) -> str:
 
 
 def _cut_off_database(trial: Trial, server: Process) -> str:
-    cluster = trial.cluster
     with _jobs_half_done(trial):
         kill(server)
+    refusals = _refusals(trial)
+    start(server)
+    return f"{refusals}, and served {_seconds_until_ready(trial):.1f} s after its return"
+
+
+@fault("hang", setbacks=(DATABASE_AWAY,))
+def hang_postgres(trial: Trial) -> str:
+    """PostgreSQL is frozen behind PgBouncer: its connections stay open, and nothing answers."""
+    return _hang_database(trial, trial.cluster.database)
+
+
+@fault("hang-pooler", setbacks=(DATABASE_AWAY,))
+def hang_pgbouncer(trial: Trial) -> str:
+    """PgBouncer is frozen, which to Rollbook is the same as a hung PostgreSQL that it reaches directly."""
+    return _hang_database(trial, trial.cluster.pooler)
+
+
+def _hang_database(trial: Trial, server: Process) -> str:
+    with ExitStack() as stack:
+        with _jobs_half_done(trial):
+            stack.enter_context(frozen(server))
+        refusals = _refusals(trial)
+        time.sleep(OUTAGE_SECONDS)
+    return f"{refusals}, and served {_seconds_until_ready(trial):.1f} s after it woke"
+
+
+@fault("failover", setbacks=(DATABASE_AWAY,))
+def fail_over(trial: Trial) -> str:
+    """PostgreSQL is killed for good. Its address moves to a synchronous standby, which is promoted a while later."""
+    cluster = trial.cluster
+    primary, standby = cluster.database, cluster.database.standby(Home(cluster.folder / "standby"))
+    start(standby)
+    primary.as_superuser("SELECT pg_reload_conf()")
+    in_step = "SELECT FROM pg_stat_replication WHERE sync_state = 'sync'"
+    eventually(lambda: primary.as_superuser(in_step), "the standby is not synchronous.")
+    with _jobs_half_done(trial):
+        kill(primary)
+    acknowledged = trial.writes
+    cluster.database = cluster.servers[cluster.servers.index(primary)] = standby
+    refusals = _refusals(trial)
+    cluster.pooler.lead_to(standby)
+    time.sleep(OUTAGE_SECONDS)
+    standby.as_superuser("SELECT pg_promote()")
+    began, before = time.monotonic(), trial.writes
+    eventually(lambda: trial.writes > before, "the new primary has taken no write.")
+    return (
+        f"{refusals}. Writes went on {time.monotonic() - began:.1f} s after the promotion, "
+        f"and none of the {acknowledged} before the crash was lost"
+    )
+
+
+def _refusals(trial: Trial) -> str:
+    cluster = trial.cluster
     # Any session's id will do, since it cannot be looked up.
     headers = {"X-Api-Key": cluster.local.api_key, "Cookie": "rollbook_session=" + "a" * 32}
     probes = [("GET", "/api/v1/me"), ("POST", "/mcp"), ("GET", f"/t/{cluster.local.tenant}/"), ("GET", "/readyz")]
@@ -131,15 +185,15 @@ def _cut_off_database(trial: Trial, server: Process) -> str:
             refused = response.status_code == 503 and "Retry-After" in response.headers
             expect(refused, f"{method} {path} answered {response.status_code} without the database.")
             waits.append(response.elapsed.total_seconds())
-    usual = statistics.median(waits)
-    expect(usual < QUICK_SECONDS, f"A 503 took {usual:.1f} s.")
-    start(server)
-    began = time.monotonic()
-    eventually(lambda: all(http.get(f"{url}/readyz").is_success for url in cluster.urls), "a server is not ready.")
-    return (
-        f"API, MCP and pages gave 503 with Retry-After in {usual:.2f} s (at most {max(waits):.1f} s), "
-        f"and served {time.monotonic() - began:.1f} s after its return"
-    )
+    usual, longest = statistics.median(waits), max(waits)
+    expect(usual < QUICK_SECONDS and longest < TIMELY_SECONDS, f"A 503 took {usual:.1f} s, and one {longest:.1f} s.")
+    return f"API, MCP and pages gave 503 with Retry-After in {usual:.2f} s (at most {longest:.1f} s)"
+
+
+def _seconds_until_ready(trial: Trial) -> float:
+    began, urls = time.monotonic(), trial.cluster.urls
+    eventually(lambda: all(http.get(f"{url}/readyz").is_success for url in urls), "a server is not ready.")
+    return time.monotonic() - began
 
 
 @fault("everything", setbacks=(NO_ANSWER, DATABASE_AWAY, STORE_AWAY))

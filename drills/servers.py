@@ -1,17 +1,21 @@
 """The servers that an operator would bring: PostgreSQL, PgBouncer and Valkey."""
 
+import re
 import secrets
+import signal
+import subprocess
 from typing import Any
 
 import psycopg
 import redis
 
+from drills.expectations import expect
 from drills.processes import LOOPBACK, Process, free_port
 from drills.programs import pgbouncer
 from rollbook_ops.embedded.child import Child
 from rollbook_ops.embedded.postgres import SUPERUSER, Postgres
 from rollbook_ops.embedded.programs import program
-from rollbook_ops.embedded.server import server_options
+from rollbook_ops.embedded.server import path_for_server, server_options
 from rollbook_ops.home import DATABASE_NAME, DATABASE_OWNER, Home
 
 
@@ -54,6 +58,22 @@ class Database(Process):
             }
             (data / "postgresql.auto.conf").write_text("".join(f"{n} = '{v}'\n" for n, v in settings.items()))
         self._server.launch()
+
+    def standby(self, home: Home) -> "Database":
+        """A copy, to be started, that follows this server. From its next reload on, each commit here waits for it."""
+        standby, folder = Database(home), home.folder("postgres")
+        standby._home = self._home
+        with (self._server.data / "pg_hba.conf").open("a") as rules:
+            rules.write(f"host replication all {LOOPBACK}/32 scram-sha-256\n")
+        self.as_superuser("SELECT pg_reload_conf()")
+        copy = [program("pg_basebackup"), "--checkpoint=fast", "--write-recovery-conf", "--dbname", self.url(SUPERUSER)]
+        options = server_options(folder)
+        result = subprocess.run([*copy, "--pgdata", path_for_server(folder)], capture_output=True, text=True, **options)
+        expect(not result.returncode, f"No standby could be made: {result.stderr.strip()}")
+        with (folder / "postgresql.auto.conf").open("a") as settings:
+            settings.write(f"port = '{standby.port}'\n")
+        self.as_superuser("ALTER SYSTEM SET synchronous_standby_names = '*'")
+        return standby
 
     def answers(self) -> bool:
         return _serves(self.url(SUPERUSER))
@@ -100,6 +120,12 @@ class Pooler(Process):
 
     def answers(self) -> bool:
         return _serves(self.url)
+
+    def lead_to(self, database: Database) -> None:
+        """As a managed service moves its address to the new primary."""
+        file = self._folder / "pgbouncer.ini"
+        file.write_text(re.sub(r" port=\d+", f" port={database.port}", file.read_text()))
+        self.send(signal.SIGHUP)
 
 
 class Broker(Process):

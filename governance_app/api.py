@@ -1,4 +1,4 @@
-"""The routes of the trail, receipts, undo and erasure."""
+"""The routes of the trail, receipts, undo, erasure, masking and one person's export."""
 
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -9,6 +9,7 @@ from rest_framework.views import APIView
 
 from governance_app.selectors import served
 from governance_app.services.erasure import ErasureRequest, start_erasure
+from governance_app.services.masking import set_masking
 from governance_app.services.personal import as_download, export_person
 from governance_app.services.review import access_erasure, review_rows, start_review
 from governance_app.services.undo import UndoRequest, start_undo
@@ -32,6 +33,8 @@ from rollbook_core.audit import selectors
 from rollbook_core.audit.models import Event
 from rollbook_core.audit.verifying import Tampering, verify
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.masking import USUAL
+from rollbook_core.base.masking.finding import Secret
 
 
 class EventQuery(PageQuery):
@@ -214,6 +217,34 @@ class PersonExport(APIView):
         """Export one person's record, history, memories, conversations and proposals, without anyone else's data."""
         data = export_person(actor=call.actor, reference=f"{type}/{key}")
         return Response(data) if call.query["format"] == "json" else as_download(data)
+
+
+class MaskingInput(Input):
+    kinds = Items(
+        child=serializers.ChoiceField([kind.value for kind in Secret]),
+        default=[kind.value for kind in USUAL],
+        help_text="An empty list turns masking off.",
+    )
+
+
+class MaskingOutput(Output):
+    kinds = serializers.ListField(child=Text())
+
+
+class MaskingPolicy(APIView):
+    @endpoint("tenant.read", answers={200: MaskingOutput})
+    def get(self, call: Call) -> Response:
+        """Read which kinds of secret the tenant masks."""
+        return Response({"kinds": call.actor.tenant.masking})
+
+    @endpoint("tenant.updated", body=MaskingInput, answers={200: MaskingOutput}, admin=True)
+    def put(self, call: Call) -> Response:
+        """Choose the secrets to mask before anything is stored, embedded or sent to a model.
+
+        If a request held some, its answer has `masked`, a list of `{field, kind, count}`, and the header `X-Masked`.
+        """
+        set_masking(actor=call.actor, kinds=call.body["kinds"])
+        return Response({"kinds": call.actor.tenant.masking})
 
 
 class UndoInput(Input):

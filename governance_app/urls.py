@@ -1,7 +1,7 @@
 from django.urls import path
 
 from governance_app import api
-from governance_app.views import erasure, export, receipts, trail, undo
+from governance_app.views import erasure, export, masking, receipts, trail, undo
 
 api_routes = [
     path("audit", api.EventList.as_view()),
@@ -9,6 +9,7 @@ api_routes = [
     path("receipts", api.ReceiptList.as_view()),
     path("receipts/<id>", api.ReceiptDetail.as_view()),
     path("undo", api.UndoView.as_view()),
+    path("masking", api.MaskingPolicy.as_view()),
     path("erasures", api.ErasureList.as_view()),
     path("erasures/<id>/review", api.ErasureReview.as_view()),
     path("entities/<type>/<key>/export", api.PersonExport.as_view()),
@@ -21,6 +22,7 @@ page_routes = [
     path("receipts", receipts.receipt_list, name="receipts"),
     path("receipts/served/<id>", receipts.served_in, name="served-in"),
     path("receipts/<id>", receipts.receipt_detail, name="receipt"),
+    path("masking", masking.policy, name="masking"),
     path("export", export.export, name="export"),
     path("export/person", export.person, name="export-person"),
     path("undo", undo.choose, name="undo"),

@@ -17,6 +17,7 @@ from dashboard_app.views.connect import connect_card
 from entities_app.selectors.records import current_records
 from entities_app.services.importing.running import IMPORT
 from entities_app.views.proposals import to_decide
+from governance_app.services.masking import has_chosen_masking
 from governance_app.services.traces import ERASE
 from governance_app.services.undo import UNDO
 from knowledge_app.models import DocumentVersion
@@ -144,7 +145,7 @@ def recent_failures(request: PageRequest) -> tuple[list[Failure], int]:
         if document := documents.get(job.id):
             label, url = f"Reading {document.title}", page_url(request, "document", document.public_id)
         elif job.kind in (UNDO, ERASE):
-            url = page_url(request, f"{name}-run", job.public_id)
+            url = page_url(request, f"{name}-run", job.payload.get("reviews", job.public_id))
         failures.append(Failure(job, label, url))
     return failures, failed.count()
 
@@ -222,6 +223,7 @@ def _first_steps(request: PageRequest, counts: dict[str, int]) -> list[Step]:
         ("Store a memory", "From an agent, or by hand.", "memory-new", counts["memories"] > 0),
         ("Try a recall", "See what an agent would get, and why.", "playground", receipts(actor).exists()),
         ("Add a document", "Agents answer from it, with citations.", "collections", counts["documents"] > 0),
+        ("Mask secrets", "Keep card numbers and passwords out of memory.", "masking", has_chosen_masking(actor)),
         ("Invite a teammate", "As a viewer, an editor or an admin.", "members", joined),
     ]
     locked_out = no_way_back(cast(User, request.user))

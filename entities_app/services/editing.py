@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from entities_app.models import Entity, EntityType
@@ -21,6 +22,7 @@ from entities_app.values.edits import Edit, edited_values
 from entities_app.values.fields import ATTRIBUTE, Field, FieldType, items_of, link_to, linked_ids
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import MB, limits
+from rollbook_core.base.masking import GAPS, Masker
 from rollbook_core.base.text import json_bytes
 from rollbook_core.tenants.actors import Actor
 
@@ -30,8 +32,25 @@ _PARTS = ("attributes", "append", "remove")
 
 def prepare_edit(actor: Actor, entity_type: EntityType, edit: Edit) -> Edit:
     """A caller's edit with its values as they are stored."""
-    edit = clean_edit(entity_type, edit)
+    edit = clean_edit(entity_type, masked_edit(actor, entity_type, edit))
     return link_edit(entity_type, edit, find_records(actor, references_in(entity_type, edit)))
+
+
+def masked_edit(actor: Actor, entity_type: EntityType, edit: Edit) -> Edit:
+    """A field's name can tell a secret. Only free text can hold the label for one, so any other value is left out."""
+    if not actor.tenant.masking:
+        return edit
+
+    def fits(name: str, value: Any) -> bool:
+        field = entity_type.fields.get(name)
+        free = field is None or (field.type == FieldType.TEXT and not field.unique)
+        return free or not any(gap in str(value) for gap in GAPS.values())
+
+    mask = partial(Masker(actor.tenant.masking).value, field="")
+    attributes, append = (
+        {n: v for n, v in mask(part).items() if fits(n, v)} for part in (edit.attributes, edit.append)
+    )
+    return replace(edit, name=mask(edit.name), aliases=mask(edit.aliases), attributes=attributes, append=append)
 
 
 def clean_edit(entity_type: EntityType, edit: Edit) -> Edit:

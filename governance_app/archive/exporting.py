@@ -44,6 +44,7 @@ def export_tenant(*, actor: Actor, file: IO[bytes]) -> Manifest:
             manifest = Manifest(
                 tenant=actor.tenant.name,
                 tokenizer=actor.tenant.tokenizer,
+                masking=actor.tenant.masking,
                 local_model=tenants_choice(actor).local_model,
                 created_at=actor.tenant.created_at,
                 exported_at=timezone.now(),

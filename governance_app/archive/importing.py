@@ -229,7 +229,13 @@ def rebuild_index(actor: Actor) -> bool:
 def _publish(actor: Actor, manifest: Manifest, name: str, owner: Member) -> NewTenant:
     hidden = Tenant._base_manager.filter(id=actor.tenant.id)
     try:
-        hidden.update(name=name, tokenizer=manifest.tokenizer, created_at=manifest.created_at, deleted_at=None)
+        hidden.update(
+            name=name,
+            tokenizer=manifest.tokenizer,
+            masking=manifest.masking,
+            created_at=manifest.created_at,
+            deleted_at=None,
+        )
     except IntegrityError:
         raise name_taken(name) from None
     record(actor, Change("tenant.imported", manifest.chain.head, fields=[] if manifest.chain.ok else ["broken_chain"]))

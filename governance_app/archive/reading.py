@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import MB
+from rollbook_core.base.masking.finding import Secret
 from rollbook_core.base.zips import MANIFEST, ListedZip, Sha256
 from rollbook_core.kinds import all_tables
 from rollbook_core.kinds.tables import Table
@@ -38,6 +39,7 @@ class Manifest(BaseModel):
     version: int = FORMAT_VERSION
     tenant: str
     tokenizer: Annotated[str, Field(pattern="^[!-~]{1,200}$")] = SAFE_COUNT
+    masking: list[Secret] = []
     local_model: Annotated[str, Field(pattern=f"^(|{FAST_MODEL}|{ENGLISH_MODEL})$")] = ENGLISH_MODEL
     """The built-in embedder that the tenant chose. An export that names none is from when that was the default."""
     created_at: datetime

@@ -154,7 +154,8 @@ class _Search:
                 eraser.erase(actor)
             reason = marks.struck(marks.redacted(run.job.payload["reason"]))
             _keep_ids_only(run.job, reason=reason, sealed=marks.sealed() if certificate["mentions"] else None)
-            enqueue(actor=actor, kind=AFTER_ERASURE, payload={SEALED: marks.sealed()}, delay=LONGEST_REQUEST)
+            watched = {SEALED: marks.sealed(for_review=False)}
+            enqueue(actor=actor, kind=AFTER_ERASURE, payload=watched, delay=LONGEST_REQUEST)
             record(actor, Change("erasure.completed", run.job.public_id))
             run.report(0.95, {"certificate": certificate})
         self._clear_late_receipts(certificate)

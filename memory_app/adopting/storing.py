@@ -23,6 +23,7 @@ from memory_app.services.store_writes import Put, put_items
 from rollbook_core.api.fields import Until
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.limits import limits
+from rollbook_core.base.masking import Masker
 from rollbook_core.search.vectors import embed_texts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import SHARED, within
@@ -66,13 +67,19 @@ class Adoption:
         while batch := list(islice(numbered, min(BATCH, limits().batch_items))):
             for place, given in batch:
                 try:
-                    record = understood(given)
+                    record = self._masked(understood(given))
                     fate = self._take_item(record) if isinstance(record, StoreItem) else self._take_memory(record)
                     self.outcome.counts[fate] += 1
                 except (Invalid, Conflict) as problem:
                     self.outcome.failures[place] = problem.detail
             self._store()
         return self.outcome
+
+    def _masked(self, record: Mem0Memory | StoreItem) -> Mem0Memory | StoreItem:
+        if not self.actor.tenant.masking:
+            return record
+        said = record.model_dump(include={"memory", "metadata", "categories", "value"})
+        return record.model_copy(update=Masker(self.actor.tenant.masking).request(said))
 
     def _take_memory(self, record: Mem0Memory) -> str:
         fields = _fields(record, self.memory_root)

@@ -22,20 +22,25 @@ INCOMPLETE = 3
 
 @click.command()
 @click.argument("file", type=NEW_FILE)
-def backup(file: Path) -> None:
+@click.option("--encrypt-to", multiple=True, metavar="KEY", help="An age or SSH public key, or a file of them.")
+def backup(file: Path, encrypt_to: tuple[str, ...] = ()) -> None:
     """Write the database, the files and the keys to one zip FILE. The server may keep running.
 
     Exits with 3 if the backup is written, but the file store lacked some of its files.
     """
+    from rollbook_ops.backup.encrypting import encrypting, read_recipients
+
     require_regular(file)
+    recipients = read_recipients(encrypt_to)
     startup.interrupt_on_signals()
     with startup.running_django(Home.from_environment()), _database_failure("No backup was made"):
         from rollbook_ops.backup.making import make_backup
 
-        with step("Making the backup"), written(file) as out:
-            manifest = make_backup(out)
+        with step("Making the backup"), written(file) as out, encrypting(out, recipients) as plain:
+            manifest = make_backup(plain)
     _warn(manifest)
-    click.echo(f"Wrote {manifest.summary} to {file}. Whoever reads it can read everything, so keep it private.")
+    care = "Only the private key opens it" if recipients else "Whoever reads it can read everything, so keep it private"
+    click.echo(f"Wrote {manifest.summary} to {file}. {care}.")
     sys.exit(INCOMPLETE if manifest.missing_files else 0)
 
 
@@ -43,13 +48,15 @@ def backup(file: Path) -> None:
 @click.argument("file", type=OLD_FILE)
 @click.option("--replace", is_flag=True, help="Lose all that the database holds now.")
 @click.option("--check", is_flag=True, help="Only check that the file is whole, and not from a newer version.")
-def restore(file: Path, replace: bool, check: bool) -> None:
+@click.option("--identity", type=OLD_FILE, help="The file of the private key, if the backup is encrypted.")
+def restore(file: Path, replace: bool, check: bool, identity: Path | None = None) -> None:
     """Bring back all that a backup FILE holds. Stop the server first."""
+    from rollbook_ops.backup.encrypting import decrypted
     from rollbook_ops.backup.reading import Backup
 
     home = Home.from_environment()
     startup.interrupt_on_signals()
-    with file.open("rb") as opened:
+    with decrypted(file, identity) as opened:
         with step("Checking the file"):
             found = Backup(opened)
         startup.set_up_django()

@@ -46,12 +46,14 @@ def list_keys() -> None:
 
 @keys.command()
 @click.option("--backup", type=OLD_FILE, help="Print that backup's keys instead.")
-def show(backup: Path | None) -> None:
+@click.option("--identity", type=OLD_FILE, help="The file of the private key, if that backup is encrypted.")
+def show(backup: Path | None, identity: Path | None = None) -> None:
     """Print the keys themselves, as the variables that give them to another machine."""
     if backup:
+        from rollbook_ops.backup.encrypting import decrypted
         from rollbook_ops.backup.reading import Backup
 
-        with backup.open("rb") as opened:
+        with decrypted(backup, identity) as opened:
             found = Backup(opened).keys
     else:
         found = {purpose: keys_for(purpose, Home.from_environment()) for purpose in Purpose}

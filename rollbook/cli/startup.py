@@ -86,6 +86,8 @@ def running_django(home: Home, *, broker: bool = False) -> Iterator[list[Server]
     with embedded_servers(home, broker=broker) as servers:
         set_up_django()
         _require_connection()
+        if broker and os.environ.get("REDIS_URL"):
+            _require_plain_broker()
         try:
             yield servers
         finally:
@@ -170,6 +172,13 @@ def _require_connection() -> None:
         psycopg.connect(**{"connect_timeout": 10, **_owner().get_connection_params()}).close()
     except psycopg.Error as error:
         raise StartError(f"Cannot connect to the database ({_first_line(error)}): check DATABASE_URL.") from error
+
+
+def _require_plain_broker() -> None:
+    from rollbook_ops.monitoring.pulse import cluster_refusal
+
+    if refusal := cluster_refusal():
+        raise StartError(refusal)
 
 
 def _first_line(error: Exception) -> str:

@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -86,9 +87,20 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
+
+def checking_certificates(url: str) -> str:
+    """Unless its URL says otherwise, Celery takes any certificate."""
+    parts = urlsplit(url)
+    given = dict(parse_qsl(parts.query))
+    if parts.scheme != "rediss":
+        return url
+    checks = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+    return url if given.get("ssl_cert_reqs") == "none" else parts._replace(query=urlencode(checks | given)).geturl()
+
+
 # Celery only delivers the ids of jobs, so it needs no results, acknowledgements or patience.
 require_url("REDIS_URL", ["redis", "rediss", "unix"], "redis://:password@host:6379/0")
-REDIS_URL = env.str("REDIS_URL", "") or home.redis_url
+REDIS_URL = checking_certificates(env.str("REDIS_URL", "") or home.redis_url)
 JOB_LEASE_SECONDS = env.positive("ROLLBOOK_JOB_LEASE_SECONDS", 30)
 JOB_RETENTION_DAYS = env.int("ROLLBOOK_JOB_RETENTION_DAYS", 30)
 

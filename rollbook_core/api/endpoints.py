@@ -19,6 +19,7 @@ from rollbook_core.api.fields import Input, Output
 from rollbook_core.api.idempotency import answer_once, answer_secret_once
 from rollbook_core.api.schema import describe
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.masking import Masker
 from rollbook_core.base.paging import paginate
 from rollbook_core.base.text import fault_in
 from rollbook_core.tenants.actors import Actor
@@ -95,7 +96,10 @@ def endpoint(
             call = Call(request, caller.actor, action)
             with tenants_turn(call.actor.tenant.id, request):
                 vars(view)["attempt"] = call
-                return answer(view, call, caller, parts)
+                if not call.actor.tenant.masking or request.method in ("GET", "HEAD"):
+                    return answer(view, call, caller, parts)
+                masker = _mask(call, only_reason=admin)
+                return _telling(answer(view, call, caller, parts), masker)
 
         def answer(view: APIView, call: Call, caller: Caller, parts: dict[str, Any]) -> HttpResponseBase:
             request = call.request
@@ -119,6 +123,22 @@ def endpoint(
         return describe(respond, body=body, query=query, answers=answers, if_match=if_match, replays=replays)
 
     return decorate
+
+
+def _mask(call: Call, *, only_reason: bool) -> Masker:
+    """Before anything else reads the body. What only admins may send are settings and documents, which stay whole."""
+    masker = Masker(call.actor.tenant.masking)
+    if type(body := call.request.data) is dict:
+        body.update(masker.request({name: body[name] for name in body if name == "reason" or not only_reason}))
+    return masker
+
+
+def _telling(response: HttpResponseBase, masker: Masker) -> HttpResponseBase:
+    if masker.report:
+        response["X-Masked"] = ", ".join(f"{kind}={count}" for kind, count in masker.totals.items())
+        if isinstance(response, Response) and isinstance(response.data, dict):
+            response.data = {**response.data, "masked": masker.report}
+    return response
 
 
 def _url_part(name: str, value: Any) -> Any:

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import regex
@@ -78,14 +79,17 @@ class Marks:
         codes = [each for each in (*names, *values) if _is_code(each)]
         names = [each for each in names if not _is_code(each)]
         whole = [*names, *(each for each in values if not _is_code(each) and _is_rare(each))]
-        self._longer, taken = self._neighbours(whole, others)
+        self._parts = PartialNames(names)
+        self._whole = any_of(map(_words, whole))
+        self._own = {unit for name in whole for unit in UNIT.findall(plain(name))}
+        self.others = list(filter(self._could_be_taken_for_it, others))
+        taken = {each for other in self.others for each in (_compact(other), *UNIT.findall(plain(other)))}
         sure = [each for each in whole if _is_rare(each) and _compact(each) not in taken]
         self._spellings = [UNIT.findall(each) for each in sure]
         self._names = any_of(map(_words, sure))
         numbers = [_phone(each) for each in phones if len(each) >= FEWEST_DIGITS]
         self._codes = any_of([*(_code(each) for each in codes if _is_rare_code(each)), *numbers])
         self._likely = any_of(_words(each) for each in (*whole, *addresses) if len(UNIT.findall(each)) > 1)
-        self._parts = PartialNames(names)
         # A cell that says just "Rose" is about her, though a sentence with that word need not be.
         self._alone = {each for each in names if len(each) > 2 and not each.islower() and _compact(each) not in taken}
         self._texts = {hash(each) for each in (plain(text.strip()) for text in texts) if _says_enough(each)}
@@ -94,18 +98,23 @@ class Marks:
         )
         self.has_words = bool(names or whole or addresses or self._codes or self._scope)
 
-    def _neighbours(self, names: list[str], others: list[str]) -> tuple[regex.Pattern[str] | None, set[str]]:
-        """A pattern for the other names that say more than these, and all that another record goes by."""
-        own = {unit for name in names for unit in UNIT.findall(plain(name))}
-        near = {other: units for other in others if own.intersection(units := UNIT.findall(plain(other)))}
-        self.others = self._given["others"] = list(near)
-        longer = [other for other, units in near.items() if any(map(_tells_apart, set(units) - own))]
-        taken = {each for units in near.values() for each in ("".join(units), *units)}
-        return any_of(map(_words, longer)), taken
+    def _could_be_taken_for_it(self, other: str) -> bool:
+        if self._own.isdisjoint(UNIT.findall(plain(other))):
+            return False
+        # A key is in lower case.
+        text = Text.of(other.title())
+        return any(text.find(self._whole)) or any(self._parts.spans(text))
 
-    def sealed(self) -> str:
+    @cached_property
+    def _longer(self) -> regex.Pattern[str] | None:
+        """The other names that say more than these."""
+        more = {other: set(UNIT.findall(plain(other))) - self._own for other in self.others}
+        return any_of(_words(other) for other, units in more.items() if any(map(_tells_apart, units)))
+
+    def sealed(self, *, for_review: bool = True) -> str:
         """Encrypted, for the work that is left once the names are gone. Ids and texts are left out."""
-        return encrypt(json.dumps(self._given))
+        others = [other for other in self.others if for_review or any(Text.of(other).find(self._whole))]
+        return encrypt(json.dumps(self._given | {"others": others}))
 
     @classmethod
     def unsealed(cls, sealed: str) -> "Marks":

@@ -118,17 +118,17 @@ class PartialNames:
         words = {plain(text[start:end]) for start, end in run}
         start, end = run[0][0], run[-1][1]
         before = _WORD_BEFORE.search(text[max(0, start - 12) : start])
-        if before and normalise(before[1]) in TITLES and not words <= _VIETNAMESE_MIDDLES - self._calling:
-            return True
+        titled, after = bool(before and normalise(before[1]) in TITLES), _WORD_AFTER.match(text, end)
         if words.isdisjoint(self._calling):
-            return False
-        if len(words) > 1:
+            # "Ms Nguyen" may be her, but "chị Nguyễn Hoa" is someone else.
+            ends_here = len(words) == 1 and not (after and after[1].istitle())
+            return titled and ends_here and not words <= _VIETNAMESE_MIDDLES
+        if titled or len(words) > 1:
             return True
         (word,) = words
         if text[start].islower():
             return not (is_ordinary(word) or is_vietnamese_syllable(word) or len(word) < 4)
         # "Will wants a call", but not "Will you call?"
-        after = _WORD_AFTER.match(text, end)
         return not (word in ENGLISH and after and after[1].lower() in ENGLISH - {"is", "has", "was", "and"})
 
 

@@ -23,6 +23,7 @@ from rollbook_core.audit.trail import record_refusal
 from rollbook_core.base.errors import RETRY_AFTER_SECONDS, Forbidden, Invalid, Problem
 from rollbook_core.base.ids import request_id
 from rollbook_core.base.text import fault_in, storable
+from rollbook_core.pages.masking import mask_form
 from rollbook_core.pages.requirements import unmet
 from rollbook_core.pages.sentences import said
 from rollbook_core.tenants.actors import Actor, member_actor
@@ -84,6 +85,8 @@ def page(role: Role, action: str, *, methods: Sequence[str] = GET, transaction: 
                 return HttpResponseNotAllowed(methods)
             try:
                 _admit(request, parts)
+                if request.actor.tenant.masking:
+                    mask_form(request, request.actor.tenant.masking, only_reason=role.includes(Role.ADMIN))
                 with (
                     tenants_turn(request.actor.tenant.id, request),
                     request.actor.transaction() if transaction and request.method in GET else nullcontext(),

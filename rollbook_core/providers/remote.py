@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 from django.conf import settings
+from django.db import connection
 from pydantic import BaseModel, FiniteFloat
 
 from rollbook_core.providers import calibration, ollama
@@ -93,6 +94,9 @@ class RemoteEmbedder:
         tenant_id = self._actor.tenant.id
         with suppress(VectorSpace.DoesNotExist):
             return _stored_background(tenant_id, self.key)
+        if connection.in_atomic_block:
+            # As in a write that is held for its Idempotency-Key. The next search will do it.
+            raise EmbedderUnavailable("The embedder is not calibrated yet.")
         vectors = self.embed(calibration.BACKGROUND)
         made = calibration.packed(vectors)
         with self._actor.transaction():

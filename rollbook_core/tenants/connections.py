@@ -1,10 +1,17 @@
-from typing import Any, ClassVar, Self
+import time
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.conf import settings
-from psycopg import Connection
+from psycopg import Connection, OperationalError
+from psycopg.errors import ReadOnlySqlTransaction
+
+from rollbook_core.tenants.watchdog import watchdog
 
 RUNTIME_APPLICATION = "rollbook-runtime"
-"""The policies show the owner role no rows under this `application_name`, which a pooler keeps for each client."""
+"""The policies show the owner role no rows under this `application_name`. Not every pooler keeps it."""
+
+Answer = TypeVar("Answer")
 
 
 class RuntimeConnection(Connection[Any]):
@@ -17,11 +24,16 @@ class RuntimeConnection(Connection[Any]):
 
     direct: bool
     """False behind a pooler such as PgBouncer, where whatever is left in a session passes to other clients."""
+    waiting_since: float | None = None
+    on_standby = False
+    """It is then not used again, since its address may lead to the new primary by now."""
 
     @classmethod
     def connect(cls, *args: Any, **options: Any) -> Self:
         try:
-            connection = super().connect(*args, **options | {"application_name": RUNTIME_APPLICATION})
+            options |= {"application_name": RUNTIME_APPLICATION}
+            connection = super().connect(*args, **options)
+            watchdog.watch(connection, args, options)
             # A pooler greets its clients with a process id of its own making.
             connection.direct = (
                 connection.execute(
@@ -38,3 +50,20 @@ class RuntimeConnection(Connection[Any]):
             raise
         cls.last_attempt_failed = False
         return connection
+
+    def wait(self, *args: Any, **options: Any) -> Any:
+        return self.watched(super().wait, *args, **options)
+
+    def watched(self, ask: Callable[..., Answer], *args: Any, **options: Any) -> Answer:
+        """Wait for the server, under the watchdog's eye."""
+        self.waiting_since = time.monotonic()
+        try:
+            answer = ask(*args, **options)
+        except ReadOnlySqlTransaction as error:
+            self.on_standby = True
+            raise OperationalError("The database is a standby, as during a failover.") from error
+        finally:
+            self.waiting_since = None
+        if not self.closed:
+            watchdog.answered_at = time.monotonic()
+        return answer

@@ -94,7 +94,7 @@ def secure_schema() -> None:
 def _add_policies(cursor: CursorWrapper, table: str) -> None:
     # Once a transaction has set it, the setting reads '' on that connection, not NULL.
     tenant = f"NULLIF(current_setting('{TENANT_SETTING}', true), '')::int"
-    # Behind a pooler, a runtime connection has the owner's role outside its tenant transactions.
+    # For a runtime connection that is left with the owner's role, in spite of `as_runtime_role`.
     not_serving = f"NOT starts_with(current_setting('application_name'), '{RUNTIME_APPLICATION}')"
     cursor.execute(f"""
         ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;

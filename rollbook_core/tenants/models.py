@@ -1,6 +1,7 @@
 from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
@@ -30,6 +31,8 @@ class Tenant(models.Model):
     tokenizer = models.TextField(db_default=SAFE_COUNT, default=SAFE_COUNT)
     """How a context counts tokens, unless its request says."""
     requirements = models.JSONField(db_default=[], default=list)
+    masking = ArrayField(models.TextField(), db_default=[], default=list)
+    """The kinds of secret that are masked in what callers send."""
     created_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True)
     """Set while its rows and files are being removed. Only the job that removes them still sees it."""

@@ -25,6 +25,7 @@ class _Hold:
 
 _tenant: ContextVar[int | None] = ContextVar("tenant", default=None)
 _hold: ContextVar[_Hold | None] = ContextVar("hold", default=None)
+_entering: ContextVar[bool] = ContextVar("entering", default=False)
 _lock_seconds: ContextVar[float] = ContextVar("lock_seconds", default=0)
 
 _ENTER = """
@@ -88,8 +89,27 @@ def entering_with_each_statement(tenant: str, value: Any) -> Iterator[None]:
             sql.PreparedCursor(connection.connection).execute(enter, [settings.RUNTIME_ROLE, _lock_timeout(), value])
             return execute(*statement)
 
-    with connection.execute_wrapper(send):
-        yield
+    token = _entering.set(True)
+    try:
+        with connection.execute_wrapper(send):
+            yield
+    finally:
+        _entering.reset(token)
+
+
+def as_runtime_role(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
+    """Behind a pooler a session has the owner's role, so each statement outside a tenant first drops it."""
+    server = context["connection"].connection
+    if (
+        server.direct
+        or _tenant.get()
+        or _entering.get()
+        or server.info.transaction_status == pq.TransactionStatus.INERROR
+    ):
+        return execute(sql, params, many, context)
+    with context["connection"].wrap_database_errors, server.pipeline():
+        server.execute("SELECT set_config('role', %s, true)", [settings.RUNTIME_ROLE])
+        return execute(sql, params, many, context)
 
 
 @contextmanager
@@ -121,9 +141,8 @@ def _begin(tenant_id: int, more: str) -> None:
     role = connection.ops.quote_name(settings.RUNTIME_ROLE)
     more = f"SET LOCAL lock_timeout = {_lock_timeout()}; {more}"
     with connection.wrap_database_errors:
-        result = server.exec_(
-            f"{begin} SET LOCAL ROLE {role}; SET LOCAL {TENANT_SETTING} = {tenant_id:d}; {more}".encode()
-        )
+        message = f"{begin} SET LOCAL ROLE {role}; SET LOCAL {TENANT_SETTING} = {tenant_id:d}; {more}"
+        result = connection.connection.watched(server.exec_, message.encode())
         if result.status != pq.ExecStatus.COMMAND_OK:
             raise OperationalError(result.get_error_message())
 

@@ -20,7 +20,7 @@ from rollbook_core.base.limits import MB, limits
 from rollbook_core.base.storage import StorageUnavailable, try_storage
 from rollbook_core.tenants.isolation import OWNER
 from rollbook_ops.doctor.findings import Findings, error, first_line, warning
-from rollbook_ops.monitoring.pulse import SCHEDULER, count_living, read_backlog
+from rollbook_ops.monitoring.pulse import SCHEDULER, cluster_refusal, count_living, read_backlog
 
 SECONDS = 10
 
@@ -108,13 +108,18 @@ LATE_SEAL_SECONDS = 60
 
 
 def check_processes() -> Findings:
+    if refusal := cluster_refusal():
+        yield error("broker_cluster", refusal)
+        return
     try:
         living = count_living()
     except (RedisError, ValueError, TypeError) as failure:  # The last two come from options in the URL.
         yield error(
             "broker_away",
             f"Cannot use Valkey ({first_line(failure)}), so no job runs.",
-            "Check REDIS_URL and its password, and that Valkey runs and admits this machine.",
+            "Use the name on its certificate. For your own authority's, add ?ssl_ca_certs=FILE to REDIS_URL."
+            if "CERTIFICATE_VERIFY_FAILED" in str(failure)
+            else "Check REDIS_URL and its password, and that Valkey runs and admits this machine.",
         )
         return
     if not os.environ.get("REDIS_URL") and not any(living.values()):
@@ -152,6 +157,8 @@ def check_mail() -> Findings:
     except (OSError, ValueError) as failure:
         if isinstance(failure, smtplib.SMTPAuthenticationError):
             fix = "Check the user and the password in ROLLBOOK_EMAIL_URL, and percent-encode both."
+        elif isinstance(failure, ssl.SSLCertVerificationError):
+            fix = "Use the name on the mail server's certificate. For your own authority's, set SSL_CERT_FILE."
         elif isinstance(failure, ssl.SSLError | smtplib.SMTPNotSupportedError):
             fix = "In ROLLBOOK_EMAIL_URL, smtp+tls:// goes with port 587 and smtp+ssl:// with 465."
         else:

@@ -58,6 +58,20 @@ def count_living() -> dict[str, int]:
         return {duty: client.zcount(_key(duty), since, "+inf") for duty in DUTIES}
 
 
+def cluster_refusal() -> str | None:
+    """Why the Valkey is of no use, if it runs in cluster mode. One that is away may yet come."""
+    clustered = False
+    with suppress(RedisError, ValueError, TypeError), _client() as client:
+        # A cluster would refuse any other database, without saying why.
+        client.connection_pool.connection_kwargs["db"] = 0
+        clustered = bool(client.info("cluster").get("cluster_enabled"))
+    refusal = (
+        "The Valkey of REDIS_URL runs in cluster mode, which Celery's queues do not work with: "
+        "use one with cluster mode disabled. It needs very little memory."
+    )
+    return refusal if clustered else None
+
+
 def _client() -> Redis:
     return Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, socket_timeout=2, retry=Retry(NoBackoff(), 0))
 

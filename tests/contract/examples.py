@@ -267,6 +267,8 @@ EXAMPLES = [
     post("/undo", source="{source}"),
     post("/undo", agent="{spare_agent}", items=["{spare_memory}"], force=True),
     post("/undo", request_id="{request}"),
+    get("/masking"),
+    put("/masking", kinds=["iban"]),
     post("/erasures", entity="{spare_entity}"),
     post("/erasures", sessions=["{spare_conversation}"]),
     get("/erasures/{erasure}/review"),

@@ -17,7 +17,7 @@ def test_a_team_goes_from_sign_up_to_an_accepted_proposal(browse, site, settings
     page.get_by_label("Email").fill(address())
     page.get_by_label("password").fill(PASSWORD)
     page.get_by_role("button", name="Create tenant").click()
-    expect(page.get_by_text("0 of 5 done")).to_be_visible()
+    expect(page.get_by_text("1 of 7 done")).to_be_visible()
     home = page.url
     page.get_by_role("link", name="LangGraph").click()
     expect(page.locator(".snippet")).to_contain_text(f'RollbookStore(Rollbook("{site}"')
@@ -59,7 +59,7 @@ def test_a_team_goes_from_sign_up_to_an_accepted_proposal(browse, site, settings
     assert agent.get("/entities/customer/globex")["attributes"]["tier"] == "gold"
 
     page.goto(home)
-    expect(page.get_by_text("4 of 5 done")).to_be_visible()
+    expect(page.get_by_text("5 of 7 done")).to_be_visible()
 
 
 def test_the_search_box_works_by_keyboard_and_on_a_phone(browse, agent):

@@ -18,14 +18,15 @@ def test_the_checklist_follows_what_the_tenant_holds_and_then_goes(team):
     def done():
         return [step.done for step in overview(team).context["steps"]]
 
-    assert done() == [False] * 6
+    assert done() == [False] * 7
     assert "YOUR_API_KEY" in overview(team).text
     team.admin.remember("Tea at four.")
-    assert done() == [True, True, False, False, False, False]
+    assert done() == [True, True] + [False] * 5
     team.admin.recall("tea")
     Library(team).send("Refunds", "They take five days.")
     team.member("viewer")
-    assert done() == [True] * 5 + [False]
+    team.admin.put("/masking", {"kinds": []})
+    assert done() == [True] * 6 + [False]
     team.signed_in("owner").post(
         "/accounts/password/set/", dict.fromkeys(["password1", "password2"], "a long walk home")
     )

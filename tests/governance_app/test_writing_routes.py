@@ -132,6 +132,7 @@ def knowledge(write):
 
 
 def governance(write):
+    write("PUT", "/masking", {})
     write("POST", "/undo", {"agent": "scout"})
     named = write.team.admin.remember("Acme called.")
     erasure = write("POST", "/erasures", {"entity": "customer/a"})

@@ -46,3 +46,13 @@ class Privacy(Resource[Runner]):
         """Decide on listed items, by their ids."""
         body = {"strike": strike, "erase": erase, "keep": keep}
         return Job.model_validate((yield from self._call("POST", f"erasures/{segment(erasure)}/review", body)))
+
+    @operation
+    def masking(self) -> Plan[list[str]]:
+        """The kinds of secret that the tenant masks."""
+        return list((yield from self._call("GET", "masking"))["kinds"])
+
+    @operation
+    def mask(self, kinds: Sequence[str] = ("card", "password", "key")) -> Plan[list[str]]:
+        """Choose them, also among `iban` and `national_id`. An empty list turns masking off."""
+        return list((yield from self._call("PUT", "masking", {"kinds": kinds}))["kinds"])

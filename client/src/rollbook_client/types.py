@@ -29,6 +29,7 @@ class Results(list[_Hit]):
         super().__init__(kind.model_validate(each) for each in answer["results"])
         self.receipt: str = answer["receipt"]
         self.notices = [Notice.model_validate(each) for each in answer["notices"]]
+        self.masked: list[dict[str, Any]] = answer.get("masked", [])
 
 
 class _Ranked(_Result):

@@ -13,3 +13,12 @@ def test_a_person_gets_her_data_and_is_then_forgotten(admin):
     admin.wait(admin.privacy.review(erasure.id, strike=[row.id]))
 
     assert (row.words[0].words, admin.get(named.id).content) == (surname, "Ms [erased] phoned")
+
+
+def test_masking_is_turned_on_and_off(admin):
+    try:
+        assert admin.privacy.mask() == admin.privacy.masking() == ["card", "password", "key"]
+        memory = admin.remember("My password is hunter2")
+        assert (memory.content, memory.masked[0]["kind"]) == ("My password is [password]", "password")
+    finally:
+        admin.privacy.mask([])

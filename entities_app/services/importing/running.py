@@ -11,6 +11,7 @@ from django.core.files import File
 
 from entities_app.models import EntityType, ImportClaim, Upload
 from entities_app.selectors.records import access_type
+from entities_app.services.editing import masked_edit
 from entities_app.services.importing.batches import Terms, bid_for_records, import_lines, import_postponed
 from entities_app.services.importing.mapping import INFORMATION, Column, ImportOptions, choose_table, map_columns
 from entities_app.services.importing.report import Report, listed
@@ -121,13 +122,19 @@ class _Import:
         lines = []
         for row in filterfalse(self._table.is_trailer, rows):
             try:
-                lines.append(line := self._read(row))
+                lines.append(line := self._masked(self._read(row)))
             except Invalid as problem:
                 report.fail(row.number, problem)
                 continue
             for detail in line.warnings:
                 listed(report.warnings, {"row": row.number, "detail": detail})
         return lines
+
+    def _masked(self, line: Line) -> Line:
+        edit = masked_edit(self._terms.actor, self._terms.type, line.edit)
+        if edit == line.edit:
+            return line
+        return replace(line, edit=edit, warnings=[*line.warnings, "A secret in this row was masked."])
 
     def _import_rows(self, rows: list[Row]) -> None:
         lines = self._lines(rows, self._report)

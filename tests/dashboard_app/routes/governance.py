@@ -2,6 +2,7 @@ from tests.dashboard_app.routes import form, get, post
 
 ROWS = [
     *form("admin", "export"),
+    *form("admin", "masking", kinds="card"),
     post("admin", "export/person", entity="customer/here"),
     *form("admin", "undo", agent="admin"),
     *form("admin", "undo/{undo}", reason="A bad run"),

@@ -50,7 +50,7 @@ def test_redacting_keeps_the_shape_that_code_reads():
         ("Marguerite Okonkwo", "Chidi Okonkwo phoned for Mrs. Okonkwo", "Chidi Okonkwo phoned for Mrs. _"),
         ("Will Gold", "Will you send the gold to Will, or mr gold?", "Will you send the gold to _, or mr _?"),
         ("Nguyễn Thị Đào", "Chị Đào bị tiểu đường, goi chi dao", "Chị _ bị tiểu đường, goi chi _"),
-        ("Nguyễn Thị Đào", "Anh Đạo mua đào cho Nguyễn Thị Hoa", "Anh Đạo mua đào cho Nguyễn Thị Hoa"),
+        ("Nguyễn Thị Đào", "Anh Đạo mua đào cho chị Nguyễn Thị Hoa", "Anh Đạo mua đào cho chị Nguyễn Thị Hoa"),
         ("Nguyễn Thị Đào", "Gặp Nguyễn Đào và Ms Nguyen", "Gặp _ và Ms _"),
         ("Trần Văn Hòa", "Ho\u0061\u0300 đã gọi", "_ đã gọi"),
         ("Minh Tran", "Minh called", "_ called"),

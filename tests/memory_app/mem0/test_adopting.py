@@ -99,3 +99,9 @@ def test_a_postgres_store_comes_with_its_dates(team, agent, adopt, capsys):
         "0 added, 1 updated"
     )
     assert agent.post("/store/items/search", search)["items"][0]["value"] == {"text": "Loves phở"}
+
+
+def test_secrets_are_masked_if_the_tenant_asks(team, adopt):
+    team.admin.put("/masking", {})
+    adopt([PHO | {"memory": "Mật khẩu là pho2024"}])
+    assert [each["content"] for each in team.admin.all("/memories")] == ["Mật khẩu là [password]"]

@@ -55,3 +55,9 @@ def test_relevance_and_likeness_mean_the_same(team, agent, scripted, settings, m
     assert found("How long is the kettle's guarantee?") == ["Warranty"]
     assert found("xqzt blorf wibble") == found("Who painted the Sistine ceiling?") == found("谁发明了电话？") == []
     assert [[pair["older"]["content"], pair["newer"]["content"]] for pair in agent.all("/pairs")] == [repeated]
+
+
+def test_a_first_write_with_an_idempotency_key_does_not_wait_for_it(team, embedding_model):
+    assert (
+        team.admin.post("/memories", {"content": "Tea at four"}, 201, headers={"Idempotency-Key": "a"})["version"] == 1
+    )

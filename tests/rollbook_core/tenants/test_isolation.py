@@ -1,7 +1,7 @@
 import psycopg
 import pytest
 from django.core.exceptions import ImproperlyConfigured
-from django.db import IntegrityError, ProgrammingError, connection, connections
+from django.db import IntegrityError, ProgrammingError, connection, connections, transaction
 
 from memory_app.models import Memory
 from rollbook_core.audit.models import Event
@@ -69,6 +69,22 @@ def test_queries_are_confined_even_if_a_pooler_dropped_the_role(team, other_team
             assert not Memory.objects.exists()
     finally:
         rows("SELECT set_config('role', 'rollbook_runtime', false)", "default")
+
+
+def test_queries_are_confined_behind_a_pooler_that_overwrites_the_name(team, monkeypatch):
+    team.admin.remember("ours")
+    connection.ensure_connection()
+    server = connection.connection
+    monkeypatch.setattr(server, "direct", False)
+    server.execute("SET ROLE NONE; SET application_name = 'Supavisor'")
+    try:
+        assert rows("SELECT count(*) FROM memory_app_memory", "default") == [(0,)]
+        with transaction.atomic():
+            assert rows("SELECT count(*) FROM memory_app_memory", "default") == [(0,)]
+        assert team.admin.recall("ours") == ["ours"]
+        assert server.execute("SELECT current_user").fetchone() == ("rollbook",)
+    finally:
+        server.execute("SET ROLE rollbook_runtime; RESET application_name")
 
 
 def test_the_owner_names_itself_so_that_a_pooler_cannot_leave_it_the_runtimes_name(database):

@@ -1,12 +1,13 @@
 """The database turns its clients away, as it does while it is down. `make drills` kills a real one."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import psycopg
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test import Client
 
+from rollbook_core.tenants import watchdog
 from rollbook_core.tenants.connections import RUNTIME_APPLICATION
 from rollbook_ops.embedded.child import wait_until
 from rollbook_ops.embedded.postgres import SUPERUSER
@@ -65,3 +66,24 @@ def test_no_request_meets_a_connection_that_died_in_the_pool(team, superuser):
     cut_connections(superuser)
 
     assert team.admin.remember("still here")["version"] == 1
+
+
+def test_a_write_that_meets_a_standby_gets_503_and_the_next_a_new_connection(team):
+    team.admin.get("/me")
+    connection.connection.execute("SET default_transaction_read_only = on")
+    assert team.admin.send("POST", "/memories", {"content": "x"}).status_code == 503
+    connection.close()
+    assert [team.admin.remember(f"{n}")["version"] for n in range(3)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("silent", [False, True])
+def test_a_long_statement_is_cut_only_if_the_server_answers_nothing_else(team, monkeypatch, silent):
+    monkeypatch.setattr(watchdog, "SUSPECT_SECONDS", 0.2)
+    if silent:
+        monkeypatch.setattr(watchdog.watchdog, "_is_silent", lambda: True)
+    with pytest.raises(OperationalError) if silent else nullcontext(), connection.cursor() as cursor:
+        cursor.execute("SELECT pg_sleep(%s)", [20 if silent else 2])
+    connection.close()
+    assert Client().get("/readyz").status_code == (503 if silent else 200)
+    monkeypatch.undo()
+    assert wait_until(lambda: Client().get("/readyz").status_code == 200, 60)

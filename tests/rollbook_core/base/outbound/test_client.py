@@ -4,16 +4,13 @@ import gzip
 import io
 import socket
 import ssl
-from datetime import UTC, datetime, timedelta
 from itertools import repeat
 
 import openai
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from rollbook_core.base.outbound import Download, OutboundError, fetch, guarded_client
+from tests.certificates import self_signed
 from tests.loopback import LoopbackServer, Reply
 
 
@@ -167,18 +164,7 @@ def test_a_failure_says_whether_to_try_again(server, reply, code, retryable):
 
 
 def test_a_certificate_is_checked_against_the_name_not_the_address(tmp_path, monkeypatch, lookups):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string("CN=wiki.test")
-    now = datetime.now(UTC)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName("wiki.test")]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path = tmp_path / "wiki.pem"
-    path.write_bytes(private + certificate.public_bytes(pem))
+    path = self_signed(tmp_path / "wiki.pem", "wiki.test")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(path)
     monkeypatch.setenv("SSL_CERT_FILE", str(path))

@@ -1,0 +1,18 @@
+import django.contrib.postgres.fields
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("tenants", "0005_requirements_and_lifetimes"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="tenant",
+            name="masking",
+            field=django.contrib.postgres.fields.ArrayField(
+                base_field=models.TextField(), db_default=[], default=list, size=None
+            ),
+        ),
+    ]
