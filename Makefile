@@ -64,6 +64,24 @@ schema: .venv/.installed
 $(FRAMEWORKS:%=test-%): test-%: .venv/.installed .venv-%/.installed
 	.venv-$*/bin/python -m pytest client/tests/with_$* $(ARGS)
 
+.PHONY: test-mem0 test-js
+test-mem0: .venv/.installed .venv-mem0/.installed
+	.venv-mem0/bin/python -m pytest client/tests/with_mem0 $(ARGS)
+
+# The npm package, and mem0's client for JavaScript. Only this needs Node.
+test-js: install client-js/node_modules/.installed
+	$(BIN)/python -m pytest client/tests/with_node $(ARGS)
+
+client-js/node_modules/.installed: client-js/package.json
+	cd client-js && npm install --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+.venv-mem0/.installed: client/pyproject.toml client/constraints/mem0.txt
+	@echo "Installing the client and mem0ai into .venv-mem0..."
+	@$(PYTHON) -m venv .venv-mem0
+	@.venv-mem0/bin/python $(INSTALL) --no-compile --constraint client/constraints/mem0.txt --editable ./client mem0ai pytest
+	@touch $@
+
 $(FRAMEWORKS:%=lint-%): lint-%: .venv-%/.installed
 	cd client && ../.venv-$*/bin/mypy --cache-dir .mypy_cache/$* $(TYPED_$*)
 

@@ -6151,6 +6151,52 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/store/batch:
+    post:
+      operationId: postStoreBatch
+      description: The last put of a key wins. Under an `Idempotency-Key` the puts
+        are applied once, and the reads made again.
+      summary: Read, search, list and write items. The reads come first, and then
+        all of the puts or none
+      tags:
+      - store
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/StoreBatchInputRequest'
+      security:
+      - ApiKey: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoreBatchOutput'
+          description: OK
+          headers:
+            X-Request-Id:
+              $ref: '#/components/headers/X-Request-Id'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/store/items:
     get:
       operationId: getStoreItems
@@ -8962,6 +9008,30 @@ components:
       - items
       - notices
       - receipt
+    GetInputRequest:
+      type: object
+      properties:
+        root:
+          type: string
+          minLength: 1
+          default: /
+          description: The scope that namespaces start from.
+          nullable: true
+        namespace:
+          type: array
+          items:
+            type: string
+          maxItems: 1000
+        key:
+          type: string
+        refresh_ttl:
+          type: boolean
+          default: true
+          nullable: true
+      required:
+      - key
+      - namespace
+      additionalProperties: false
     HitOutput:
       type: object
       properties:
@@ -11847,6 +11917,49 @@ components:
       - input_tokens
       - output_tokens
       - tokens
+    StoreBatchInputRequest:
+      type: object
+      properties:
+        gets:
+          type: array
+          items:
+            $ref: '#/components/schemas/GetInputRequest'
+          maxItems: 1000
+        searches:
+          type: array
+          items:
+            $ref: '#/components/schemas/SearchInputRequest'
+          maxItems: 1000
+        listings:
+          type: array
+          items:
+            $ref: '#/components/schemas/NamespacesInputRequest'
+          maxItems: 1000
+        puts:
+          type: array
+          items:
+            $ref: '#/components/schemas/WriteInputRequest'
+          maxItems: 1000
+      additionalProperties: false
+    StoreBatchOutput:
+      type: object
+      properties:
+        gets:
+          type: array
+          items:
+            $ref: '#/components/schemas/StoreItemOutput'
+        searches:
+          type: array
+          items:
+            $ref: '#/components/schemas/FoundItemsOutput'
+        listings:
+          type: array
+          items:
+            $ref: '#/components/schemas/NamespacesOutput'
+      required:
+      - gets
+      - listings
+      - searches
     StoreItemOutput:
       type: object
       properties:
@@ -12400,6 +12513,48 @@ components:
       - query
       - request_id
       - served
+    WriteInputRequest:
+      type: object
+      properties:
+        root:
+          type: string
+          minLength: 1
+          default: /
+          description: The scope that namespaces start from.
+          nullable: true
+        namespace:
+          type: array
+          items:
+            type: string
+          maxItems: 1000
+        key:
+          type: string
+        value:
+          type: object
+          additionalProperties: {}
+          nullable: true
+          description: Null deletes the item.
+        index:
+          oneOf:
+          - type: array
+            items:
+              type: string
+          - type: boolean
+            enum:
+            - false
+          description: The paths to search by, or false. The default is the whole
+            value.
+          nullable: true
+        ttl:
+          type: number
+          format: double
+          description: Minutes to live after the last read or write.
+          nullable: true
+      required:
+      - key
+      - namespace
+      - value
+      additionalProperties: false
   securitySchemes:
     ApiKey:
       type: http

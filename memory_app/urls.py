@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from memory_app.api import analysis, memories, recall, sessions, store
+from memory_app.api import analysis, memories, recall, sessions, store, store_batch
 from memory_app.views import current, listing, record
 from memory_app.views import sessions as session_pages
 from memory_app.views import tidying as analysis_pages
@@ -23,6 +23,7 @@ api_routes = [
     path("sessions/<id>/recall", sessions.MessageRecall.as_view()),
     path("store/items", store.StoreItems.as_view()),
     path("store/items/search", store.StoreSearch.as_view()),
+    path("store/batch", store_batch.StoreBatch.as_view()),
     path("store/namespaces", store.StoreNamespaces.as_view()),
     path("memories", memories.MemoryList.as_view()),
     path("memories/batch", memories.MemoryBatch.as_view()),

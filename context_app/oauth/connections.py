@@ -63,10 +63,10 @@ def holder_of(token: str, column: str) -> Connection | None:
     """The living connection that has this token's hash in that column."""
     if not (token.isascii() and token.isprintable()):
         return None
-    key = ApiKey.objects.filter(lookup=lookup_part(token.removeprefix(PREFIX))).first()
+    key = ApiKey.objects.select_related("tenant").filter(lookup=lookup_part(token.removeprefix(PREFIX))).first()
     if key is None:
         return None
-    with tenant_transaction(key.tenant_id):
+    with tenant_transaction(key.tenant.id):
         held = _living().filter(api_key=key, api_key__agent__disabled_at=None, **{column: digest(token)})
         return held.select_related("api_key__tenant", "api_key__agent__identity").first()
 
@@ -74,7 +74,7 @@ def holder_of(token: str, column: str) -> Connection | None:
 def exchange(connection: Connection, *, access: str, refresh: str) -> bool:
     """Put new tokens in place of the code or refresh token that it was found by. False if another request did first."""
     now, spent = timezone.now(), {"code_digest": connection.code_digest, "refresh_digest": connection.refresh_digest}
-    with tenant_transaction(connection.tenant_id):
+    with tenant_transaction(connection.api_key.tenant.id):
         won = Connection.objects.filter(id=connection.id, **spent).update(
             code_digest="",
             access_digest=digest(access),

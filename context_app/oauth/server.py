@@ -61,7 +61,7 @@ class _CodeGrant(AuthorizationCodeGrant):
             agent=request.user.agent,
             client_id=request.client.id,
             client_name=request.client.metadata.client_name,
-            redirect_uri=request.payload.redirect_uri,
+            redirect_uri=request.payload.data["redirect_uri"],
             challenge=request.payload.data["code_challenge"],
         )
 

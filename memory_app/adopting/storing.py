@@ -54,7 +54,7 @@ class Adoption:
                 source__startswith=IMPORTED, state__scope__startswith=self.memory_root
             )
             rows = versions.values_list("source", "memory__public_id", "memory__status", "memory__updated_at")
-            self._known_memories = {source: rest for source, *rest in rows}
+            self._known_memories = {row[0]: row[1:] for row in rows}
             items = Memory.objects.filter(within("scope", [self.store_root]), key__isnull=False)
             self._known_items = {
                 ItemPath(scope, key): at

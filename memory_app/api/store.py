@@ -11,10 +11,13 @@ from rest_framework.views import APIView
 from memory_app.items import namespace_of, scope_of
 from memory_app.models import Memory
 from memory_app.selectors.memories import list_namespaces
-from memory_app.services.store import ItemPath, ItemSearch, delete_item, get_item, put_item, search_items
+from memory_app.services.store import ItemPath, ItemSearch, get_items, search_items
+from memory_app.services.store_writes import Put, put_items
 from rollbook_core.api import fields
 from rollbook_core.api.endpoints import Call, endpoint
 from rollbook_core.api.fields import Flag, Input, Integer, Items, JsonObject, Number, Output, Text, Time
+from rollbook_core.base.errors import NotFound
+from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import ROOT
 
 MOST_OFFSET = 10**9
@@ -96,40 +99,56 @@ class NamespacesOutput(Output):
     namespaces = serializers.ListField(child=Labels())
 
 
-def _facts(item: Memory, root: str) -> dict[str, Any]:
+def item_facts(item: Memory, root: str) -> dict[str, Any]:
     kept = {name: getattr(item, name) for name in ("key", "value", "created_at", "updated_at")}
     return {"namespace": namespace_of(item.scope, root), **kept}
 
 
-def _address(body: dict[str, Any]) -> ItemPath:
+def address_in(body: dict[str, Any]) -> ItemPath:
     return ItemPath.of(body["namespace"], body["key"], body["root"])
+
+
+def searched(actor: Actor, body: dict[str, Any]) -> dict[str, Any]:
+    scope = scope_of(body["namespace_prefix"], body["root"], field="namespace_prefix")
+    options = {name: body[name] for name in ("filter", "query", "limit", "offset") if name in body}
+    request = ItemSearch(scope, renew=body["refresh_ttl"], **options)
+    found = search_items(actor=actor, request=request)
+    items = [item_facts(item, body["root"]) | {"score": found.scores.get(item.id)} for item in found.items]
+    for shown, item in zip(items, found.items, strict=True):
+        shown |= {"passage": found.passages[item.id]} if item.id in found.passages else {}
+    return {"items": items, "notices": found.notices, "receipt": found.receipt}
+
+
+def listed(actor: Actor, body: dict[str, Any]) -> dict[str, Any]:
+    offset, limit = body.pop("offset"), body.pop("limit")
+    with actor.transaction():
+        return {"namespaces": list_namespaces(actor, **body)[offset : offset + limit]}
+
+
+def put_in(body: dict[str, Any]) -> Put:
+    return Put(address_in(body), body.get("value"), body.get("index"), body.get("ttl"))
 
 
 class StoreItems(APIView):
     @endpoint("store.put", body=PutInput, answers={204: None})
     def put(self, call: Call) -> Response:
         """Store a JSON value under a namespace and a key."""
-        body = call.body
-        put_item(
-            actor=call.actor,
-            address=_address(body),
-            value=body["value"],
-            index=body.get("index"),
-            minutes=body.get("ttl"),
-        )
+        put_items(actor=call.actor, puts=[put_in(call.body)])
         return Response(status=204)
 
     @endpoint("store.read", query=ItemQuery, answers={200: StoreItemOutput}, transaction=False)
     def get(self, call: Call) -> Response:
         """Read an item."""
-        address = _address(call.query | {"namespace": call.query["namespace"].split(".")})
-        item = get_item(actor=call.actor, address=address, renew=call.query["refresh_ttl"])
-        return Response(StoreItemOutput(_facts(item, call.query["root"])).data)
+        address = address_in(call.query | {"namespace": call.query["namespace"].split(".")})
+        [item] = get_items(actor=call.actor, wanted=[(address, call.query["refresh_ttl"])])
+        if item is None:
+            raise NotFound("There is no item with this namespace and key that you may read.")
+        return Response(StoreItemOutput(item_facts(item, call.query["root"])).data)
 
     @endpoint("store.deleted", body=AddressInput, answers={204: None})
     def delete(self, call: Call) -> Response:
         """Forget an item, if it is there. The body is JSON with its `namespace` and `key`."""
-        delete_item(actor=call.actor, address=_address(call.body))
+        put_items(actor=call.actor, puts=[put_in(call.body)])
         return Response(status=204)
 
 
@@ -137,21 +156,11 @@ class StoreSearch(APIView):
     @endpoint("store.searched", body=SearchInput, answers={200: FoundItemsOutput}, replay=False)
     def post(self, call: Call) -> Response:
         """Find items below a namespace: the best matches of a query, or without one the latest written."""
-        body = call.body
-        scope = scope_of(body["namespace_prefix"], body["root"], field="namespace_prefix")
-        options = {name: body[name] for name in ("filter", "query", "limit", "offset") if name in body}
-        request = ItemSearch(scope, renew=body["refresh_ttl"], **options)
-        found = search_items(actor=call.actor, request=request)
-        items = [_facts(item, body["root"]) | {"score": found.scores.get(item.id)} for item in found.items]
-        for shown, item in zip(items, found.items, strict=True):
-            shown |= {"passage": found.passages[item.id]} if item.id in found.passages else {}
-        return Response(FoundItemsOutput({"items": items, "notices": found.notices, "receipt": found.receipt}).data)
+        return Response(FoundItemsOutput(searched(call.actor, call.body)).data)
 
 
 class StoreNamespaces(APIView):
     @endpoint("store.read", body=NamespacesInput, answers={200: NamespacesOutput}, replay=False)
     def post(self, call: Call) -> Response:
         """List the namespaces that hold items, sorted."""
-        offset, limit = call.body.pop("offset"), call.body.pop("limit")
-        with call.actor.transaction():
-            return Response({"namespaces": list_namespaces(call.actor, **call.body)[offset : offset + limit]})
+        return Response(listed(call.actor, call.body))

@@ -1,36 +1,30 @@
-"""Reading, putting and deleting store items."""
+"""Reading store items. A read writes a receipt, and renews the lives of the items that it serves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
-from typing import Any
 from uuid import UUID
 
 from django.db.models import F, QuerySet, Value
 from django.utils import timezone
 
-from memory_app.items import Index, check_index, indexed_text, scope_of
+from memory_app.items import scope_of
 from memory_app.models import Memory
-from memory_app.selectors.memories import items_below, readable_below, with_links
-from memory_app.services.fields import fingerprint, own_links
+from memory_app.selectors.memories import items_below, readable_below
+from memory_app.services.fields import fingerprint
 from memory_app.services.recall import Recall, granted_partitions
-from memory_app.services.saving import lock_scopes, repeats_of, save
-from memory_app.services.writes import Write
+from memory_app.services.saving import lock_scopes
 from rollbook_core.audit.trail import Served, write_receipt
-from rollbook_core.base.errors import Conflict, Invalid, NotFound
+from rollbook_core.base.errors import Invalid
 from rollbook_core.base.filters import Comparison, matching
-from rollbook_core.base.limits import limits
-from rollbook_core.base.text import json_bytes
 from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked
 from rollbook_core.search.searching import Notice, search
-from rollbook_core.search.vectors import NO_EMBEDDINGS, embed_texts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import ROOT
 
 KEY_BYTES = 1_024
-MOST_MINUTES = 100 * 365 * 24 * 60
+FIRST_DEPTH = 50
 
 
 @dataclass(frozen=True)
@@ -49,53 +43,6 @@ class ItemPath:
     @property
     def fingerprint(self) -> UUID | None:
         return fingerprint(Memory(scope=self.scope, key=self.key))
-
-
-def find_item(actor: Actor, address: ItemPath) -> Memory | None:
-    return with_links(items_below(actor, address.scope)).filter(fingerprint=address.fingerprint).first()
-
-
-def put_item(
-    *, actor: Actor, address: ItemPath, value: dict[str, Any], index: Index = None, minutes: float | None = None
-) -> Memory:
-    """Store a value in place of the one before, which stays in its history. It lives `minutes` after its last use."""
-    if json_bytes(value) > limits().value_bytes:
-        raise Invalid.field("value", f"A value has at most {limits().value_bytes:,} bytes as JSON. Split it.")
-    if minutes is not None and not 0 < minutes <= MOST_MINUTES:
-        raise Invalid.field("ttl", f"Give minutes, above 0 and up to {MOST_MINUTES:,}, or leave it out.")
-    check_index(index)
-    actor.grants.require_write(address.scope)
-    text = indexed_text(value, index)
-    embeddings = embed_texts(actor, [text]) if text else NO_EMBEDDINGS
-    with actor.transaction():
-        lock_scopes([address.scope])
-        item = find_item(actor, address)
-        if item is None and repeats_of(actor, [address.fingerprint]):
-            raise Conflict("This key is taken by an item that your API key does not reach. Use another key.")
-        item = item or Memory(author=actor.identity, scope=address.scope, key=address.key, about=own_links(actor))
-        write = Write(item, "memory.updated" if item.pk else "memory.created")
-        item.value, item.index, item.observed_at = value, index, timezone.now()
-        item.ttl = None if minutes is None else max(timedelta(minutes=minutes), timedelta.resolution)
-        item.expires_at = None if item.ttl is None else item.observed_at + item.ttl
-        save(actor, [write], embeddings)
-    return item
-
-
-def delete_item(*, actor: Actor, address: ItemPath) -> None:
-    """Forget the item, if there is one."""
-    actor.grants.require_write(address.scope)
-    with actor.transaction():
-        lock_scopes([address.scope])
-        if item := find_item(actor, address):
-            write = Write(item, "memory.forgotten")
-            item.status = Memory.Status.FORGOTTEN
-            save(actor, [write])
-
-
-# Reading store items. A read writes a receipt, and renews the lives of the items that it serves.
-
-
-FIRST_DEPTH = 50
 
 
 @dataclass(frozen=True)
@@ -119,13 +66,17 @@ class FoundItems:
     receipt: str
 
 
-def get_item(*, actor: Actor, address: ItemPath, renew: bool = True) -> Memory:
+def get_items(*, actor: Actor, wanted: Sequence[tuple[ItemPath, bool]]) -> list[Memory | None]:
+    """The item at each address, if there is one. The flag says whether to renew it."""
+    for address, _ in wanted:
+        readable_below(actor, address.scope)
     with actor.transaction():
-        item = find_item(actor, address)
-        if item is None:
-            raise NotFound("There is no item with this namespace and key that you may read.")
-        _serve(actor, [item], "store.read", "", renew)
-        return item
+        found = items_below(actor, ROOT).filter(fingerprint__in=[address.fingerprint for address, _ in wanted])
+        items = {ItemPath(item.scope, item.key or ""): item for item in found}
+        for renew in (True, False):
+            if served := {items[address]: None for address, flag in wanted if flag is renew and address in items}:
+                _serve(actor, list(served), "store.read", "", renew)
+        return [items.get(address) for address, _ in wanted]
 
 
 def search_items(*, actor: Actor, request: ItemSearch) -> FoundItems:

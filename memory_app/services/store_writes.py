@@ -12,7 +12,7 @@ from memory_app.models import Memory
 from memory_app.selectors.memories import items_below, with_links
 from memory_app.services.fields import own_links
 from memory_app.services.saving import lock_scopes, repeats_of, save
-from memory_app.services.store import MOST_MINUTES, ItemPath
+from memory_app.services.store import ItemPath
 from memory_app.services.writes import Write
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.limits import limits
@@ -20,6 +20,8 @@ from rollbook_core.base.text import json_bytes
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, embed_texts
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import ROOT
+
+MOST_MINUTES = 100 * 365 * 24 * 60
 
 
 @dataclass(frozen=True)

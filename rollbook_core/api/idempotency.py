@@ -69,11 +69,11 @@ def replay_rotation(request: Request, key_id: str) -> Response | None:
     seal, token = _seal(request), presented_key(request)
     if not (seal and token.isascii() and token.isprintable()):
         return None
-    key = ApiKey.objects.filter(lookup=lookup_part(token), digest=digest(token)).first()
+    key = ApiKey.objects.select_related("tenant").filter(lookup=lookup_part(token), digest=digest(token)).first()
     if key is None or key.public_id != key_id:
         return None
     recent = Reply.objects.filter(api_key=key, created_at__gt=timezone.now() - AFTER_ROTATION)
-    with tenant_transaction(key.tenant_id):
+    with tenant_transaction(key.tenant.id):
         first = recent.filter(key_digest=digest(request.headers["Idempotency-Key"])).first()
     return _replayed(first, seal) if first and first.request_digest == _request_digest(request) else None
 

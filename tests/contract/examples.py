@@ -242,6 +242,13 @@ EXAMPLES = [
     Example("POST", "/analysis/retry", needs="default_chat"),
     get("/usage", month="2020-01"),
     put("/usage/cap", monthly_tokens=1_000_000),
+    post(
+        "/store/batch",
+        gets=[{"namespace": ["{label}"], "key": "a"}],
+        searches=[{"namespace_prefix": ["{label}"]}],
+        listings=[{"root": "{scope}"}],
+        puts=[{"namespace": ["{spare_label}"], "key": "a", "value": {"text": "Tea"}}],
+    ),
     # Webhooks
     post("/webhooks", url="{url}", events=["job.failed"]),
     get("/webhooks"),

@@ -79,6 +79,7 @@ def memories(write):
     write("PATCH", f"/archive-rules/{rule['id']}", {"older_than_days": 60})
     write("DELETE", f"/archive-rules/{rule['id']}")
     write("PUT", "/store/items", {"namespace": ["notes"], "key": "a", "value": {"n": 1}})
+    write("POST", "/store/batch", {"puts": [{"namespace": ["notes"], "key": "b", "value": {}}]})
     write("DELETE", "/store/items", {"namespace": ["notes"], "key": "a"})
 
 

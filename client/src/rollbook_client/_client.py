@@ -98,10 +98,16 @@ class Client(Scope[Runner]):
 
     @operation
     def request(
-        self, method: str, path: str, body: Mapping[str, Any] | None = None, *, params: Mapping[str, Any] | None = None
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        *,
+        params: Mapping[str, Any] | None = None,
+        slow: bool = False,
     ) -> Plan[Any]:
-        """Call any route below `/api/v1`, with the same retries and errors, and give its JSON."""
-        return (yield from self._call(method.upper(), path, body, params=params))
+        """Call any route below `/api/v1`, with the same retries and errors, and give its JSON. `slow` waits longer."""
+        return (yield from self._call(method.upper(), path, body, params=params, slow=slow))
 
 
 class Rollbook(Client[Blocking]):

@@ -55,7 +55,7 @@ class Api:
         content = None
         if body is not None and file is None:
             headers["Content-Type"] = "application/json"
-            content = _encoded(body)
+            content = encoded(body)
         seconds = max(self.timeout, SLOW_SECONDS) if slow else self.timeout
         request = httpx2.Request(
             method,
@@ -135,7 +135,7 @@ def _plain(value: Any) -> Any:
         raise Invalid(f"This cannot be sent as JSON: {error}") from error
 
 
-def _encoded(body: Mapping[str, Any]) -> bytes:
+def encoded(body: Mapping[str, Any]) -> bytes:
     try:
         return json.dumps(body, default=_plain, ensure_ascii=False, allow_nan=False).encode()
     except (TypeError, ValueError) as error:

@@ -102,3 +102,13 @@ def test_the_stock_sdk_works_on_the_same_items(server, key, store, home):
         assert client.store.list_namespaces(prefix=namespace[:2]) == {"namespaces": [namespace]}
         client.store.delete_item(namespace, "drink")
     assert store.get(("tastes",), "drink") is None
+
+
+def test_a_batch_is_one_request_until_it_outgrows_one(store, monkeypatch):
+    sent, request = [], store.client.request
+    monkeypatch.setattr(store.client, "request", lambda *call, **more: sent.append(call[1]) or request(*call, **more))
+    store.batch([PutOp(("a",), str(n), {"n": n}) for n in range(50)])
+    assert [item.value["n"] for item in store.batch([GetOp(("a",), str(n)) for n in range(50)])] == list(range(50))
+    assert sent == ["store/batch"] * 2
+    store.batch([PutOp(("b",), str(n), {"text": "x" * 900_000}, index=False) for n in range(5)])
+    assert len(sent) == 4
