@@ -43,7 +43,8 @@ export class Rollbook {
   /** Store up to 1,000, all or none. */
   async rememberMany(drafts: (string | Draft)[]): Promise<Schemas["BatchOutput"]["results"]> {
     const memories = drafts.map((each) => (typeof each === "string" ? { content: each } : each));
-    return (await this.api.call<Schemas["BatchOutput"]>("POST", "memories/batch", { memories }, { slow: true })).results;
+    return (await this.api.call<Schemas["BatchOutput"]>("POST", "memories/batch", { memories }, { slow: true }))
+      .results;
   }
 
   async recall(query: string, options?: Options<"RecallInputRequest", "query">): Promise<Schemas["RecallOutput"]> {
@@ -76,7 +77,8 @@ export class Rollbook {
 
   /** Forget what meets all the criteria, and count it. */
   async forget(criteria: Options<"ForgetInputRequest">): Promise<number> {
-    return (await this.api.call<Schemas["ForgetOutput"]>("POST", "memories/forget", criteria, { slow: true })).forgotten;
+    return (await this.api.call<Schemas["ForgetOutput"]>("POST", "memories/forget", criteria, { slow: true }))
+      .forgotten;
   }
 
   /** Bring back a forgotten memory, or an earlier version of one. */
@@ -85,8 +87,11 @@ export class Rollbook {
   }
 
   /** Mint a short-lived key that reaches only these scopes and records. It lives an hour unless told otherwise. */
-  async narrowedKey(options: Options<"NarrowingInputRequest", "ttl_seconds"> & { ttl_seconds?: number }): Promise<string> {
-    return (await this.api.call<Schemas["NarrowedKeyOutput"]>("POST", "keys", { ttl_seconds: 3600, ...options })).api_key;
+  async narrowedKey(
+    options: Options<"NarrowingInputRequest", "ttl_seconds"> & { ttl_seconds?: number },
+  ): Promise<string> {
+    return (await this.api.call<Schemas["NarrowedKeyOutput"]>("POST", "keys", { ttl_seconds: 3600, ...options }))
+      .api_key;
   }
 
   /** Resolves once a job is done. */

@@ -13,7 +13,11 @@ function pathOf(reference: string): string {
 export class Entities {
   constructor(private readonly api: Api) {}
 
-  async create(type: string, name: string, options?: Options<"NewEntityInputRequest", "type" | "name">): Promise<Entity> {
+  async create(
+    type: string,
+    name: string,
+    options?: Options<"NewEntityInputRequest", "type" | "name">,
+  ): Promise<Entity> {
     return this.api.call("POST", "entities", { ...options, type, name });
   }
 
@@ -48,7 +52,10 @@ export class Entities {
     return this.api.call("POST", `${pathOf(reference)}/transfer`, { owner });
   }
 
-  async search(query?: string, options?: Options<"EntitySearchInputRequest", "query">): Promise<Schemas["EntitySearchOutput"]> {
+  async search(
+    query?: string,
+    options?: Options<"EntitySearchInputRequest", "query">,
+  ): Promise<Schemas["EntitySearchOutput"]> {
     return this.api.call("POST", "entities/search", { ...options, query });
   }
 

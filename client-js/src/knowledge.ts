@@ -11,7 +11,10 @@ const documentsOf = (collection: string) => `collections/${segment(collection)}/
 export class Knowledge {
   constructor(private readonly api: Api) {}
 
-  async search(query: string, options?: Options<"KnowledgeSearchInputRequest", "query">): Promise<Schemas["KnowledgeSearchOutput"]> {
+  async search(
+    query: string,
+    options?: Options<"KnowledgeSearchInputRequest", "query">,
+  ): Promise<Schemas["KnowledgeSearchOutput"]> {
     return this.api.call("POST", "knowledge/search", { ...options, query });
   }
 
@@ -23,7 +26,10 @@ export class Knowledge {
     return this.api.list(documentsOf(collection));
   }
 
-  async createCollection(name: string, options?: Options<"CollectionInputRequest", "name">): Promise<Schemas["CollectionOutput"]> {
+  async createCollection(
+    name: string,
+    options?: Options<"CollectionInputRequest", "name">,
+  ): Promise<Schemas["CollectionOutput"]> {
     return this.api.call("POST", "collections", { ...options, name });
   }
 

@@ -77,7 +77,10 @@ export class RollbookStore extends BaseStore {
     const step = "namespacePrefix" in operation ? searching(operation, into) : listing(operation, into);
     const { limit = 10, offset = 0 } = operation;
     for (let start = 0; step && start < limit && into.length === start; start += PAGE_ITEMS) {
-      const page = { ...step, body: { ...step.body, offset: offset + start, limit: Math.min(PAGE_ITEMS, limit - start) } };
+      const page = {
+        ...step,
+        body: { ...step.body, offset: offset + start, limit: Math.min(PAGE_ITEMS, limit - start) },
+      };
       if (start + PAGE_ITEMS >= limit) return [page];
       await this.send([page]);
     }

@@ -149,8 +149,15 @@ function parsed(text: string): unknown {
 function errorOf({ status, headers }: Response, answer: unknown, url: URL): errors.RollbookError {
   const ours = typeof answer === "object" && answer !== null && "code" in answer && "detail" in answer;
   const wait = headers.get("Retry-After") ?? "";
-  const retryAfter = /^\d+$/.test(wait) ? Number(wait) : Math.max(0, (Date.parse(wait) - Date.now()) / 1000) || undefined;
-  const facts = { status, retryAfter, requestId: headers.get("X-Request-Id") ?? undefined, problem: ours ? answer : {} };
+  const retryAfter = /^\d+$/.test(wait)
+    ? Number(wait)
+    : Math.max(0, (Date.parse(wait) - Date.now()) / 1000) || undefined;
+  const facts = {
+    status,
+    retryAfter,
+    requestId: headers.get("X-Request-Id") ?? undefined,
+    problem: ours ? answer : {},
+  };
   let kind = status >= 500 ? errors.Unavailable : (BY_STATUS[status] ?? errors.RollbookError);
   if (ours && answer.code === "not_owner") kind = errors.NotOwner;
   // Callers take `NotFound` for an empty answer, which a wrong URL must not pass for.

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Annotation, InMemoryStore, MemorySaver, START, StateGraph } from "@langchain/langgraph";
+import { Annotation, type BaseStore, InMemoryStore, MemorySaver, START, StateGraph } from "@langchain/langgraph";
 import { generateText, stepCountIs, type ToolSet } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { entityTools, knowledgeTools, memoryTools } from "rollbook-client/ai";
@@ -13,13 +13,14 @@ test("a graph saves a preference in one thread, finds it by meaning in another, 
   const State = Annotation.Root({ save: Annotation<string[]>, ask: Annotation<string>, found: Annotation<string[]> });
   const graph = new StateGraph(State)
     .addNode("work", async ({ save = [], ask }, { store, configurable }) => {
-      const namespace = ["memories", configurable!.userId];
+      const namespace = ["memories", String(configurable!.userId)];
       await Promise.all(save.map((text) => store!.put(namespace, crypto.randomUUID(), { text })));
       return { found: ask ? (await store!.search(namespace, { query: ask })).map((item) => item.value.text) : [] };
     })
     .addEdge(START, "work")
     .compile({ store: new RollbookStore({ client: await newAgent() }), checkpointer: new MemorySaver() });
-  const run = (thread_id: string, userId: string, input: object) => graph.invoke(input, { configurable: { thread_id, userId } });
+  const run = (thread_id: string, userId: string, input: object) =>
+    graph.invoke(input, { configurable: { thread_id, userId } });
 
   await run("1", "lan", { save: ["Plays the violin", "Loves pizza and pasta", "Owns two cats"] });
   assert.equal((await run("2", "lan", { ask: "Italian cuisine" })).found[0], "Loves pizza and pasta");
@@ -28,9 +29,12 @@ test("a graph saves a preference in one thread, finds it by meaning in another, 
 
 test("a batch is one request, and answers as the stock store does", async (t) => {
   const { client, paths } = await proxied(t);
-  const stores = [new RollbookStore({ client, root: `/shared/${unique()}` }), new InMemoryStore()];
+  const stores: BaseStore[] = [new RollbookStore({ client, root: `/shared/${unique()}` }), new InMemoryStore()];
   const plain = (value: unknown) => JSON.stringify(value, ["namespace", "key", "value", "n"]);
-  const conditions = [{ matchType: "prefix" as const, path: ["a"] }, { matchType: "suffix" as const, path: ["1"] }];
+  const conditions = [
+    { matchType: "prefix" as const, path: ["a"] },
+    { matchType: "suffix" as const, path: ["1"] },
+  ];
   const reads = [
     { namespace: ["a", "1"], key: "k1" },
     { namespace: ["a", "0"], key: "k0" },
@@ -38,7 +42,11 @@ test("a batch is one request, and answers as the stock store does", async (t) =>
     { matchConditions: conditions, limit: 10, offset: 0 },
   ];
   const puts = Array.from({ length: 30 }, (_, n) => ({ namespace: ["a", `${n % 3}`], key: `k${n}`, value: { n } }));
-  const changes = [{ ...puts[0]!, value: null }, { ...puts[1]!, value: { n: 5 } }, { ...puts[1]!, value: { n: 6 } }];
+  const changes = [
+    { ...puts[0]!, value: null },
+    { ...puts[1]!, value: { n: 5 } },
+    { ...puts[1]!, value: { n: 6 } },
+  ];
   for (const batch of [puts, [...changes, ...reads], reads]) {
     const [ours, theirs] = await Promise.all(stores.map((store) => store.batch(batch)));
     assert.equal(plain(ours), plain(theirs));
@@ -48,7 +56,9 @@ test("a batch is one request, and answers as the stock store does", async (t) =>
 
 test("a search pages beyond one request", async () => {
   const store = new RollbookStore({ client: await newAgent() });
-  await store.batch(Array.from({ length: 503 }, (_, n) => ({ namespace: ["a"], key: `${n}`, value: {}, index: false as const })));
+  await store.batch(
+    Array.from({ length: 503 }, (_, n) => ({ namespace: ["a"], key: `${n}`, value: {}, index: false as const })),
+  );
   assert.equal(new Set((await store.search(["a"], { limit: 5000, offset: 1 })).map((item) => item.key)).size, 502);
 });
 
@@ -67,14 +77,20 @@ async function outputs(tools: ToolSet, ...calls: [string, object][]): Promise<an
       };
     },
   });
-  return (await generateText({ model, tools, stopWhen, prompt: "Go." })).steps.map((step) => step.toolResults[0]?.output);
+  return (await generateText({ model, tools, stopWhen, prompt: "Go." })).steps.map(
+    (step) => step.toolResults[0]?.output,
+  );
 }
 
 test("a model remembers and recalls within its scope", async () => {
   const client = await newAgent();
   const [lan, minh] = [0, 1].map(() => memoryTools({ client, scope: `/shared/${unique()}` }));
   const recall: [string, object] = ["recall", { query: "茶" }];
-  const [stored, found] = await outputs(lan!, ["remember", { content: "小王喜欢喝茶", fact: "", supersedes: null }], recall);
+  const [stored, found] = await outputs(
+    lan!,
+    ["remember", { content: "小王喜欢喝茶", fact: "", supersedes: null }],
+    recall,
+  );
   assert.equal(found[0].id, stored.id);
   assert.deepEqual(await outputs(minh!, recall), [[]]);
 });

@@ -14,8 +14,16 @@ test("every supported call works, and others are refused", async () => {
   const client = new MemoryClient({ apiKey: await newKey(), host: `${admin.url}/mem0` });
   const userId = `Lan/${unique()}`;
   const filters = { user_id: userId };
-  await client.add([{ role: "user", content: "I love pizza and pasta. I play the violin." }], { userId, metadata: { firstSeen: 1 } });
-  await client.add([{ role: "user", content: "Tôi sống ở Huế." }], { userId, runId: "7", infer: false, timestamp: 1_700_000_000 });
+  await client.add([{ role: "user", content: "I love pizza and pasta. I play the violin." }], {
+    userId,
+    metadata: { firstSeen: 1 },
+  });
+  await client.add([{ role: "user", content: "Tôi sống ở Huế." }], {
+    userId,
+    runId: "7",
+    infer: false,
+    timestamp: 1_700_000_000,
+  });
 
   const [food] = (await client.search("Italian cuisine", { filters, topK: 1 })).results;
   assert.deepEqual([food?.memory, food?.userId, food?.metadata], ["I love pizza and pasta.", userId, { firstSeen: 1 }]);
@@ -27,7 +35,10 @@ test("every supported call works, and others are refused", async () => {
   await client.batchUpdate([{ memoryId: food!.id, text: "I love bún bò." }]);
   assert.equal((await client.get(food!.id)).memory, "I love bún bò.");
   await client.delete(food!.id, { deleteLinked: false });
-  assert.deepEqual((await client.history(food!.id)).map((each) => each.event), ["ADD", "UPDATE", "UPDATE", "DELETE"]);
+  assert.deepEqual(
+    (await client.history(food!.id)).map((each) => each.event),
+    ["ADD", "UPDATE", "UPDATE", "DELETE"],
+  );
   await client.batchDelete([page.results[0]!.id]);
   assert.equal((await client.getAll({ filters })).count, 1);
   await client.deleteAll({ userId });

@@ -31,7 +31,11 @@ export async function proxied(t: TestContext, ...faults: Fault[]) {
     paths.push(request.url ?? "");
     const body = await buffer(request);
     const headers = Object.entries(request.headers).filter(([name]) => /^(auth|idem|content-type|if-)/.test(name));
-    const init = { method: request.method, headers: headers as [string, string][], body: body.length ? body : undefined };
+    const init = {
+      method: request.method,
+      headers: headers as [string, string][],
+      body: body.length ? body : undefined,
+    };
     const forward = () => fetch(admin.url + request.url, init);
     if (await faults.shift()?.(response, forward)) return;
     const answer = await forward();
