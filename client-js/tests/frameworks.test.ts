@@ -36,7 +36,7 @@ test("a batch is one request, and answers as the stock store does", async (t) =>
     { matchType: "suffix" as const, path: ["1"] },
   ];
   const reads = [
-    { namespace: ["a", "1"], key: "k1" },
+    { namespace: ["a", "1"], key: "k4" },
     { namespace: ["a", "0"], key: "k0" },
     { namespacePrefix: ["a"], filter: { n: { $gt: 28 } }, limit: 10, offset: 0 },
     { matchConditions: conditions, limit: 10, offset: 0 },
@@ -47,7 +47,8 @@ test("a batch is one request, and answers as the stock store does", async (t) =>
     { ...puts[1]!, value: { n: 5 } },
     { ...puts[1]!, value: { n: 6 } },
   ];
-  for (const batch of [puts, [...changes, ...reads], reads]) {
+  // The stock store changes an item that it has already handed out, so the overwritten one is read afterwards.
+  for (const batch of [puts, [...changes, ...reads], [...reads, { namespace: ["a", "1"], key: "k1" }]]) {
     const [ours, theirs] = await Promise.all(stores.map((store) => store.batch(batch)));
     assert.equal(plain(ours), plain(theirs));
   }
