@@ -262,6 +262,7 @@ BODIES = {
     "patch sessions/<id>": [{"variables": {"a": 1}}],
     "put store/items": [ITEM | {"value": {}}],
     "delete store/items": [ITEM],
+    "post store/batch": [{"gets": [ITEM], "searches": [{}], "listings": [{}]}, {"puts": [ITEM | {"value": None}]}],
     "post store/items/search": [{}, {"query": "tea"}],
     "post entities": [{"type": "customer", "name": "Bob"}],
     "post entities/search": [{}, {"query": "Bob"}, {"query": "taken@example.com"}, {"filter": {"by": ANN}}],

@@ -19,10 +19,10 @@ ADDRESSES = {
     *("id", "ids", "key", "keys", "namespace", "namespace_prefix", "prefix", "suffix", "root", "scope", "scopes"),
     *("session", "session_scope", "about", "entity", "entities", "supersedes", "by", "into", "other", "thread", "type"),
     *("collections", "filter", "filters", "index", "cursor", "owner", "remove", "tool_call_id", "csrfmiddlewaretoken"),
-    *("user_id", "agent_id", "run_id", "app_id"),
+    *("user_id", "agent_id", "run_id", "app_id", "memory_id"),
 }
 """The fields by which a request finds things. Masked, two of them would lead to the same place."""
-_LISTS_OF_REQUESTS = ("memories", "messages", "items")
+_LISTS_OF_REQUESTS = ("memories", "messages", "items", "gets", "searches", "listings", "puts")
 _NAMES_A_PASSWORD = re.compile(r"(?:.* )?(?:password|passwd|pwd|passphrase|passcode|m[ậa]t kh[ẩa]u)|.*密[码碼]")
 _BETWEEN_WORDS = re.compile(r"[_\-]|(?<=[a-z])(?=[A-Z])")
 _SHORTEST = 3

@@ -1,4 +1,5 @@
 from rollbook_core.api.models import Reply
+from rollbook_core.tenants.models import Tenant
 
 
 def item(key, **more):
@@ -48,3 +49,11 @@ def test_a_retry_does_not_overwrite_a_later_put_and_no_value_is_kept_for_it(team
     assert values(agent) == {"a": {"text": "two"}}
     with team.transaction():
         assert Reply.objects.get().body == "{}"
+
+
+def test_masking_reaches_a_value_and_leaves_its_key(team, agent):
+    Tenant.objects.filter(id=team.tenant.id).update(masking=["card"])
+    card = "4111111111111111"
+    agent.post("/store/batch", {"puts": [item(card, value={"text": f"My card is {card}"})]})
+    [found] = agent.post("/store/batch", {"gets": [item(card)]})["gets"]
+    assert (found["key"], found["value"]) == (card, {"text": "My card is [card number]"})
