@@ -2013,6 +2013,13 @@ paths:
           type: boolean
           default: false
       - in: query
+        name: language
+        schema:
+          type: string
+          minLength: 1
+        description: Whose alphabet sorts names, such as `vi` or `zh`. The default
+          is `Accept-Language`.
+      - in: query
         name: limit
         schema:
           type: integer
@@ -2024,6 +2031,12 @@ paths:
         schema:
           type: string
           minLength: 1
+      - in: query
+        name: search
+        schema:
+          type: string
+          minLength: 1
+        description: Only records whose name or values hold each of these words.
       - in: query
         name: since
         schema:
@@ -3006,16 +3019,36 @@ paths:
           type: boolean
           default: false
       - in: query
+        name: language
+        schema:
+          type: string
+          minLength: 1
+        description: Whose alphabet sorts names, such as `vi` or `zh`. The default
+          is `Accept-Language`.
+      - in: query
         name: owner
         schema:
           type: string
           minLength: 1
+      - in: query
+        name: search
+        schema:
+          type: string
+          minLength: 1
+        description: Only records whose name or values hold each of these words.
       - in: query
         name: since
         schema:
           type: string
           format: date-time
         description: Last changed at or after this time.
+      - in: query
+        name: sort
+        schema:
+          type: string
+          minLength: 1
+          default: created_at
+        description: As in a list.
       - in: query
         name: type
         schema:

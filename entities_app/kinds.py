@@ -15,13 +15,14 @@ from entities_app.models import (
     EntityVersion,
     ImportClaim,
     Proposal,
+    SavedView,
     Upload,
 )
 from entities_app.selectors.history import show_versions, state_value
 from entities_app.selectors.proposals import list_proposals
 from entities_app.selectors.records import readable_records, readable_types
 from entities_app.selectors.showing import load_links, shown_attributes
-from entities_app.services.erasing import RecordEraser, UploadEraser
+from entities_app.services.erasing import RecordEraser, UploadEraser, ViewEraser
 from entities_app.services.personal import record_sections
 from entities_app.services.saving import add_former_values, add_lookups, text_of
 from entities_app.services.striking import strike_proposal, strike_record
@@ -61,9 +62,10 @@ TYPES = DataKind(
             save=_save_types,
         ),
         Table("entity_type_versions", EntityTypeVersion, f"type {VERSION}"),
+        Table("entity_views", SavedView, "type name query saved_by"),
     ],
     undo="A type is changed back by hand.",
-    eraser="A definition holds nothing about anyone.",
+    eraser=ViewEraser,
 )
 
 

@@ -73,6 +73,19 @@ class EntityTypeVersion(Version):
         constraints = [models.UniqueConstraint(fields=["type", "version"], name="entity_type_version_unique")]
 
 
+class SavedView(TenantModel):
+    """A list's search, filters, sort and columns under a name, for the whole team."""
+
+    type = models.ForeignKey(EntityType, models.CASCADE, related_name="views", db_index=False)
+    name = models.TextField()
+    query = models.JSONField()
+    """The pairs of its query string."""
+    saved_by = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["type", "name"], name="saved_view_unique")]
+
+
 class Entity(PublicModel):
     """A record as it is now. Each state that it has had is an `EntityVersion`."""
 
@@ -148,6 +161,8 @@ class EntityValue(LookupRow):
     slot = models.BigIntegerField()
     position = models.IntegerField()
     rank = models.TextField(db_collation="C")
+    whole = models.TextField(null=True)  # noqa: DJ001
+    """A long text, folded like its rank but not cut short."""
     unique = models.BooleanField()
     target = models.ForeignKey(Entity, models.CASCADE, null=True, db_index=False, related_name="+")
 

@@ -4,7 +4,19 @@ from entities_app.api import files as files_api
 from entities_app.api import proposals as proposals_api
 from entities_app.api import records, relations
 from entities_app.api import types as types_api
-from entities_app.views import actions, editing, files, listing, merging, owners, proposals, record, types
+from entities_app.views import (
+    actions,
+    bulk,
+    editing,
+    files,
+    filters,
+    listing,
+    merging,
+    owners,
+    proposals,
+    record,
+    types,
+)
 
 api_routes = [
     path("entity-types", types_api.EntityTypeList.as_view()),
@@ -38,7 +50,10 @@ RECORD = "entities/<type>/records/<key>"
 page_routes: list[URLPattern] = [
     path("entities/<type>", listing.record_list, name="entities"),
     path("entities/<type>/new", editing.add_record, name="entity-new"),
-    path("entities/<type>/filter", listing.add_filter, name="entity-filter"),
+    path("entities/<type>/filter", filters.add_filter, name="entity-filter"),
+    path("entities/<type>/change", bulk.change_many, name="entity-bulk"),
+    path("entities/<type>/views", listing.add_view, name="entity-view-save"),
+    path("entities/<type>/views/delete", listing.remove_view, name="entity-view-delete"),
     path("entities/<type>/export", files.export, name="entity-export"),
     path("entities/<type>/import", files.upload, name="entity-import"),
     path("entities/<type>/import/<upload>", files.columns, name="entity-import-columns"),
@@ -49,6 +64,7 @@ page_routes: list[URLPattern] = [
     path(RECORD, record.record_page, name="entity"),
     path(f"{RECORD}/value", record.one_value, name="entity-value"),
     path(f"{RECORD}/edit", editing.edit_value, name="entity-edit"),
+    path(f"{RECORD}/move", editing.move_card, name="entity-move"),
     path(f"{RECORD}/archive", actions.archive, name="entity-archive"),
     path(f"{RECORD}/transfer", actions.transfer, name="entity-transfer"),
     path(f"{RECORD}/topic", actions.link_topic, name="entity-topic"),

@@ -10,8 +10,8 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from entities_app.api.shapes import NOTE_CHARACTERS, SelectionQuery, json_text
-from entities_app.selectors.listing import Selection
+from entities_app.api.shapes import NOTE_CHARACTERS, SelectionQuery, SortQuery, as_order, json_text
+from entities_app.selectors.listing import OLDEST_FIRST, Selection
 from entities_app.services.exporting import FORMATS, export_records
 from entities_app.services.importing import ImportOptions, import_file
 from entities_app.services.importing.mapping import NEW, SKIP
@@ -63,8 +63,9 @@ class EntityImportInput(Input):
     replace_lists = serializers.BooleanField(default=False, help_text="A list loses the values that its cell lacks.")
 
 
-class EntityExportQuery(SelectionQuery):
+class EntityExportQuery(SelectionQuery, SortQuery):
     type = Label()
+    sort = Label(default=OLDEST_FIRST, help_text="As in a list.")
     format = serializers.ChoiceField(list(FORMATS), default="csv")
 
 
@@ -87,7 +88,7 @@ class EntityExport(APIView):
     @endpoint("entity_type.exported", query=EntityExportQuery, answers=EXPORTS, transaction=False)
     def get(self, call: Call) -> StreamingHttpResponse:
         """Download a type's records."""
-        format = call.query.pop("format")
-        export = export_records(actor=call.actor, selection=Selection(**call.query), format=format)
+        format, order = call.query.pop("format"), as_order(call)
+        export = export_records(actor=call.actor, selection=Selection(**call.query), format=format, order=order)
         disposition = content_disposition_header(True, export.file_name) or ""
         return StreamingHttpResponse(export.chunks, export.content_type, headers={"Content-Disposition": disposition})

@@ -15,10 +15,13 @@ from entities_app.api.shapes import (
     EntityOutput,
     OverrideInput,
     ReasonInput,
+    RecordFilter,
     SelectionQuery,
+    SortQuery,
     answer_with,
     as_cause,
     as_edit,
+    as_order,
     entity_facts,
 )
 from entities_app.models import EntityVersion
@@ -30,7 +33,6 @@ from entities_app.services.search import Search, search_entities
 from entities_app.services.transfer import transfer_all, transfer_entity
 from rollbook_core.api.endpoints import Call, endpoint, versioned
 from rollbook_core.api.fields import (
-    Filter,
     Flag,
     Input,
     Integer,
@@ -50,7 +52,7 @@ from rollbook_core.api.schema import page_of
 from rollbook_core.base.errors import NotFound
 
 
-class EntityQuery(PageQuery, SelectionQuery):
+class EntityQuery(PageQuery, SelectionQuery, SortQuery):
     sort = Label(default=NEWEST_FIRST, help_text="name, key, created_at, updated_at or a field; `-` reverses it.")
 
 
@@ -88,8 +90,9 @@ class EntityList(APIView):
     @endpoint("entity.read", query=EntityQuery, answers={200: page_of(EntityOutput)})
     def get(self, call: Call) -> Response:
         """List records, newest first unless sorted otherwise."""
-        paging = {name: call.query.pop(name) for name in ("sort", "cursor", "limit") if name in call.query}
-        page = list_records(call.actor, Selection(**call.query), **paging)
+        order = as_order(call)
+        paging = {name: call.query.pop(name) for name in ("cursor", "limit") if name in call.query}
+        page = list_records(call.actor, Selection(**call.query), sort=order.sort, language=order.language, **paging)
         link = page.cursor and replace_query_param(call.request.build_absolute_uri(), "cursor", page.cursor)
         return Response({"results": EntityOutput(entity_facts(call.actor, page.rows), many=True).data, "next": link})
 
@@ -248,7 +251,7 @@ class EntityRevert(APIView):
 class EntitySearchInput(Input):
     query = Text(required=False, help_text="A name, an exact value or a description.")
     type = Label(required=False)
-    filter = Filter(required=False)
+    filter = RecordFilter(required=False)
     since = Time(required=False, help_text="Last changed at or after this time.")
     owner = Label(required=False)
     include_archived = Flag(default=False)

@@ -8,6 +8,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 
 from entities_app.models import Entity
+from entities_app.selectors.listing import CONTAINS, Order
 from entities_app.selectors.showing import show
 from entities_app.values.edits import Edit
 from rollbook_core.api.endpoints import Call, versioned
@@ -28,7 +29,11 @@ def json_text(text: str) -> Any:
         raise ValidationError(problem.detail) from None
 
 
-class FilterText(Filter):
+class RecordFilter(Filter):
+    operators = (*Filter.operators, CONTAINS)
+
+
+class FilterText(RecordFilter):
     def to_internal_value(self, data: Any) -> Any:
         return super().to_internal_value(json_text(data))
 
@@ -38,7 +43,21 @@ class SelectionQuery(Input):
     filter = FilterText(required=False, help_text="As in a search, written as JSON.")
     since = Time(required=False, help_text="Last changed at or after this time.")
     owner = Label(required=False)
+    search = Label(required=False, help_text="Only records whose name or values hold each of these words.")
     include_archived = serializers.BooleanField(default=False)
+
+
+class SortQuery(Input):
+    language = Label(
+        required=False, help_text="Whose alphabet sorts names, such as `vi` or `zh`. The default is `Accept-Language`."
+    )
+
+
+def as_order(call: Call) -> Order:
+    """Takes `sort` and `language` out of the query."""
+    return Order(
+        call.query.pop("sort"), call.query.pop("language", None) or call.request.headers.get("Accept-Language", "")
+    )
 
 
 class ReasonInput(Input):

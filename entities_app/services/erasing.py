@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from entities_app.models import Entity, EntityType, EntityValue, EntityVersion, Proposal, Upload
+from entities_app.models import Entity, EntityType, EntityValue, EntityVersion, Proposal, SavedView, Upload
 from entities_app.selectors.history import history, state_value
 from entities_app.selectors.records import access_entity, family_of, loaded
 from entities_app.services.editing import set_values
@@ -171,6 +171,24 @@ def _family(public_id: str | None) -> list[Entity]:
     """A surviving record, and those merged into it."""
     entity = Entity.objects.filter(public_id=public_id).first() if public_id else None
     return list(loaded(family_of(entity.survivor or entity))) if entity else []
+
+
+class ViewEraser(Eraser):
+    """A type's definition holds nothing about anyone, but a saved view may search for them."""
+
+    counted = {"saved_view": "Saved views that name it"}
+    _ids: Sequence[int] = ()
+
+    def read_files(self, actor: Actor, names: Callable[[Any], bool]) -> None:
+        with actor.transaction():
+            views = list(SavedView.objects.values_list("id", "name", "query"))
+        self._ids = [id for id, name, query in views if names([name, [value for _, value in query]])]
+
+    def counts(self) -> dict[str, int]:
+        return {"saved_view": len(self._ids)} if self._ids else {}
+
+    def erase(self, actor: Actor) -> None:
+        SavedView.objects.filter(id__in=self._ids).delete()
 
 
 class UploadEraser(Eraser):

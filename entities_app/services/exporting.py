@@ -4,11 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from django.db.models import QuerySet
-
-from entities_app.models import Entity
-from entities_app.selectors.listing import Selection, selected_records
-from entities_app.selectors.records import access_type
+from entities_app.selectors.listing import Order, Selection, ordered_ids
+from entities_app.selectors.records import access_type, current_records
 from entities_app.selectors.showing import load_links
 from entities_app.services.importing.mapping import INFORMATION
 from entities_app.services.saving import BATCH
@@ -29,6 +26,9 @@ FORMATS: dict[str, tuple[str, Writer]] = {
 }
 
 
+AS_CREATED = Order()
+
+
 @dataclass(frozen=True)
 class Export:
     file_name: str
@@ -37,30 +37,28 @@ class Export:
     """Opens a short transaction for each batch of records, so read it outside any."""
 
 
-def export_records(*, actor: Actor, selection: Selection, format: str = "csv") -> Export:
+def export_records(*, actor: Actor, selection: Selection, format: str = "csv", order: Order = AS_CREATED) -> Export:
     if selection.type is None:
         raise Invalid.field("type", "Name the type to export.")
     if format not in FORMATS:
         raise Invalid.field("format", f"Choose one of: {', '.join(FORMATS)}.")
     with actor.transaction():
         entity_type = access_type(actor, selection.type)
-        records = selected_records(actor, selection)
+        ids = ordered_ids(actor, selection, order)
         record(actor, Change("entity_type.exported", entity_type.public_id))
     content_type, write = FORMATS[format]
     fields = list(entity_type.fields)
-    chunks = write([*RESERVED_NAMES, *fields, *INFORMATION], _rows(actor, records, fields))
+    chunks = write([*RESERVED_NAMES, *fields, *INFORMATION], _rows(actor, ids, fields))
     return Export(f"{entity_type.name}.{format}", content_type, chunks)
 
 
-def _rows(actor: Actor, records: QuerySet[Entity], fields: list[str]) -> Iterator[list[Cell]]:
-    last = 0
-    while True:
+def _rows(actor: Actor, ids: Sequence[int], fields: list[str]) -> Iterator[list[Cell]]:
+    for start in range(0, len(ids), BATCH):
+        some = ids[start : start + BATCH]
         with actor.transaction():
-            batch = list(records.filter(id__gt=last).select_related("owner").order_by("id")[:BATCH])
+            found = current_records(actor).select_related("owner").in_bulk(some)
+            batch = [found[id] for id in some if id in found]
             links = load_links(actor, (value for entity in batch for value in entity.attributes.values()))
-        if not batch:
-            return
-        last = batch[-1].id
         for entity in batch:
             values = [links.shown(entity.attributes.get(name)) for name in fields]
             information: list[Cell] = [entity.owner.name, entity.archived, entity.updated_at.isoformat()]

@@ -78,6 +78,15 @@ class Names:
     def by_path(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {self.path(path): self.value(path.removeprefix(ATTRIBUTE), value) for path, value in values.items()}
 
+    def parameter(self, name: str, value: str) -> tuple[str, str]:
+        """One pair of a list's query string."""
+        test, dot, compared = name.partition(".")
+        if dot:
+            return f"{test}.{self.name(compared)}", self.value(compared, value)
+        if name == "sort":
+            return name, "-" * value.startswith("-") + self.path(value.removeprefix("-"))
+        return name, self.name(value) if name in ("column", "board") else value
+
 
 def _tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
@@ -111,6 +120,10 @@ def rename_stored(actor: Actor, entity_type: EntityType, old: Sequence[Field], n
                 for part, given in proposal.change.items()
             }
         _update(proposals, "before", "change")
+    for views in _batches(entity_type.views.all()):
+        for view in views:
+            view.query = [names.parameter(*pair) for pair in view.query]
+        _update(views, "query")
 
 
 def _batches(rows: Any) -> Iterable[list[Any]]:

@@ -13,6 +13,7 @@ from entities_app.selectors.past import UNDONE, pasts_of
 from entities_app.selectors.records import loaded, readable_records
 from entities_app.services.ownership import reroute_proposals
 from entities_app.values.comparing import (
+    beyond_rank,
     contact_digest,
     folded,
     former_digests,
@@ -37,11 +38,12 @@ from rollbook_core.tenants.transactions import current_tenant_id
 
 
 _INSERT_VALUES = """
-    INSERT INTO entities_app_entityvalue (tenant_id, entity_id, slot, position, digest, rank, "unique", target_id)
-    SELECT %s, entity, slot, position, digest, rank, is_unique = 1, nullif(target, 0) FROM ROWS FROM (
+    INSERT INTO entities_app_entityvalue
+        (tenant_id, entity_id, slot, position, digest, rank, whole, "unique", target_id)
+    SELECT %s, entity, slot, position, digest, rank, whole, is_unique = 1, nullif(target, 0) FROM ROWS FROM (
         unnest(%s::bigint[]), unnest(%s::bigint[]), unnest(%s::int[]), unnest(%s::bigint[]), unnest(%s::int[]),
-        unnest(%s::bigint[]), json_array_elements_text(%s::json)
-    ) given (entity, slot, position, digest, is_unique, target, rank)
+        unnest(%s::bigint[]), json_array_elements_text(%s::json), json_array_elements_text(%s::json)
+    ) given (entity, slot, position, digest, is_unique, target, rank, whole)
 """
 _INSERT_HANDLES = """
     INSERT INTO entities_app_entityhandle (tenant_id, entity_id, digest, kind)
@@ -81,8 +83,8 @@ def add_lookups(entities: Sequence[Entity]) -> None:
     linked = linked_ids(value for entity in entities for value in entity.attributes.values())
     targets = dict(Entity.objects.filter(public_id__in=linked).values_list("public_id", "id"))
     if values := [row for entity in entities for row in _values(entity, targets)]:
-        *columns, ranks = zip(*values, strict=True)
-        select(_INSERT_VALUES, [current_tenant_id(), *map(numbers, columns), json.dumps(ranks)])
+        *columns, ranks, wholes = zip(*values, strict=True)
+        select(_INSERT_VALUES, [current_tenant_id(), *map(numbers, columns), json.dumps(ranks), json.dumps(wholes)])
     _insert_handles([(e.id, digest, kind) for e in entities for digest, kind in _handles(e).items()])
 
 
@@ -116,7 +118,8 @@ def _values(entity: Entity, targets: dict[str, int]) -> Iterator[tuple[Any, ...]
         distinct = {value_digest(type_id, field, item): item for item in items_of(value)}
         for position, (digest, item) in enumerate(distinct.items()):
             target = targets.get(item["ref"], 0) if isinstance(item, dict) else 0
-            yield entity.id, place, position, digest, int(field.unique), target, rank(field, item)
+            ranked = rank(field, item)
+            yield entity.id, place, position, digest, int(field.unique), target, ranked, beyond_rank(item, ranked)
 
 
 def _handles(entity: Entity) -> dict[int, int]:

@@ -1,12 +1,13 @@
 from datetime import date, datetime
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.template import Context
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
-from entities_app.models import Entity, EntityType
+from entities_app.models import Entity, EntityType, SavedView
 from entities_app.selectors.records import readable_types
 from entities_app.selectors.showing import Links
 from entities_app.values.fields import Field, FieldType, items_of
@@ -39,6 +40,11 @@ def proposals_to_decide(context: Context) -> int:
 def pairs(values: dict[str, Any]) -> list[tuple[str, Any]]:
     """In a template, `values.items` would be a field of that name."""
     return list(values.items())
+
+
+@register.filter
+def view_query(view: SavedView) -> str:
+    return urlencode(list(map(tuple, view.query)))
 
 
 @register.filter

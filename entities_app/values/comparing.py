@@ -5,6 +5,7 @@ import struct
 import unicodedata
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import regex
@@ -27,6 +28,7 @@ _LEGAL_FORMS = regex.compile(
 )
 
 
+@lru_cache(maxsize=2_000)
 def slot(type_id: int, name: str) -> int:
     """Stands for one field of one type."""
     return stable_hash(f"{type_id}/{name}")
@@ -34,8 +36,18 @@ def slot(type_id: int, name: str) -> int:
 
 def folded(text: str) -> str:
     """Text as it sorts: letter case, accents, spacing and Chinese script aside."""
-    plain = fold(normalise(" ".join(text[: 4 * RANK_CHARACTERS].split())))
-    return (plain if plain.isascii() else _SPACE_IN_HAN.sub("", simplified(plain)))[:RANK_CHARACTERS]
+    return folded_whole(text[: 4 * RANK_CHARACTERS])[:RANK_CHARACTERS]
+
+
+def folded_whole(text: str) -> str:
+    plain = fold(normalise(" ".join(text.split())))
+    return plain if plain.isascii() else _SPACE_IN_HAN.sub("", simplified(plain))
+
+
+def beyond_rank(item: Any, its_rank: str) -> str | None:
+    """A text folded whole, if its rank holds only the start."""
+    is_cut = isinstance(item, str) and (len(its_rank) == RANK_CHARACTERS or len(item) > RANK_CHARACTERS)
+    return folded_whole(item) if is_cut else None
 
 
 def rank(field: Field, item: Any) -> str:

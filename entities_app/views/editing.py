@@ -16,13 +16,13 @@ from entities_app.services.proposals import propose_change
 from entities_app.services.records import create_entity
 from entities_app.values.edits import Edit
 from entities_app.values.fields import Field
-from entities_app.views.actions import ChangeForm, other_owners, require_unmerged, submit
+from entities_app.views.actions import PROPOSE, SAVE, ChangeForm, other_owners, require_unmerged, submit
 from entities_app.views.addresses import go_to_record
 from entities_app.views.inputs import ValueField
 from entities_app.views.record import OWN_PARTS, Fact, access_fact
-from entities_app.views.wording import label_of, refusals_on
-from rollbook_core.base.errors import Conflict, StaleVersion
-from rollbook_core.pages.access import FORM, PageRequest, page
+from entities_app.views.wording import label_of, refusals_on, worded
+from rollbook_core.base.errors import Conflict, Invalid, StaleVersion
+from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.responses import show
 from rollbook_core.search.names import name_key
 from rollbook_core.tenants.actors import Actor
@@ -51,6 +51,20 @@ def edit_value(request: PageRequest, type: str, key: str) -> HttpResponse:
             form.move_to(entity.version)
     context |= {"entity": entity, "fact": fact, "owners": other_owners(request.actor, entity, [fact.path])}
     return show(request, "entities/edit.html", context)
+
+
+@page(Role.EDITOR, "entity.updated", methods=POST)
+def move_card(request: PageRequest, type: str, key: str) -> HttpResponse:
+    """A card that is put in another lane of a board: an edit by the value's owner, and a proposal by anyone else."""
+    entity, fact = access_fact(request, f"{type}/{key}")
+    form = ChangeForm(request, entity.version)
+    form.data["intent"] = PROPOSE if other_owners(request.actor, entity, [fact.path]) else SAVE  # type: ignore[index]
+    form.fields["value"] = ValueField(request, fact.field)
+    if not form.is_valid():
+        raise Invalid(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    with worded():
+        toast = _save(request, entity.reference, form)
+    return trigger_client_event(HttpResponse(status=204), "toast", {"text": toast, "target": "body"})
 
 
 def _save(request: PageRequest, reference: str, form: ChangeForm) -> str:

@@ -26,7 +26,8 @@ from entities_app.services.importing.report import UNSURE
 from entities_app.services.importing.uploads import access_upload
 from entities_app.values.fields import RESERVED_NAMES
 from entities_app.views.actions import owner_choices
-from entities_app.views.listing import selection_in
+from entities_app.views.bulk import chosen_selection
+from entities_app.views.filters import order_in
 from entities_app.views.wording import label_of
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.limits import limits
@@ -179,9 +180,11 @@ class EncodingForm(forms.Form):
 
 @page(Role.VIEWER, "entity_type.exported", transaction=False)
 def export(request: PageRequest, type: str) -> StreamingHttpResponse:
-    """The records that the list's filters keep."""
-    selection = selection_in(request.GET, _type(request, type))
-    file = export_records(actor=request.actor, selection=selection, format=request.GET.get("format", "csv"))
+    """The records that the list's search and filters keep, in its order, or those of them that are ticked."""
+    selection, order = chosen_selection(request, request.GET, _type(request, type)), order_in(request, request.GET)
+    file = export_records(
+        actor=request.actor, selection=selection, format=request.GET.get("format", "csv"), order=order
+    )
     disposition = content_disposition_header(True, file.file_name) or ""
     return StreamingHttpResponse(file.chunks, file.content_type, headers={"Content-Disposition": disposition})
 

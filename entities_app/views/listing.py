@@ -1,165 +1,130 @@
-"""The list of one type's records, and the search that finds one while its name is typed."""
+"""The list or board of one type's records, its saved views, and the search that finds one by its name."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django import forms
 from django.db.models import Subquery
 from django.http import HttpResponse, QueryDict
-from django_htmx.http import HttpResponseClientRedirect
 
 from entities_app.models import Entity, EntityType, EntityValue
-from entities_app.selectors.listing import Selection, list_records, selected_records
+from entities_app.selectors.listing import Order, Selection, list_records, selected_records
 from entities_app.selectors.naming import exact_matches, names_beginning
 from entities_app.selectors.records import access_type, loaded, types_named
 from entities_app.selectors.showing import load_links
-from entities_app.services.search import Search, find_entities, granted_partitions
+from entities_app.services.saved_views import delete_view, save_view
 from entities_app.values.comparing import folded, slot
-from entities_app.values.fields import Field, FieldType
+from entities_app.values.fields import Field
+from entities_app.views.addresses import reload_or_go_to
 from entities_app.views.editing import may_create
-from entities_app.views.inputs import ValueField, read_typed
-from entities_app.views.wording import label_of, refusals_on
+from entities_app.views.filters import filters_in, listed_selection, order_in, without_cursor
 from rollbook_core.base.errors import Invalid
-from rollbook_core.base.filters import MOST_COMPARISONS, Comparison
-from rollbook_core.base.paging import DEFAULT_LIMIT
-from rollbook_core.pages.access import PageRequest, page
-from rollbook_core.pages.responses import page_url, show
+from rollbook_core.base.filters import Comparison
+from rollbook_core.pages.access import POST, PageRequest, page
+from rollbook_core.pages.responses import show
 from rollbook_core.pages.tables import Table
-from rollbook_core.search.queries import prepare_query
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity, Role
 
-# A list's filters. Each lives in the URL as `<test>.<field>=<value>`, such as `is.tier=gold`.
-
-
-@dataclass(frozen=True)
-class Test:
-    wording: str
-    operator: str
-    takes_value: bool = True
-    ordered: bool = False
-
-
-TESTS = {
-    "is": Test("is", "$eq"),
-    "not": Test("is not", "$ne"),
-    "from": Test("is at least", "$gte", ordered=True),
-    "to": Test("is at most", "$lte", ordered=True),
-    "empty": Test("is empty", "$eq", takes_value=False),
-    "filled": Test("is not empty", "$ne", takes_value=False),
-}
-ORDERED_TYPES = (FieldType.NUMBER, FieldType.MONEY, FieldType.DATE, FieldType.DATETIME)
-
-
-@dataclass(frozen=True)
-class Filter:
-    parameter: str
-    field: Field
-    test: Test
-    text: str
-    others: str
-    """The query string without this filter."""
-
-    @property
-    def comparison(self) -> Comparison:
-        value = read_typed(self.field, self.text) if self.test.takes_value else None
-        return Comparison((self.field.name,), self.test.operator, value)
-
-
-def filters_in(query: QueryDict, entity_type: EntityType) -> list[Filter]:
-    found = []
-    for parameter, texts in query.lists():
-        test, dot, name = parameter.partition(".")
-        if dot and test not in TESTS:
-            raise Invalid.field("filter", f"A filter begins with one of: {', '.join(TESTS)}.")
-        for text in texts if dot else ():
-            others = without_cursor(query)
-            others.setlist(parameter, [each for each in texts if each != text])
-            found.append(
-                Filter(parameter, entity_type.field(name, part="filter"), TESTS[test], text, others.urlencode())
-            )
-    if len(found) > MOST_COMPARISONS:
-        raise Invalid.field("filter", f"A list has at most {MOST_COMPARISONS} filters.")
-    return found
-
-
-def selection_in(query: QueryDict, entity_type: EntityType) -> Selection:
-    return Selection(
-        type=entity_type.name,
-        filter=[each.comparison for each in filters_in(query, entity_type)],
-        owner=query.get("owner") or None,
-        include_archived=bool(query.get("archived")),
-    )
-
-
-def without_cursor(query: QueryDict) -> QueryDict:
-    rest = query.copy()
-    rest.pop("cursor", None)
-    return rest
-
-
-@page(Role.VIEWER, "entity.listed")
-def add_filter(request: PageRequest, type: str) -> HttpResponse:
-    """The dialog for a filter on `?field=`. `?list=` is the query string that it adds to."""
-    entity_type = access_type(request.actor, type)
-    field = entity_type.field(request.GET.get("field", ""), part="filter")
-    tests = [(name, test.wording) for name, test in TESTS.items() if field.type in ORDERED_TYPES or not test.ordered]
-    form = forms.Form(request.GET if "test" in request.GET else None)
-    form.fields["test"] = forms.ChoiceField(label=label_of(field.name), choices=tests)
-    form.fields["value"] = ValueField(request, replace(field, many=False, required=False), label="Value")
-    form.fields["value"].widget.attrs["autofocus"] = True
-    if form.is_valid():
-        test, query = form.cleaned_data["test"], QueryDict(request.GET.get("list"), mutable=True)
-        with refusals_on(request, form, {f"filter.{field.name}": "value"}):
-            if TESTS[test].takes_value and form.cleaned_data["value"] is None:
-                raise Invalid.field("value", "Give a value to compare with.")
-            query.appendlist(f"{test}.{field.name}", request.GET["value"] if TESTS[test].takes_value else "yes")
-            # Building the query refuses a value that does not fit, while it can still be corrected.
-            selected_records(request.actor, selection_in(query, entity_type))
-            return HttpResponseClientRedirect(f"{page_url(request, 'entities', type)}?{query.urlencode()}")
-    return show(request, "entities/filter.html", {"type": entity_type, "field": field, "form": form})
-
-
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "tsv": "TSV", "json": "JSON"}
 MOST_COLUMNS = 20
-MOST_COUNTED = 1000
 MOST_OPTIONS = 8
-LEAST_RELEVANCE = 0.3
-"""Meaning ranks every record somewhere. A list leaves out those that it barely relates to the words."""
+MOST_LANES = 30
+CARDS_A_LANE = 30
+CARD_FIELDS = 3
 RECENT = 2000
-"""No index finds the middle of a name, so only this many of the latest records are read for it."""
+"""While a name is typed into a picker, only this many of the latest records are read for its middle."""
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One column of a board."""
+
+    choice: str
+    records: list[Entity]
+    count: int
+    query: str
+    """Of the list that holds them all."""
 
 
 @page(Role.VIEWER, "entity.listed", transaction=False)
 def record_list(request: PageRequest, type: str) -> HttpResponse:
-    actor, words = request.actor, request.GET.get("q", "").strip()
+    """With `?board=`, a board with a lane for each choice of that field."""
+    actor, query = request.actor, without_cursor(request.GET)
     with actor.transaction():
         entity_type = access_type(actor, type)
-    selection = selection_in(request.GET, entity_type)
-    table = Table(_search(actor, selection, words)) if words else _page(request, selection)
+    selection, order = listed_selection(actor, query, entity_type), order_in(request, query)
+    boards = [field for field in entity_type.fields.values() if _is_board(field)]
+    context: dict[str, Any] = {"type": entity_type, "boards": boards}
     with actor.transaction():
-        links = load_links(actor, (value for entity in table.rows for value in entity.attributes.values()))
-        # The order keeps the count on the type's index. Without one, it may read through other tenants' rows.
-        counted = selected_records(actor, selection).order_by("sort_name", "id")[: MOST_COUNTED + 1]
-        count = len(table.rows) if words else counted.count()
-        columns = _columns(entity_type)
-    context: dict[str, Any] = {
-        "type": entity_type,
-        "table": table,
+        columns = [entity_type.field(name, part="column") for name in query.getlist("column") if name != "name"]
+        columns = columns if "column" in query else _columns(entity_type)
+        if name := query.get("board"):
+            if (board := entity_type.field(name, part="board")) not in boards:
+                raise Invalid.field("board", f"A board shows a field that holds one of up to {MOST_LANES} choices.")
+            lanes = [_lane(actor, selection, order, board, choice, query) for choice in (*board.choices, "")]
+            records, count = [each for lane in lanes for each in lane.records], sum(lane.count for lane in lanes)
+            on_cards = [field for field in columns if field != board][:CARD_FIELDS]
+            context |= {"board": board, "lanes": [(lane, _cells(lane.records, on_cards)) for lane in lanes]}
+        else:
+            found = list_records(actor, selection, **vars(order), cursor=request.GET.get("cursor"))
+            records, count = found.rows, selected_records(actor, selection).count()
+            context |= {"table": Table(records, found.cursor, order.sort), "rows": _cells(records, columns)}
+        links = load_links(actor, (value for entity in records for value in entity.attributes.values()))
+    context |= {
         "columns": columns,
-        "rows": [(row, [(field, row.attributes.get(field.name)) for field in columns]) for row in table.rows],
         "links": links,
-        "count": min(count, MOST_COUNTED),
-        "more": count > MOST_COUNTED,
-        "words": words,
+        "count": count,
+        "words": selection.search,
+        "nearest": selection.ranked is not None,
         "formats": FORMATS,
-        "filters": filters_in(request.GET, entity_type),
-        "query": without_cursor(request.GET).urlencode(),
-        "narrowed": bool(words or selection.filter or selection.owner),
+        "filters": filters_in(query, entity_type),
+        "query": query.urlencode(),
+        "but_board": _without(query, "board").urlencode(),
+        "parameters": [(name, each) for name, values in query.lists() for each in values],
+        "chosen_columns": query.getlist("column"),
+        "views": entity_type.views.order_by("name"),
+        "narrowed": bool(selection.search or selection.filter or selection.owner),
         "owners": Identity.objects.exclude(kind=Identity.Kind.SYSTEM).order_by("name").values_list("name", flat=True),
         "may_create": may_create(actor, entity_type),
     }
     return show(request, "entities/list.html", context)
+
+
+def _is_board(field: Field) -> bool:
+    return not field.many and 0 < len(field.choices) <= MOST_LANES
+
+
+def _lane(actor: Actor, selection: Selection, order: Order, field: Field, choice: str, query: QueryDict) -> Lane:
+    selection = replace(selection, filter=[*selection.filter, Comparison((field.name,), "$eq", choice or None)])
+    found = list_records(actor, selection, **vars(order), limit=CARDS_A_LANE)
+    whole = _without(query, "board")
+    whole.appendlist(f"{'is' if choice else 'empty'}.{field.name}", choice or "yes")
+    return Lane(choice, found.rows, selected_records(actor, selection).count(), whole.urlencode())
+
+
+def _cells(records: list[Entity], fields: list[Field]) -> list[tuple[Entity, list[tuple[Field, Any]]]]:
+    return [(entity, [(field, entity.attributes.get(field.name)) for field in fields]) for entity in records]
+
+
+def _without(query: QueryDict, name: str) -> QueryDict:
+    rest = query.copy()
+    rest.pop(name, None)
+    return rest
+
+
+@page(Role.EDITOR, "entity_type.view_saved", methods=POST)
+def add_view(request: PageRequest, type: str) -> HttpResponse:
+    """`list` is the query string to save."""
+    query = without_cursor(QueryDict(request.POST.get("list")))
+    pairs = [(name, value) for name, values in query.lists() for value in values if value]
+    view = save_view(actor=request.actor, type_name=type, name=request.POST.get("name", ""), query=pairs)
+    return reload_or_go_to(request, "entities", type, toast=f"Saved {view.name} for the whole team.")
+
+
+@page(Role.EDITOR, "entity_type.view_deleted", methods=POST)
+def remove_view(request: PageRequest, type: str) -> HttpResponse:
+    delete_view(actor=request.actor, type_name=type, name=request.POST.get("name", ""))
+    return reload_or_go_to(request, "entities", type, toast="Deleted the view.")
 
 
 def _columns(entity_type: EntityType) -> list[Field]:
@@ -170,21 +135,6 @@ def _columns(entity_type: EntityType) -> list[Field]:
     _, *found = EntityType.objects.values_list("id", *least).get(id=entity_type.id)
     unused = {field for field, value in zip(fields, found, strict=True) if value is None}
     return sorted(fields, key=lambda field: field in unused)[:MOST_COLUMNS]
-
-
-def _page(request: PageRequest, selection: Selection) -> Table[Entity]:
-    sort = request.GET.get("sort") or "name"
-    with request.actor.transaction():
-        found = list_records(request.actor, selection, sort=sort, cursor=request.GET.get("cursor"))
-    return Table(found.rows, found.cursor, sort)
-
-
-def _search(actor: Actor, selection: Selection, words: str) -> list[Entity]:
-    query = prepare_query(actor, words, granted_partitions(actor, selection.type))
-    with actor.transaction():
-        named = _named(actor, selection, words, DEFAULT_LIMIT)
-        hits, _ = find_entities(query, Search(words, selection, DEFAULT_LIMIT, LEAST_RELEVANCE))
-    return list(dict.fromkeys([*named, *(hit.entity for hit in hits)]))[:DEFAULT_LIMIT]
 
 
 def _named(actor: Actor, selection: Selection, words: str, limit: int) -> list[Entity]:

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 
 from rollbook_core.base.bodies import oversized_body
 from rollbook_core.base.errors import Invalid
-from rollbook_core.base.filters import Comparison, parse_filter
+from rollbook_core.base.filters import OPERATORS, Comparison, parse_filter
 from rollbook_core.base.limits import Limits, limits
 from rollbook_core.base.paging import DEFAULT_LIMIT
 from rollbook_core.base.text import load_json
@@ -153,9 +153,11 @@ class JsonObject(serializers.DictField):
 
 
 class Filter(JsonObject):
+    operators: tuple[str, ...] = OPERATORS
+
     def to_internal_value(self, data: Any) -> tuple[Comparison, ...]:  # type: ignore[override]
         try:
-            return parse_filter(super().to_internal_value(data))
+            return parse_filter(super().to_internal_value(data), self.operators)
         except Invalid as problem:
             raise ValidationError(problem.errors["filter"]) from None
 

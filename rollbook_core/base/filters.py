@@ -1,7 +1,7 @@
 """The `filter` argument: comparisons of the fields of a JSON object."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
@@ -27,11 +27,11 @@ class Comparison:
     """For `$or`, the alternatives, each a tuple of comparisons with whole paths."""
 
 
-def parse_filter(given: Mapping[str, Any]) -> tuple[Comparison, ...]:
+def parse_filter(given: Mapping[str, Any], operators: Sequence[str] = OPERATORS) -> tuple[Comparison, ...]:
     """Read `{"tier": "gold", "seats": {"$gte": 10}}`. A nested object names nested fields."""
     if json_bytes(given) > limits().value_bytes:
         raise Invalid.field("filter", f"A filter has at most {limits().value_bytes:,} bytes as JSON.")
-    comparisons = tuple(_comparisons((), given))
+    comparisons = tuple(_comparisons((), given, operators))
     made = list(_of_fields(comparisons))
     if sum(len(each.value) for each in made if each.operator == "$in") > limits().batch_items:
         raise Invalid.field("filter", f"The $in lists of a filter hold at most {limits().batch_items:,} values in all.")
@@ -45,21 +45,21 @@ def _of_fields(comparisons: Iterable[Comparison]) -> Iterator[Comparison]:
         yield from _of_fields(chain(*each.value)) if each.operator == "$or" else [each]
 
 
-def _comparisons(path: tuple[str, ...], given: Mapping[str, Any]) -> Iterator[Comparison]:
+def _comparisons(path: tuple[str, ...], given: Mapping[str, Any], operators: Sequence[str]) -> Iterator[Comparison]:
     for key, value in given.items():
         if key in ("$or", "$and"):
             if not _are_filters(value):
                 raise Invalid.field("filter", f"{key} takes a list of filters, none of them empty: {_example(key)}.")
-            parts = tuple(tuple(_comparisons(path, each)) for each in value)
+            parts = tuple(tuple(_comparisons(path, each, operators)) for each in value)
             yield from [Comparison(path, key, parts)] if key == "$or" else chain(*parts)
         elif key.startswith("$"):
-            yield _checked(Comparison(path, key, value))
+            yield _checked(Comparison(path, key, value), operators)
         elif not path and key.lower() in ("or", "and", "not") and _are_filters(value):
             # Taken for a field's name, it would match nothing, in silence.
             right = '{"tier": {"$ne": "gold"}}' if key.lower() == "not" else _example(f"${key.lower()}")
             raise Invalid.field("filter", f"{key} is no operator. Operators begin with $, as in {right}.")
         elif isinstance(value, dict) and value:
-            yield from _comparisons((*path, key), value)
+            yield from _comparisons((*path, key), value, operators)
         else:
             yield Comparison((*path, key), "$eq", value)
 
@@ -72,10 +72,10 @@ def _example(operator: str) -> str:
     return json.dumps({operator: [{"tier": "gold"}, {"seats": {"$gte": 10}}]})
 
 
-def _checked(comparison: Comparison) -> Comparison:
+def _checked(comparison: Comparison, operators: Sequence[str]) -> Comparison:
     operator, value = comparison.operator, comparison.value
-    if operator not in OPERATORS:
-        raise Invalid.field("filter", f"Unknown operator {operator}. Use one of {', '.join(OPERATORS)}, $or, $and.")
+    if operator not in operators:
+        raise Invalid.field("filter", f"Unknown operator {operator}. Use one of {', '.join(operators)}, $or, $and.")
     if not comparison.path:
         raise Invalid.field("filter", f'{operator} needs a field, as in {{"seats": {{"{operator}": …}}}}.')
     if operator == "$in" and not isinstance(value, list):

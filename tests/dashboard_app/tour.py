@@ -143,6 +143,7 @@ class Tour:
             "assistant-consent": asking(text("Claude")),
             "entity-filter": {"field": FIELD},
             "document-page": {"chunk": self.team.admin.all(f"/documents/{first['pdf']}/chunks")[0]["id"]},
+            "entity-bulk": {"do": f"attributes.{FIELD}", "all": "yes"},
             "entity-revert": {"to": 1},
             "entity-merge": {"into": f"{TYPE}/{text('b0')}"},
             "entity-owners-move": {"owner": text(0)},

@@ -267,6 +267,7 @@ BODIES = {
     "post entities": [{"type": "customer", "name": "Bob"}],
     "post entities/search": [{}, {"query": "Bob"}, {"query": "taken@example.com"}, {"filter": {"by": ANN}}],
     "patch entities/<type>/<key>": [{"attributes": {"email": "taken@example.com"}}, {"name": "Anna"}],
+    "put entities/<type>/<key>": [{"attributes": {"email": "taken@example.com"}}, {"name": "Anna"}],
     "post entities/<type>/<key>/proposals": [{"name": "Annie"}],
     "post entities/<type>/<key>/transfer": [{"owner": "desk"}],
     "post entities/<type>/<key>/revert": [{"version": 1}],

@@ -107,11 +107,20 @@ class Entities(Resource[Runner]):
         return Results(EntityHit, (yield from self._call("POST", "entities/search", body)))
 
     @paged
-    def list(self, *, sort: str | None = None, **selection: Unpack[EntitySelection]) -> Listing[Entity]:
-        """The records, newest first unless sorted otherwise."""
+    def list(
+        self,
+        *,
+        search: str | None = None,
+        sort: str | None = None,
+        language: str | None = None,
+        **selection: Unpack[EntitySelection],
+    ) -> Listing[Entity]:
+        """The records, newest first unless sorted otherwise. `search` keeps those that hold each of its words."""
         wanted = selection.get("filter")
         text = json.dumps(wanted, default=lambda day: day.isoformat()) if wanted else None
-        return Listing(Entity, "entities", {**selection, "filter": text, "sort": sort})
+        return Listing(
+            Entity, "entities", {**selection, "filter": text, "search": search, "sort": sort, "language": language}
+        )
 
 
 class Proposals(Resource[Runner]):

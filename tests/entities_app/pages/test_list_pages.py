@@ -1,7 +1,7 @@
 from urllib.parse import quote
 
 from tests.entities_app.pages.visiting import words
-from tests.entities_app.records import create, define
+from tests.entities_app.records import create, define, names
 
 
 def test_a_list_sorts_filters_and_exports_what_it_shows(team, agent, rival, viewer):
@@ -110,3 +110,69 @@ def test_the_timeline_pages_through_changes_and_memories_without_gaps(agent, acm
 
 def test_a_search_with_no_match_offers_to_create_the_record(editor):
     assert "entities/customer/new?name=Tr%E1%BA%A7n" in editor.get("entities/customer", q="Trần").text
+
+
+def ids(api, *keys):
+    return [api.get(f"/entities/customer/{key}")["id"] for key in keys]
+
+
+def exported(visit, path="entities/customer/export", **query):
+    lines = b"".join(visit.get(path, **query).streaming_content).decode().splitlines()
+    return [line.split(",")[1] for line in lines[1:]]
+
+
+def test_a_search_is_counted_paged_sorted_and_exported(team, run, viewer):
+    run(team, "Name,Company\nOther,Else\n" + "".join(f"Shop {n:02},Hà Nội {99 - n}\n" for n in range(60)))
+    first = viewer.get("entities/customer", q="ha noi", sort="attributes.company").context
+    rest = viewer.listed(q="ha noi", sort="attributes.company", cursor=first["table"].cursor)
+    expected = [f"Shop {n:02}" for n in reversed(range(60))]
+    assert (first["count"], [row.name for row in first["table"].rows] + rest) == (60, expected)
+    assert exported(viewer, q="ha noi", sort="attributes.company") == expected
+    assert exported(viewer, q="shop", record=ids(team.admin, "shop-07", "shop-03")) == ["Shop 03", "Shop 07"]
+    assert len(viewer.listed(q="shop", cursor=viewer.get("entities/customer", q="shop").context["table"].cursor)) == 10
+
+
+def test_text_filters_ignore_case_and_accents_and_find_parts(agent, viewer):
+    create(agent, "A", company="Hà Nội", email="lan@sen.example")
+    create(agent, "B", company="Hà Nội " + "và " * 60 + "Đà Nẵng")
+    assert viewer.listed(**{"is.company": "HA NOI"}) == viewer.listed(**{"contains.email": "@SEN"}) == ["A"]
+    assert viewer.listed(**{"contains.company": "da nang"}) == viewer.listed(**{"not.company": "ha noi"}) == ["B"]
+    assert viewer.listed(**{"contains.company": "%"}) == []
+    assert names(agent, filter='{"company": {"$contains": "noi"}}', sort="name") == ["A", "B"]
+
+
+def test_names_sort_by_the_readers_language(agent, viewer):
+    for name in ("Đào", "Dung", "Em", "张伟", "王芳", "陈静"):
+        create(agent, name)
+    page = viewer.client.get(f"{viewer.root}entities/customer", headers={"Accept-Language": "vi-VN,en;q=0.8"})
+    assert [row.name for row in page.context["table"].rows][:3] == ["Dung", "Đào", "Em"]
+    in_chinese = [name for name in names(agent, sort="name", language="zh-CN", limit=2) if name > "一"]
+    assert in_chinese == ["陈静", "王芳", "张伟"]
+
+
+def test_a_saved_view_is_shared_follows_a_renaming_and_is_erased_with_whom_it_names(
+    team, agent, acme, editor, admin, viewer
+):
+    editor.post("entities/customer/views", {"name": "Gold", "list": "is.tier=gold&column=tier&cursor=x"})
+    admin.post("entities/customer/views", {"name": "Theirs", "list": "q=hello%40acme.example"})
+    editor.post("entities/customer/views/delete", {"name": "Theirs"}, 403)
+    define(team, "customer", email="email", level={"renamed_from": "tier"}, tags={"many": True})
+    assert "?is.level=gold&amp;column=level" in viewer.get("entities/customer").text
+    assert [each.name for each in viewer.get("entities/customer", column="level").context["columns"]] == ["level"]
+    team.admin.post("/erasures", {"entity": "customer/acme", "reason": "Asked"})
+    team.run_jobs()
+    assert [view.name for view in viewer.get("entities/customer").context["views"]] == ["Gold"]
+
+
+def test_ticked_rows_are_changed_or_proposed_as_each_would_be_alone(agent, acme, editor, admin):
+    for name in ("Mine", "Left"):
+        editor.post("entities/customer/new", {"name": name})
+    change, ticked = "entities/customer/change", {"record": ids(agent, "acme", "mine")}
+    editor.post(change, {"version": 0, "way": "append", "value": "vip"}, do="attributes.tags", **ticked)
+    assert names(agent, filter='{"tags": "vip"}') == ["Mine"]
+    assert [each["change"] for each in agent.all("/proposals")] == [{"append": {"tags": ["vip"]}}]
+    editor.post(change, {"version": 0, "owner": admin.name}, do="transfer", **ticked)
+    assert names(agent, owner=admin.name) == ["Mine"]
+    admin.post(change, {"version": 0, "intent": "override", "reason": "Old"}, do="archive", all="yes", q="e")
+    assert names(agent) == []
+    assert "Tick" in words(editor.get(change, 400, do="archive"))

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser import PHONE, assert_accessible
@@ -129,3 +130,80 @@ def test_an_admin_adds_moves_and_removes_fields_and_merges_two_records(browse, t
     page.get_by_label("Reason").fill("One deal")
     page.get_by_role("button", name="Override and merge").click()
     expect(page.locator("#timeline")).to_contain_text("merged One into it")
+
+
+def test_rows_are_ticked_and_tagged_a_view_is_saved_and_a_card_is_dragged(browse, team, agent):
+    define(team, "deal", stage={"type": "choice", "choices": ["open", "won"]}, tags={"many": True})
+    for name in ("Tea", "Rice"):
+        create(agent, name, "deal", stage="open")
+    page = browse("editor", "entities/deal")
+    agent.post("/entities/deal/tea/transfer", {"owner": f"editor@{team.name}.example"})
+    page.get_by_label("Select all on this page").check()
+    page.get_by_role("button", name="Tag", exact=True).click()
+    page.get_by_role("textbox", name="Tags").fill("big")
+    assert_accessible(page)
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_text("Changed 1 record. Proposed the change for 1")).to_be_visible()
+
+    page.get_by_role("button", name="Columns").click()
+    page.get_by_role("checkbox", name="Tags").uncheck()
+    page.get_by_role("button", name="Show these").click()
+    expect(page.locator("thead th")).to_have_text(["Name", "Stage", "Owner", "Changed"])
+    page.locator("summary", has_text="Table").click()
+    page.get_by_role("link", name="Board by Stage").click()
+    page.locator("summary", has_text="Views").click()
+    page.get_by_role("button", name="Save this view").click()
+    page.get_by_label("Name of the view").fill("Bảng")
+    page.get_by_role("button", name="Save view").click()
+    expect(page.get_by_text("Saved Bảng")).to_be_visible()
+
+    won = page.locator("[data-lane=won]")
+    page.locator("article", has_text="Tea").drag_to(won, source_position={"x": 200, "y": 8})
+    expect(won).to_contain_text("Tea")
+    page.get_by_label("Move Rice to").select_option("won")
+    expect(page.get_by_text("Proposed to scout.")).to_be_visible()
+    expect(page.get_by_label("Move Rice to")).to_have_value("open")
+    assert_accessible(page)
+
+
+def test_an_unsure_row_is_decided_side_by_side_and_the_import_undone(browse, team, agent, acme):
+    page = browse("admin", "entities/customer/import")
+    content = b"Name,Phone\nAcme,0903 111 222\n"
+    page.set_input_files("[type=file]", {"name": "more.csv", "mimeType": "text/csv", "buffer": content})
+    for button in ("Import without one", "Import the rows that I decided", "Undo this import"):
+        if "decided" in button:
+            expect(page.get_by_role("group", name="Row 2")).to_contain_text("hello@acme.example")
+            assert_accessible(page)
+            page.get_by_label("Is a new record").check()
+        assert len(agent.all("/entities")) == 1 + ("Undo" in button)
+        page.get_by_role("button", name=button).click()
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        team.run_jobs()
+    assert len(agent.all("/entities")) == 1
+
+
+@pytest.mark.parametrize("role", ["viewer", "editor", "admin"])
+def test_each_page_when_empty_and_without_a_match(browse, team, agent, role):
+    define(team, "deal", stage={"type": "choice", "choices": ["open"]})
+    page = browse(role, "entities/deal")
+    root = page.url.removesuffix("entities/deal")
+
+    def shows(path, text):
+        page.goto(root + path)
+        expect(page.locator("main")).to_contain_text(text)
+
+    shows("entities/deal?board=stage", "No records yet")
+    shows("entities/deal/duplicates", "No likely duplicates")
+    shows("proposals", "No proposals here")
+    if role == "admin":
+        shows("types/owners", "Nobody owns a record yet")
+        shows("entities/deal/import", "Drop a file here")
+    create(agent, "Tea", "deal")
+    shows("entities/deal/records/tea", "created this record")
+    expect(page.get_by_role("button", name="Link a topic")).to_have_count(int(role != "viewer"))
+    for query in ("is.stage=open", "board=stage&q=zzzz", "q=zzzz"):
+        shows(f"entities/deal?{query}", "No record matches")
+    expect(page.get_by_role("link", name="Create “zzzz”")).to_have_count(int(role != "viewer"))
+    shows("entities/deal", "1 record")
+    page.get_by_label("Select Tea").check()
+    expect(page.get_by_role("button", name="Archive")).to_have_count(int(role != "viewer"))
