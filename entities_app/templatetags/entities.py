@@ -84,7 +84,8 @@ def _item(context: Context, field: Field, item: Any, brief: bool) -> str:
         case FieldType.URL:
             return format_html('<a href="{}" rel="noreferrer" target="_blank">{}</a>', item, item.partition("://")[2])
         case FieldType.MONEY:
-            text = "{:,f} {}".format(*split_money(item))
+            amount, currency = split_money(item)
+            text = f"{amount:,.2f} {currency}" if amount.as_tuple().exponent == -1 else f"{amount:,f} {currency}"
         case FieldType.DATE:
             day = date.fromisoformat(item)
             text = f"{day.day} {day:%b %Y}"

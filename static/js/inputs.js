@@ -75,3 +75,10 @@ on("click", "[data-new-fields]", () => {
     if (select.selectedIndex === 0 && last.text === "New text field") last.selected = true;
   }
 });
+
+// Among an import's questions, the likeliest record stands first after the row.
+on("click", "[data-first-candidates]", () => {
+  for (const answers of document.querySelectorAll(".answers:not(:has(:checked))")) {
+    answers.querySelector("td + td input").checked = true;
+  }
+});

@@ -147,3 +147,13 @@ def test_over_any_order_of_rows_and_files_no_record_holds_two_peoples_values(tea
         people = {owners[each] for version in versions for each in version["attributes"].values()}
         assert len(people) == 1, versions
         assert {version["name"] for version in versions} == {NAMES[people.pop()]}
+
+
+def test_a_number_and_a_name_alone_do_not_join_two_sheets_people(team, run):
+    head = "ID," + HEAD
+    run(team, head + "1,Trần Thị Mai,mai@hoa.example,,Hoa Binh\n")
+    assert counts(run(team, head + "1,Trần Thị Mai,,0912 333 444,\n", "other.csv")) == {"failed": 1}
+    assert counts(run(team, head + "1," + SECOND)) == {"failed": 1}
+    assert counts(run(team, "ID,Name,Tier\n1,Trần Thị Mai,gold\n", "tiers.csv")) == {"updated": 1}
+    assert counts(run(team, "Email,Company\nmai@hoa.example,Sen\n", "jobs.csv")) == {"updated": 1}
+    assert held(team, "company") == [("Trần Thị Mai", "Sen")]

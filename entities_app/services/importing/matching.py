@@ -301,15 +301,23 @@ class Matcher:
         elif past.withdrawn:
             level = Level.SAME if evidence.unique or judge(evidence) is Verdict.SAME else Level.DIFFERENT
         elif keyed:
-            level = _LEVELS[judge_keyed(evidence, least=self._least_support(line, bool(given)))]
+            level = _LEVELS[
+                judge_keyed(evidence, least=self._least_support(line, profile, entity, evidence, bool(given)))
+            ]
         else:
             level = self._without_key(line, profile, id, evidence, given)
         return Candidate(self._pasts[entity.survivor_id or id], level, evidence, keyed, entity)
 
-    def _least_support(self, line: Line, same_source: bool) -> float:
+    def _least_support(
+        self, line: Line, profile: Profile, entity: Entity, evidence: Evidence, same_source: bool
+    ) -> float:
+        """What the other values must say beside a shared key and name."""
         if not _COUNTER.fullmatch(line.key or ""):
             return -12
-        return -6 if same_source or not self._type_identifies else 0
+        if not self._type_identifies or (same_source and evidence.conflicts < 2):
+            return -6
+        # Another sheet may have given this number to a namesake, so a row that tells more must also confirm something.
+        return 1 if entity.source and profile.values and not same_source else 0
 
     def _without_key(
         self, line: Line, profile: Profile, id: int, evidence: Evidence, given: Sequence[Mapping[str, Any]]
@@ -327,7 +335,9 @@ class Matcher:
         if profile.identified or theirs.identified:
             return level
         if given or not self._type_identifies:
-            return Level.NAMED if evidence.conflicts <= evidence.agreements + 1 else level
+            # Where records are people, even one value that differs may be a namesake's.
+            spare = 0 if self._type_identifies else 1
+            return Level.NAMED if evidence.conflicts <= evidence.agreements + spare else level
         return Level.NAMED if not evidence.conflicts and (evidence.agreements or not theirs.values) else level
 
     def _says(self, line: Line, state: Mapping[str, Any]) -> bool:

@@ -104,6 +104,7 @@ class RowReader:
         self._places = _places(columns)
         self._fields = [entity_type.fields[target] for target in self._places if target not in RESERVED_NAMES]
         self._stand_ins = [place for place, heading in enumerate(table.columns) if is_company(heading)]
+        self._stand_ins.sort(key=lambda place: place not in self._places.get("name", ()))
         self._addresses = [field.name for field in self._fields if field.type == FieldType.EMAIL]
         if not (self.has_names or "key" in self._places or any(field.unique for field in self._fields)):
             known = ", ".join(table.columns)
@@ -111,6 +112,9 @@ class RowReader:
         kinds = {self._heading(f): _KINDS[f.type] for f in self._fields if f.type in _KINDS and not f.many}
         self._readers = column_readers(table, kinds, date_order=options.date_order, decimal_mark=options.decimal_mark)
         self._parts = [name_part(table.columns[place]) for place in self._places.get("name", ())]
+        # A column that is first of all the company field names a new record, but does not rename a person.
+        naming = [columns[place] for place in self._places.get("name", ())]
+        self._named_by_company = len(naming) == 1 and is_company(naming[0].name) and len(naming[0].targets) > 1
         self._currency = next((table.columns.index(each) for each in first_of(CURRENCY, table.columns)), None)
         keys = (key for row in table.rows() if not table.is_trailer(row) and (key := self._text(row, "key")))
         self._numbered = "key" in self._places and all(map(_WHOLE_NUMBER.fullmatch, keys))
@@ -166,14 +170,13 @@ class RowReader:
         return clean_name(whole[1] if whole else typed, field="key")
 
     def _name(self, row: Row) -> str | None:
+        if self._named_by_company:
+            return None
         texts = [read_text(row.cells[place]) or "" for place in self._places.get("name", ())]
         name = texts[0] if len(texts) == 1 else whole_name(list(zip(self._parts, texts, strict=True)))
         return clean_record_name(name) if name.strip() else None
 
     def _stand_in(self, row: Row, attributes: dict[str, Any]) -> str | None:
-        """A file without names that has keys only updates, or names by the key."""
-        if not self.has_names and "key" in self._places:
-            return None
         companies = [read_text(row.cells[place]) for place in self._stand_ins]
         addresses = [item for name in self._addresses for item in items_of(attributes.get(name))]
         name = next(filter(None, [*companies, *addresses]), None)
