@@ -1,5 +1,7 @@
 """Names match with or without their spaces, and in either Chinese script. What is worked out from them follows."""
 
+from typing import Any
+
 from django.db import migrations
 
 from entities_app.values.comparing import folded, likeness_digest
@@ -10,7 +12,7 @@ NAME, LIKENESS = 1, 2
 HAS_HAN = "[\u2e80-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
 
 
-def work_out_again(apps, schema_editor):
+def work_out_again(apps: Any, schema_editor: Any) -> None:
     Entity, Handle, Value = (apps.get_model("entities_app", name) for name in ("Entity", "EntityHandle", "EntityValue"))
     Handle.objects.filter(kind__in=[NAME, LIKENESS]).delete()
     records = Entity.objects.only("tenant", "name", "aliases", "sort_name", "merged_into").order_by("id")
@@ -33,7 +35,7 @@ def work_out_again(apps, schema_editor):
                 Value.objects.filter(entity=entity, slot=slot, position=position).update(rank=folded(rank))
 
 
-def _handles(entity):
+def _handles(entity: Any) -> dict[int, int]:
     names = (entity.name, *entity.aliases)
     return {name_key(name): NAME for name in names} | {likeness_digest(name): LIKENESS for name in names}
 

@@ -1,5 +1,7 @@
 """An import finds a record by an address or a unique value that it once held, so those are read from history."""
 
+from typing import Any
+
 from django.db import migrations, models
 
 from entities_app.values.comparing import former_digests
@@ -9,7 +11,7 @@ BATCH = 2_000
 FORMER = 4
 
 
-def note_former_values(apps, schema_editor):
+def note_former_values(apps: Any, schema_editor: Any) -> None:
     Type, Version, Handle = (apps.get_model("entities_app", n) for n in ("EntityType", "EntityVersion", "EntityHandle"))
     fields = {
         id: {each["name"]: Field.from_json(each) for each in definition}

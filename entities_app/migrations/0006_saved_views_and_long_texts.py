@@ -1,5 +1,7 @@
 """Lists get saved views, and their filters read a long text to its end."""
 
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 from django.db.models.functions import Length
@@ -10,7 +12,7 @@ from entities_app.values.fields import items_of
 from rollbook_core.base.paging import by_key
 
 
-def fold_long_texts(apps, schema_editor):
+def fold_long_texts(apps: Any, schema_editor: Any) -> None:
     Entity, Value = (apps.get_model("entities_app", name) for name in ("Entity", "EntityValue"))
     cut = Value.objects.annotate(length=Length("rank")).filter(length=RANK_CHARACTERS)
     for entity in by_key(Entity.objects.filter(id__in=cut.values("entity"))):

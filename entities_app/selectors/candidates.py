@@ -55,8 +55,8 @@ def nominate(
     handles = {digest for each, _ in signs for digest in each}.union(*names)
     values = {digest for _, each in signs for digest in each}
     with by_index():
-        by_handle = dict(select(_HANDLES, [numbers(sorted(handles)), newest, MOST_NAMESAKES]))
-        by_value = dict(select(_VALUES, [numbers(sorted(values)), newest, LARGEST_GROUP + 1]))
+        by_handle: dict[int, list[int]] = dict(select(_HANDLES, [numbers(sorted(handles)), newest, MOST_NAMESAKES]))
+        by_value: dict[int, list[int]] = dict(select(_VALUES, [numbers(sorted(values)), newest, LARGEST_GROUP + 1]))
     found = []
     for own_names, (own_handles, own_values) in zip(names, signs, strict=True):
         nominees, shared = Nominees(), Counter[int]()

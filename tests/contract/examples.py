@@ -185,6 +185,7 @@ EXAMPLES = [
     post("/entities/search", query="tea"),
     post("/entities/transfer", **{"from": "{agent}"}, to="{spare_agent}", type="{type}"),
     post("/entities/import", file=TABLE, type="{type}", owner="{agent}", name_column="who", mapping='{"code": null}'),
+    post("/entities/import", file=TABLE, type="{type}", name_column="who", decisions='{"2": "{entity}"}'),
     get("/proposals/{proposal}"),
     get("/proposals", entity="{entity}"),
     get("/proposals", owner="{agent}", proposer="{agent}"),

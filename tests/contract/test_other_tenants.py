@@ -17,6 +17,7 @@ FREE_TEXT = {
     *("description", "content", "text", "query", "title", "reason", "override", "source", "speaker", "thread"),
     *("name", "aliases", "key", "model", "api_key", "index", "filter", "sort", "action", "month", "cursor"),
     *("key_column", "name_column", "mapping", "sheet", "tokenizer", "fact", "q", "encoding"),
+    *("search", "language", "renamed_from"),
 }
 """Fields that take text and refer to nothing that a tenant holds."""
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from rollbook_core.base.errors import Invalid
 from tests.entities_app.records import create, define
 from tests.entities_app.test_import import counts
 
@@ -41,8 +42,10 @@ def test_a_namesake_without_an_email_is_a_question_that_a_decision_answers(team,
     assert (result["unsure"], result["errors"][0]["code"], team.admin.get(MAI)["version"]) == (1, "unsure", 1)
     assert (question["row"], question["candidates"][0]["attributes"]["phone"]) == (2, "0903 111 222")
     assert counts(run(team, "Name,Company\nTrần Thị Mai,Other\n")) == {"failed": 1}
-    for decision, outcome in (("customer/trần-thị-mai", "updated"), ("new", "created"), ("customer/nobody", "failed")):
+    for decision, outcome in (("customer/trần-thị-mai", "updated"), ("new", "created")):
         assert counts(run(team, content, decisions={"2": decision}, dry_run=True)) == {outcome: 1}
+    with pytest.raises(Invalid, match="no record customer/nobody"):
+        run(team, content, decisions={"2": "customer/nobody"})
     assert counts(run(team, content, create_unsure=True)) == {"created": 1}
     assert counts(run(team, content, create_unsure=True)) == {"unchanged": 1}
 

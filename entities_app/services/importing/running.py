@@ -10,10 +10,18 @@ from typing import Any
 from django.core.files import File
 
 from entities_app.models import EntityType, ImportClaim, Upload
-from entities_app.selectors.records import access_type
+from entities_app.selectors.records import access_type, resolve_records
 from entities_app.services.editing import masked_edit
 from entities_app.services.importing.batches import Terms, bid_for_records, import_lines, import_postponed
-from entities_app.services.importing.mapping import INFORMATION, Column, ImportOptions, choose_table, map_columns
+from entities_app.services.importing.mapping import (
+    INFORMATION,
+    NEW,
+    SKIP,
+    Column,
+    ImportOptions,
+    choose_table,
+    map_columns,
+)
 from entities_app.services.importing.report import Report, listed
 from entities_app.services.importing.rows import Line, RowReader, overflowing
 from entities_app.services.importing.uploads import access_upload, discard, opened_tables, stage_upload
@@ -51,7 +59,7 @@ def run_import(run: Run) -> dict[str, Any]:
     report, reading = Report(**run.job.checkpoint["tally"]), run.job.checkpoint["reading"]
     report.errors.sort(key=lambda error: error["row"])
     notices = [*reading["notices"], *_outcome_notices(report)]
-    return vars(report) | reading | {"notices": notices}
+    return {**vars(report), **reading, "notices": notices}
 
 
 def release_upload(run: Run, *, imported: bool) -> None:
@@ -253,5 +261,9 @@ def import_file(*, actor: Actor, file: "File[bytes]", options: ImportOptions) ->
 def _check(actor: Actor, options: ImportOptions) -> None:
     access_type(actor, options.type)
     clean_encoding(options.encoding)
+    chosen = {decision for decision in options.decisions.values() if decision not in (NEW, SKIP)}
+    for reference, entity in resolve_records(actor, chosen, field="decisions").items():
+        if entity.type.name != options.type:
+            raise Invalid.field("decisions", f"{reference} is no {options.type}.")
     if options.owner is not None:
         access_new_owner(options.owner, options.type)
