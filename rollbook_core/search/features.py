@@ -180,6 +180,8 @@ class Evidence:
         wide, covered = self._windows()
         around = records.kept("around", lambda: self._around(np.ones(len(records)), 2, 2))
         return (self.of_any_record() | own) | {
+            "matches_twice": self._trusted(self.meaning) * self.keywords,
+            "first_mention": self._first_mentions(),
             "previous": self.previous,
             "next": self.next,
             "thread": self.thread,
@@ -258,6 +260,13 @@ class Evidence:
         wide = saturation(sums[:, :-1], sums[:, -1:] / (sums[:, -1].mean() or 1)) @ weights
         covered = (self._around(counts, 2, 0)[:, :-1] > 0) @ weights
         return wide / (wide.max(initial=0) or 1), covered / (weights.sum() or 1)
+
+    def _first_mentions(self) -> Floats:
+        """The weight of the query's terms that no earlier turn of its thread holds."""
+        row, term, _ = self.mentions
+        _, firsts = np.unique(self.records.run[0][row] * len(self._weights) + term, return_index=True)
+        new = np.bincount(row[firsts], self._weights[term[firsts]], len(self.records))
+        return np.asarray(new / (new.max(initial=0) or 1))
 
     def _around(self, values: Floats, before: int, after: int) -> Floats:
         """The sum over each row and its neighbours in its thread."""
