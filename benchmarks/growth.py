@@ -142,7 +142,7 @@ def peak(what: str, *, most: float) -> Iterator[None]:
 
 
 def erasure(site: Site) -> None:
-    from governance_app.services.erasure import Findings
+    from governance_app.services.findings import Findings
     from rollbook_core.kinds.erasing import Subject
     from rollbook_core.tenants.models import Tenant
     from rollbook_core.tenants.transactions import tenant_transaction

@@ -40,7 +40,7 @@ def _undo_proposals(undo: Undo) -> dict[str, bool]:
         following = {id for id, sources, at in by_key(derived) if derives(sources, at, undo.origins)}
         made |= following
         decisions = dict(undo.target.events().filter(action__in=_DECISIONS).values_list("id", "target"))
-    ids, accepted = sorted(made | set(decisions.values())), {}
+    ids, accepted = sorted(made | set(decisions.values())), dict[str, bool]()
     for start in range(0, len(ids), BATCH):
         batch = Proposal.objects.filter(public_id__in=ids[start : start + BATCH])
         with undo.step():

@@ -21,6 +21,7 @@ from governance_app.selectors.targets import require_private_reader
 from rollbook_core.audit.sealing import seal_tenant
 from rollbook_core.audit.trail import Change, record
 from rollbook_core.audit.verifying import verify
+from rollbook_core.base.masking.finding import Secret
 from rollbook_core.base.sql import planned_without
 from rollbook_core.base.zips import MANIFEST
 from rollbook_core.kinds import all_tables
@@ -44,7 +45,7 @@ def export_tenant(*, actor: Actor, file: IO[bytes]) -> Manifest:
             manifest = Manifest(
                 tenant=actor.tenant.name,
                 tokenizer=actor.tenant.tokenizer,
-                masking=actor.tenant.masking,
+                masking=list(map(Secret, actor.tenant.masking)),
                 local_model=tenants_choice(actor).local_model,
                 created_at=actor.tenant.created_at,
                 exported_at=timezone.now(),
