@@ -1,7 +1,8 @@
 """Upload real files and check what comes out: `python -m benchmarks.formats FOLDER/manifest.json`.
 
-The manifest lists `{file, contains?, page?, refused?}`: phrases that the text must hold, the page of the first one,
-or the code that the file must fail with. Letter case, white space and Unicode forms are ignored.
+The manifest lists `{file, contains?, lacks?, together?, page?, refused?}`: phrases that the text must hold and must
+not, groups that share a chunk, the page of the first phrase, or the code that the file must fail with. A scan may be
+read instead of refused. Letter case, white space and Unicode forms are ignored.
 """
 
 import argparse
@@ -23,7 +24,8 @@ def squeezed(text: str) -> str:
 def fault(entry: dict[str, Any], document: dict[str, Any], chunks: list[dict[str, Any]]) -> str:
     """What is wrong, or nothing."""
     code = document["error"] and document["error"]["code"]
-    if code != entry.get("refused"):
+    read_by_ocr = entry.get("refused") == "no_text" and any(chunk["ocr"] for chunk in chunks)
+    if code != entry.get("refused") and not read_by_ocr:
         return f"ended as {code or 'ready'}, not as {entry.get('refused', 'ready')}"
     pages = {
         page: squeezed("".join(chunk["content"] for chunk in on_page))
@@ -32,6 +34,11 @@ def fault(entry: dict[str, Any], document: dict[str, Any], chunks: list[dict[str
     phrases, text = entry.get("contains", []), squeezed("".join(chunk["content"] for chunk in chunks))
     if missing := [phrase for phrase in phrases if squeezed(phrase) not in text]:
         return f"lacks {missing}"
+    if misread := [phrase for phrase in entry.get("lacks", []) if squeezed(phrase) in text]:
+        return f"holds {misread}"
+    for group in entry.get("together", []):
+        if not any(all(squeezed(phrase) in squeezed(chunk["content"]) for phrase in group) for chunk in chunks):
+            return f"has no chunk with all of {group}"
     if "page" in entry and squeezed(phrases[0]) not in pages.get(entry["page"], ""):
         return f"does not have its first phrase on page {entry['page']}"
     return ""
