@@ -20,7 +20,7 @@ from entities_app.values.money import currencies, money
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
 from rollbook_core.base.text import CONTROL, NAME_CHARACTERS, UNSTORABLE_MESSAGE, storable
-from rollbook_core.reading.tables.numbers import currency_in, number_readings
+from rollbook_core.reading.tables.numbers import currency_in, money_readings, number_readings
 
 RECORD_NAME_CHARACTERS = 500
 MOST_ALIASES = 200
@@ -144,7 +144,7 @@ def _money(field: Field, value: Any) -> str:
     if stored := re.fullmatch(r"(-?\d{1,30}(?:\.\d{1,30})?) (\w{3})", text):
         readings, currency = {".": number_readings(stored[1])["."]}, currency_in(text) or stored[2].upper()
     else:
-        readings, currency = number_readings(text), currency_in(text) or ""
+        readings, currency = money_readings(text), currency_in(text) or ""
     if not readings or currency not in currencies():
         raise _Unfit("Give an amount with its currency, such as 1234.5 USD.")
     if len(set(readings.values())) > 1 and not (currency == "USD" or re.fullmatch(r"-?[\d.]+ (¥|kr|Rs)", text)):

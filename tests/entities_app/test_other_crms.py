@@ -95,9 +95,9 @@ def test_a_number_refuses_several_currencies_and_money_keeps_them(team, run):
     assert all(code in run(team, content, type="deal")["error"]["detail"] for code in ("USD", "EUR", "¥"))
     define(team, "deal", price="money")
     run(team, content, type="deal")
-    run(team, "Name,Price,Currency\nF,¥7,CNY\nG,8,GBP\n", type="deal")
+    run(team, "Name,Price,Currency\nF,¥7,CNY\nG,8,GBP\nGG,9.5 NGN,\n", type="deal")
     prices = [each["price"] for _, each in sorted(people(team, "deal").items())]
-    assert prices == ["500 USD", "500 EUR", "500 ¥", "1250000 VND", "90 USD", "7 CNY", "8 GBP"]
+    assert prices == ["500 USD", "500 EUR", "500 ¥", "1250000 VND", "90 USD", "7 CNY", "8 GBP", "9.5 NGN"]
     assert found(team.admin, filter={"price": {"$gt": "100 USD"}}) == ["A"]
     assert "no currency" in run(team, "Name,Price\nH,5\n", type="deal")["result"]["errors"][0]["detail"]
 

@@ -10,7 +10,7 @@ from typing import Literal
 from rollbook_core.base.errors import Invalid
 from rollbook_core.reading.tables.cells import Cell, Table, cell_text, is_missing, read_text
 from rollbook_core.reading.tables.dates import ORDERS, date_readings
-from rollbook_core.reading.tables.numbers import currency_in, number_readings
+from rollbook_core.reading.tables.numbers import currency_in, money_readings, number_readings
 
 Kind = Literal["number", "money", "date", "datetime", "boolean"]
 Value = int | float | bool | date | datetime
@@ -62,7 +62,7 @@ def _day_readings(text: str) -> dict[str, date]:
 
 _SPELLINGS: dict[Kind, _Spelling] = {
     "number": _Spelling(number_readings, "a number such as 1234.5", "decimal_mark", DECIMAL_MARKS),
-    "money": _Spelling(number_readings, "an amount such as 1234.5 USD", "decimal_mark", DECIMAL_MARKS),
+    "money": _Spelling(money_readings, "an amount such as 1234.5 USD", "decimal_mark", DECIMAL_MARKS),
     "date": _Spelling(_day_readings, "a date such as 2024-03-31", "date_order", DATE_ORDERS),
     "datetime": _Spelling(date_readings, "a date and time such as 2024-03-31 14:30", "date_order", DATE_ORDERS),
     "boolean": _Spelling(_boolean_readings, "yes or no"),

@@ -68,6 +68,7 @@ _CODES = {
 }
 SHARED_SIGNS = {"¥": ("CNY", "JPY"), "kr": ("SEK", "NOK", "DKK", "ISK"), "Rs": ("INR", "PKR", "LKR", "NPR")}
 """Signs that several currencies use, and that no one of them can be taken for."""
+_ANY_CODE = re.compile(r"^[A-Z]{3}(?![A-Za-z])|(?<![A-Za-z])[A-Z]{3}$")
 _DOLLARS = ("AUD", "CAD", "HKD", "NZD", "SGD", "TWD", "MXN")
 
 
@@ -76,13 +77,18 @@ def currency_in(text: str, *, meant: str | None = None) -> str | None:
     parts = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).translate(_LOOKALIKES))
     signs = [each.lower().removesuffix(".") for each in parts.captures("currency")] if parts else []
     if not signs:
-        return meant
+        return code[0] if (code := _ANY_CODE.search(text)) else meant
     # Of the two in `$5 CAD`, the code says more.
     sign = max(signs, key=len)
     shared = next((each for each in SHARED_SIGNS if each.lower() == sign), None)
     if meant in (_DOLLARS if sign == "$" else SHARED_SIGNS.get(shared or "", ())):
         return meant
     return shared or _CODES.get(sign, sign.upper())
+
+
+def money_readings(text: str) -> dict[str, int | float]:
+    """Where an amount is expected, any three capitals beside it are its currency, and no unit."""
+    return number_readings(text) or number_readings(_ANY_CODE.sub("", text, count=1).strip())
 
 
 def number_readings(text: str) -> dict[str, int | float]:
