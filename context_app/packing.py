@@ -82,7 +82,7 @@ class Piece:
     cut: bool = False
     passage: str = ""
     """Of a long body, the part that matched, which is what a cut keeps."""
-    needs: Served | None = None
+    needs: "Piece | None" = None
     """What has outdated it, without which it is not shown."""
     count: Count = field(default=count_tokens, compare=False)
     """`pack` sets it."""
@@ -192,7 +192,7 @@ def _fill(section: Section, room: int, before: Sequence[Section]) -> Section:
         still_wanted -= piece.tokens
         if not verbatim and _repeats(piece, shown, said):
             continue
-        if piece.needs and all(piece.needs != each.served for each in taken):
+        if piece.needs and not _repeats(piece.needs, shown | {each.served for each in taken}, said):
             continue
         fitting: Piece | None = piece
         if piece.tokens > room:

@@ -44,6 +44,7 @@ from memory_app.services.sessions.saving import NewMessage
 from memory_app.services.sessions.summary import DUE_AT_TURNS
 from rollbook_core.audit.trail import Change, Served, record, write_receipt
 from rollbook_core.base.errors import Invalid, NotFound
+from rollbook_core.search.indexing import thread_key
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.searching import Notice
 from rollbook_core.search.vectors import NO_EMBEDDINGS
@@ -85,8 +86,7 @@ def memory_section(hits: Sequence[memories.Hit], subjects: Sequence[Entity], as_
     pieces: dict[Memory | None, Piece] = {}
     for hit in hits:
         # Its successor comes after it only if the query asks for the earlier one.
-        successor = pieces.get(hit.outdated_by)
-        pieces[hit.memory] = replace(_memory(hit, obvious, as_of), needs=successor.served if successor else None)
+        pieces[hit.memory] = replace(_memory(hit, obvious, as_of), needs=pieces.get(hit.outdated_by))
     return Section(Tag.MEMORIES, list(pieces.values()))
 
 
@@ -340,6 +340,8 @@ def _memories(
         criteria,
         focus=subjects,
         as_of=request.as_of,
+        thread=thread_key(session.scope, session.public_id) if session else 0,
+        follow_all=True,
         limit=request.wanted(one_per=100, least=10, most=100),
         min_relevance=request.least_relevance(0),
     )

@@ -1,17 +1,25 @@
-"""Fitting a reader of vectors, and a network, in NumPy."""
+"""Fitting a reader of terms and vectors, and a network, in NumPy."""
 
-from collections.abc import Sequence
+import tomllib
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.changes.cases import BOTH, CHANGE, LASTING, OTHERS, PLAIN, Case
-from memory_app.changes.model import Array, Network, Reader, unit
-from memory_app.changes.topics import lexicon
+from benchmarks.changes.cases import BOTH, BYSTANDER, FIRSTS, LASTING, LATERS, OTHERS, PASSING, QUESTIONS, Case
+from memory_app.changes.model import Network, Reader, unit
+from memory_app.changes.vocabulary import STYLES, Array, Cue, Vocabulary, keys_of, term_of
+from rollbook_core.search.arrays import stretches
+from rollbook_core.search.terms import document_terms
 
-SHRINKAGE = 0.7
-HIDDEN, STEPS, BATCH, RATE, DECAY = 16, 1_500, 96, 0.015, 0.006
+SHRINKAGE = 0.2
+# A word in a topic's list counts as this many texts that hold it.
+LISTED = 2
+FIGURES = 1_000
+HIDDEN, STEPS, BATCH, RATE, DECAY = 32, 2_500, 96, 0.012, 0.003
 
 
 @dataclass(frozen=True)
@@ -23,57 +31,118 @@ class Choice:
     weight: float
 
 
-def fit_reader(cases: Sequence[Case], embedder: Any, left_out: set[str]) -> Reader:
-    """A topic's direction is its mean, in the space that evens out how one fact's statements and question differ."""
-    changes = [case for case in cases if case.changes]
-    triples = embedder.embed([text for case in changes for text in case.texts[:3]]).reshape(len(changes), 3, -1)
-    centre = triples.mean(axis=(0, 1))
-    triples = unit(triples - centre)
-    within = (triples - triples.mean(axis=1, keepdims=True)).reshape(-1, len(centre))
+class Example(NamedTuple):
+    text: str
+    topic: str
+    styles: tuple[bool | None, ...]
+    """For each of `STYLES`: whether it is one, or None if it does not say."""
+
+
+def _examples(cases: Sequence[Case]) -> Iterator[Example]:
+    for case in cases:
+        topic, both = case.attribute, case.kind == BOTH
+        first, question = (False, False, False, both), (None, None, None, both)
+        if case.kind in (FIRSTS, BYSTANDER):
+            styles: list[tuple[bool | None, ...]] = [(False, False, False, None)] * len(case.texts)
+        elif case.kind == LATERS:
+            styles = [(True, False, False, None)] * len(case.texts)
+        elif case.kind == QUESTIONS:
+            styles = [(None,) * len(STYLES)] * len(case.texts)
+        elif case.kind == LASTING:
+            styles = [first, question]
+        else:
+            styles = [first, (case.changes or case.kind == PASSING, both, case.kind == OTHERS, both), question]
+        yield from (Example(text, topic, style) for text, style in zip(case.texts, styles, strict=False))
+
+
+def fit_reader(cases: Sequence[Case], embedder: Any, left_out: Set[str]) -> Reader:
+    """A topic's direction is its mean, in the space that evens out how the texts of one topic differ."""
+    names = [name for name in _words()[0] if name not in left_out]
+    examples = [each for each in _examples(cases) if each.topic not in left_out]
+    topics = np.array([[each.topic == name for name in names] for each in examples], np.float32)
+    styles = np.array([each.styles for each in examples], float)
+    vectors = embedder.embed([each.text for each in examples])
+    centre = vectors.mean(axis=0)
+    vectors = unit(vectors - centre)
+    means = topics.T @ vectors / topics.sum(axis=0).clip(1)[:, None]
+    within = vectors - topics @ means
     spreads, axes = np.linalg.eigh(within.T @ within)
     evening = axes / np.sqrt(spreads / spreads.mean() + SHRINKAGE)
-    evened, attributes = triples @ evening, np.array([case.attribute for case in changes])
-    means = np.array([unit(evened[attributes == topic]).sum(axis=(0, 1)) for topic in lexicon().topics])
-    for case in cases:
-        if case.kind in (LASTING, BOTH, OTHERS) and case.attribute in lexicon().topics:
-            texts = unit(unit(embedder.embed(case.texts) - centre) @ evening)
-            means[lexicon().topics.index(case.attribute)] += texts.sum(axis=0)
-    topics = unit(means) @ evening.T / np.linalg.norm(evened, axis=-1).mean()
-    probes = [_probe(cases, kinds, embedder, centre) for kinds in ((CHANGE, PLAIN), (BOTH,), (OTHERS,))]
-    counted = np.array([topic not in left_out for topic in lexicon().topics], np.float32)
-    return Reader(centre, np.vstack([topics, *probes]).astype(np.float32), counted)
+    directions = unit(means @ evening) @ evening.T / np.linalg.norm(vectors @ evening, axis=1).mean()
+    probes = [_probe(vectors[~np.isnan(column)], column[~np.isnan(column)] > 0) for column in styles.T]
+    vocabulary = _vocabulary([each.text for each in examples], names, topics, styles)
+    return Reader(vocabulary, centre, np.vstack([directions, *probes]).astype(np.float32))
 
 
-def _probe(cases: Sequence[Case], kinds: Sequence[str], embedder: Any, centre: Array) -> Array:
-    """By ridge regression, the direction of the second statements of these kinds."""
-    firsts = [case.texts[0] for case in cases]
-    seconds = [case for case in cases if len(case.texts) > 2]
-    vectors = unit(embedder.embed([*firsts, *(case.texts[1] for case in seconds)]) - centre)
-    wanted = np.array([False] * len(firsts) + [case.kind in kinds for case in seconds])
-    weighted = vectors.T * np.where(wanted, 0.5 / wanted.mean(), 0.5 / (1 - wanted.mean()))
-    penalty = 1 / wanted.mean() * np.eye(len(centre))
+def _probe(vectors: Array, wanted: Array) -> Array:
+    """The direction of the wanted ones, by ridge regression."""
+    weighted = vectors.T * np.where(wanted, 0.5 / wanted.mean(), 0.5 / (1 - wanted.mean())).astype(np.float32)
+    penalty = 2 / wanted.mean() * np.eye(vectors.shape[1])
     return np.asarray(np.linalg.solve(weighted @ vectors + penalty, weighted @ (2.0 * wanted - 1)))
+
+
+def _vocabulary(texts: Sequence[str], names: Sequence[str], topics: Array, styles: Array) -> Vocabulary:
+    """A term points to a topic by the root of that topic's share of its texts, and to a style by their log odds."""
+    of_topics, of_cues = _words()
+    listed, held = [of_topics[name] for name in names], list(map(_keys_in, texts))
+    keys = np.unique(np.concatenate([*held, *listed, *of_cues]))
+    rows, owners = keys.searchsorted(np.concatenate(held)), np.repeat(np.arange(len(held)), list(map(len, held)))
+    counts, cues = np.zeros((len(keys), len(names)), np.float32), np.zeros((len(keys), len(Cue)), np.bool_)
+    np.add.at(counts, (rows, topics.argmax(axis=1)[owners]), topics.any(axis=1)[owners].astype(np.float32))
+    for column, words in enumerate(listed):
+        counts[keys.searchsorted(words), column] += LISTED
+    for cue, words in enumerate([*of_cues, np.concatenate(listed)]):
+        cues[keys.searchsorted(words), cue] = True
+    leanings = []
+    for column in styles.T:
+        yes, no = (np.bincount(rows, (column == value)[owners], len(keys)) for value in (1, 0))
+        usual = yes.sum() / (yes.sum() + no.sum())
+        leanings.append(np.log((yes / usual + 3) / (no / (1 - usual) + 3)))
+    terms, columns = counts.nonzero()
+    shares = np.sqrt(counts[terms, columns] / (counts.sum(axis=1)[terms] + 1)).astype(np.float16)
+    starts = terms.searchsorted(np.arange(len(keys) + 1)).astype(np.int32)
+    return Vocabulary(
+        keys, cues, np.column_stack(leanings).astype(np.float16), starts, columns.astype(np.uint8), shares
+    )
+
+
+@cache
+def _keys_in(text: str) -> Array:
+    return keys_of(np.array(list(document_terms(text).counts), np.int64))
+
+
+@cache
+def _words() -> tuple[dict[str, Array], list[Array]]:
+    """The keys of the words that are listed for each topic, and for each cue."""
+    written = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+
+    def keys(words: str) -> Array:
+        spelt = " ".join(written["lists"][word[1:]] if word[0] == "@" else word for word in words.split())
+        return np.unique(keys_of(np.array(list(map(term_of, spelt.replace("'", "").split())), np.int64)))
+
+    cues = written["cues"] | {"figure": " ".join(map(str, range(FIGURES)))}
+    of_cues = [keys(cues[cue.name.lower()]) for cue in Cue if cue is not Cue.TOPICAL]
+    return {name: keys(words) for name, words in written["topics"].items()}, of_cues
 
 
 def fit_network(choices: Sequence[Choice], *, may_abstain: bool) -> Network:
     """Softmax loss, by Adam. With `may_abstain`, "none of them" is one more option, with a score of 0."""
     random, every = np.random.default_rng(0), np.vstack([choice.features for choice in choices])
     mean, spread, width = every.mean(axis=0), every.std(axis=0) + 1e-3, every.shape[1]
-    shape = len(choices), max(len(choice.right) for choice in choices)
-    features, shares, present = (np.zeros(each, np.float32) for each in ((*shape, width), shape, shape))
-    for number, choice in enumerate(choices):
-        rows = number, slice(len(choice.right))
-        features[rows], present[rows] = (choice.features - mean) / spread, 1
-        shares[rows] = choice.right / max(choice.right.sum(), 1)
+    features, sizes = ((every - mean) / spread).astype(np.float32), np.array([len(each.right) for each in choices])
+    shares = np.concatenate([each.right / max(each.right.sum(), 1) for each in choices]).astype(np.float32)
+    starts = sizes.cumsum() - sizes
     start = random.normal(0, 0.15, (width, HIDDEN)), np.zeros(HIDDEN), random.normal(0, 0.2, HIDDEN), np.full(1, -2)
     parts = [part.astype(np.float32) for part in start]
     momenta, squares = [0 * part for part in parts], [0 * part for part in parts]
     weights = np.array([choice.weight for choice in choices])
     for step, batch in enumerate(random.choice(len(choices), (STEPS, BATCH), p=weights / weights.sum()), 1):
-        given = features[batch].reshape(-1, width)
+        rows, owners = stretches(starts[batch], sizes[batch]), np.repeat(np.arange(BATCH), sizes[batch])
+        given = features[rows]
         hidden = np.maximum(given @ parts[0] + parts[1], 0)
-        odds = np.exp((hidden @ parts[2] + parts[3]).clip(-40, 40)).reshape(BATCH, -1) * present[batch]
-        errors = ((odds / (odds.sum(axis=1, keepdims=True) + may_abstain) - shares[batch]) / BATCH).ravel()
+        odds = np.exp((hidden @ parts[2] + parts[3]).clip(-40, 40))
+        totals = (np.bincount(owners, odds) + may_abstain).astype(np.float32)
+        errors = (odds / totals[owners] - shares[rows]) / BATCH
         back = np.outer(errors, parts[2]) * (hidden > 0)
         slopes = given.T @ back + DECAY * parts[0], back.sum(axis=0), errors @ hidden + DECAY * parts[2], errors.sum()
         for part, momentum, square, slope in zip(parts, momenta, squares, slopes, strict=True):

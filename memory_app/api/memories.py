@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from memory_app.api.shapes import DraftInput, FieldsInput, FieldsOutput, MemoryOutput, as_draft, shown
 from memory_app.models import Memory, MemoryVersion
 from memory_app.selectors.about import references_of, with_entities
-from memory_app.selectors.changes import related_to
+from memory_app.selectors.changes import CLOSELY_COMPARED, related_to
 from memory_app.selectors.memories import NEWEST_FIRST, access_memory, history, list_memories
 from memory_app.selectors.scope_tree import Branch, scope_tree
 from memory_app.services.edit import restore_memory, update_memory
@@ -99,7 +99,7 @@ def _answer(call: Call, memory: Memory, status: int = 200) -> Response:
 
 
 def _with_related(call: Call, memories: list[Memory]) -> list[dict[str, Any]]:
-    related = related_to(call.actor, memories)
+    related = related_to(call.actor, memories, hasty=len(memories) > CLOSELY_COMPARED)
     return [
         fields | {"related": [{"id": e.earlier.public_id, "content": e.earlier.content} for e in related.get(m.id, ())]}
         for m, fields in zip(memories, shown(call.actor, memories), strict=True)

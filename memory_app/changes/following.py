@@ -1,5 +1,6 @@
 """Following a search's results to the memories that have outdated them."""
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -7,22 +8,32 @@ from datetime import UTC, datetime
 import numpy as np
 import regex
 
-from memory_app.changes.comparing import Comparison, nearest
-from memory_app.changes.model import Array, Model, Reader
+from memory_app.changes.comparing import MOST_TERMS, Comparison, nearest
+from memory_app.changes.model import Model, Reader
+from memory_app.changes.vocabulary import Array
 from rollbook_core.search.features import DAY_SECONDS
 from rollbook_core.search.ranking import LEAST_TRUST, Ranked, Ranking
-from rollbook_core.search.terms import document_terms
+from rollbook_core.search.terms import Kind, document_terms
 from rollbook_core.search.words import fold, normalise
 
-BY_SCORE, BY_NEARNESS = 16, 24
+BY_SCORE, BY_NEARNESS = 16, 32
 # This many memories are followed at first, and then their successors, this many times over.
 FOLLOWED, STEPS = 4, 3
 # A memory is followed if it speaks to the question with this chance, and is brought into the results with the next.
 LEAST_FOLLOWED, LEAST_BROUGHT = 0.08, 0.03
 # The odds against a change, before the evidence. Lower finds more changes, and more that are none.
 DOUBT = 0.7
+# A later memory that has nothing in common with a result may be brought along, but does not pass it.
+UNRELATED_ODDS = 0.4
 # A memory passes a result of the search only if it is this many times as likely to be the answer.
 CLEAR_LEAD = 1.5
+# Nor does it pass one with this relevance that matches this many times as well, as a code or a name does.
+PLAIN_MATCH, MATCHES_BETTER = 0.35, 4
+# So that the best results of the search stay among the first ten.
+MOST_LIFTED = 4
+# With no question to go by, a change needs these odds, and this share of the later memory's odds in all.
+SURE_ODDS, SURE_SHARE = 30, 0.3
+RETOLD_AMONG, RETOLD_LIKENESS = 4, 0.5
 
 _PAST = regex.compile(
     r"\b(?:previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier"
@@ -34,6 +45,8 @@ _PAST = regex.compile(
 )
 _PAST_WITH_ACCENTS = regex.compile(r"\b(?:cũ|từng(?! (?:ngày|tuần|tháng|năm|bước|cái))|trước khi)\b")
 _DAYS_TRIED = 370
+_CODE = regex.compile(r"(?!(?:19|20)\d\d$)(?=(?:\D*\d){3})\w{4}")
+_BARE_NAME = regex.compile(r"\p{Han} ?\p{Han}{1,2}")
 
 Compatible = Callable[[int, int], bool]
 """Whether the second of two items could outdate the first, by what only their rows tell."""
@@ -50,24 +63,29 @@ def asks_about_the_past(question: str) -> bool:
     return bool(_PAST.search(fold(text)) or _PAST_WITH_ACCENTS.search(text))
 
 
-def compare(ranking: Ranking, reader: Reader, trusted: bool) -> Comparison | None:
-    """The best results, and the memories nearest to them. None if there is nothing to compare."""
+def compare(ranking: Ranking, reader: Reader, trusted: bool, thread: int = 0) -> Comparison | None:
+    """The best results, and the memories nearest to them. None if there is nothing to compare.
+
+    The turns of `thread` may be among the nearest, even if the search has left them out.
+    """
     records, meaning, allowed = ranking.records, ranking.question.meaning, ranking.evidence.embedded
     (rows,) = allowed.nonzero()
-    if meaning is None or len(rows) < 2:
+    others = allowed | records.embedded & (records.facts["thread"] == thread) if thread else allowed.copy()
+    if meaning is None or not len(rows) or others.sum() < 2:
         return None
     best = rows[np.argsort(-ranking.scores[rows], kind="stable")[:BY_SCORE]]
-    others = allowed.copy()
     others[best] = False
     leads = np.vstack([meaning.embedding.vector, records.whole_vectors(best[:1].tolist())])
-    pool = np.concatenate([best, nearest(records, others, leads, reader, BY_NEARNESS)])
-    question = meaning.embedding.vector, list(document_terms(ranking.question.text).counts)
-    return Comparison(reader, records, pool, trusted, question)
+    terms = np.array(list(document_terms(ranking.question.text).counts)[:MOST_TERMS], np.int64)
+    pool = np.concatenate([best, nearest(records, others, leads, terms, reader, BY_NEARNESS)])
+    return Comparison(reader, records, pool, trusted, (meaning.embedding.vector, terms))
 
 
-def trail_of(ranking: Ranking, model: Model, redated: Mapping[int, float] | None = None) -> "Trail | None":
+def trail_of(
+    ranking: Ranking, model: Model, redated: Mapping[int, float] | None = None, thread: int = 0
+) -> "Trail | None":
     """`redated` gives some items another time than the index has."""
-    compared = compare(ranking, model.reader, ranking.question.trust >= LEAST_TRUST)
+    compared = compare(ranking, model.reader, ranking.question.trust >= LEAST_TRUST, thread)
     if compared and redated:
         items = ranking.records.item[compared.rows].tolist()
         compared.times = np.array([redated.get(item, at) for item, at in zip(items, compared.times, strict=True)])
@@ -80,23 +98,41 @@ class Trail:
     def __init__(self, ranking: Ranking, model: Model, compared: Comparison) -> None:
         self._ranking, self._rows = ranking, compared.rows
         self._items: list[int] = ranking.records.item[compared.rows].tolist()
+        self._model, self._compared = model, compared
         self._times: list[float] = compared.times.tolist()
-        scores = model.answers(compared.answering(ranking.scores[compared.rows]))
+        searched, ranked = ranking.evidence.allowed[compared.rows], ranking.scores[compared.rows]
+        scores = np.where(searched, model.answers(compared.answering(ranked, searched)), -np.inf)
         odds = np.exp(scores - scores.max())
         self._answers: Array = odds / odds.sum()
         self._odds: dict[int, Array] = {}
         """For each place that is followed, the odds of each other outdating it."""
         heads = [place for place in np.argsort(-odds)[:FOLLOWED].tolist() if self._answers[place] >= LEAST_FOLLOWED]
-        wanted = self._answers >= LEAST_BROUGHT
+        wanted, direct = self._answers >= LEAST_BROUGHT, None
         for _ in range(STEPS):
             if not heads:
                 break
-            scores = model.follows(compared.following(np.array(heads)))
+            scores = model.follows(compared.following(np.array(heads), ranked))
             found = np.exp(np.minimum(scores, 30)) * compared.later[heads] / DOUBT
+            found = np.where(compared.related[heads], found, np.minimum(found, UNRELATED_ODDS))
+            if direct is None:
+                direct = found.max(axis=0)
+            else:
+                # A third value must fit the first about as well as the second does, or the trail drifts off its topic.
+                found *= np.minimum(2 * np.sqrt(direct / np.maximum(direct[heads, None], 1)), 1)
+            # What the search has left out comes in only as a successor.
+            found *= searched | (found > 1)
             self._odds |= dict(zip(heads, found, strict=True))
             wanted |= (found >= LEAST_BROUGHT).any(axis=0)
             heads = [place for place in (found >= 1).any(axis=0).nonzero()[0].tolist() if place not in self._odds]
         self._wanted: list[int] = wanted.nonzero()[0].tolist()
+
+    def follow_all(self) -> None:
+        """Follow the results that are beside the question too, where the two texts alone leave little doubt."""
+        odds = np.exp(np.minimum(self._model.replaces(self._compared.all_replacing()), 30)) * self._compared.later
+        odds *= self._compared.related & (odds >= SURE_ODDS) & (odds >= SURE_SHARE * odds.sum(axis=0))
+        sure = {old: odds[old] for old in odds.any(axis=1).nonzero()[0].tolist() if old not in self._odds}
+        self._odds |= sure
+        self._wanted = sorted({*self._wanted, *sure, *odds[list(sure)].nonzero()[1].tolist()})
 
     @property
     def items(self) -> list[int]:
@@ -112,14 +148,15 @@ class Trail:
         brought = [place for place in self._wanted if self._items[place] not in found]
         more = {hit.item: hit for hit in self._ranking.ranked(self._rows[brought])} if brought else {}
         order = list(found)
-        for place in [] if keep_order else sorted(self._wanted, key=lambda place: -current[place]):
+        for place in [] if keep_order else sorted(self._wanted, key=lambda place: -current[place])[:MOST_LIFTED]:
             item = self._items[place]
             if chance[item] >= LEAST_BROUGHT and (item in found or more[item].relevance >= least_relevance):
-                _lift(order, item, chance)
+                _lift(order, item, chance, found | more)
         links = {self._items[old]: (self._items[new], p) for old, (new, p) in successors.items()}
         backwards = {self._items[old] for old, (new, _) in successors.items() if self._wants_earlier(old, new)}
+        order = order if keep_order else linked(order, self._retold(order[:RETOLD_AMONG], compatible), set())
         order = linked(order, {old: new for old, (new, _) in links.items()}, backwards)
-        ranked = [(found | more)[item] for item in order]
+        ranked = [found.get(item) or more[item] for item in order]
         outdates = {new: p for old, (new, p) in links.items() if old in order}
         # They trade scores as they trade places, so scores still descend.
         scores = sorted((hit.score for hit in (hits if keep_order else ranked)), reverse=True)
@@ -130,7 +167,7 @@ class Trail:
             why = {"outdated": p, "outdates": outdates.get(hit.item)}
             why["moved"] = score / hit.score if hit.score and score != hit.score else None
             if said := {name: value for name, value in why.items() if value is not None}:
-                hit = replace(hit, score=score, parts={**hit.parts, **said})
+                hit = replace(hit, score=score, parts=ChainMap(said, hit.parts))  # type: ignore[arg-type]
             arranged.append(Followed(hit, later))
         return arranged
 
@@ -151,9 +188,35 @@ class Trail:
             current[old] -= 0 if old in successors else moving.sum()
         return current, successors
 
+    def _retold(self, best: list[int], compatible: Compatible) -> dict[int, int]:
+        """A long text may change one figure in passing. That is too unsure to mark, but the later one goes first."""
+        places = [place for place, item in enumerate(self._items) if item in best]
+        alike = self._compared.refigured[np.ix_(places, places)]
+        pairs = [
+            (places[old], places[alike[old].argmax()]) for old in (alike >= RETOLD_LIKENESS).any(axis=1).nonzero()[0]
+        ]
+        return {
+            self._items[old]: self._items[new]
+            for old, new in pairs
+            if compatible(self._items[old], self._items[new]) and not self._wants_earlier(old, new)
+        }
+
+    def _looks_up(self, old: int, new: int) -> bool:
+        """Whether the question gives a code or a long number, or is a bare name, that only the earlier one holds."""
+        question, records = self._ranking.question, self._ranking.records
+        only = records.term_set(self._rows[old]) - records.term_set(self._rows[new])
+        if _BARE_NAME.fullmatch(question.text.strip()):
+            terms = np.array([term.hash for term in question.terms], np.int64)
+            vocabulary = self._model.reader.vocabulary
+            whole = records.term_set(self._rows[old]).issuperset(terms.tolist())
+            return whole and not only.isdisjoint(terms) and not vocabulary.cues[vocabulary.find(terms)[1]].any()
+        return any(term.hash in only and (term.kind is Kind.CODE or _CODE.match(term.typed)) for term in question.terms)
+
     def _wants_earlier(self, old: int, new: int) -> bool:
-        """Whether the question is about the past, or names a time when only the earlier held."""
+        """Whether the question looks the earlier one up, is about the past, or names a time when only that held."""
         question = self._ranking.question
+        if self._looks_up(old, new):
+            return True
         if not question.periods:
             return asks_about_the_past(question.text)
 
@@ -165,16 +228,23 @@ class Trail:
         return asks_about_the_past(question.text) or (not named(end) and any(map(named, days)))
 
 
-def _lift(order: list[int], item: int, chance: dict[int, float]) -> None:
+def _lift(order: list[int], item: int, chance: dict[int, float], hits: Mapping[int, Ranked]) -> None:
     """Move an item up, or in, past those that are clearly less likely."""
+
+    def blocks(other: int) -> bool:
+        matches = hits[other].relevance >= max(PLAIN_MATCH, MATCHES_BETTER * hits[item].relevance)
+        return matches or CLEAR_LEAD * chance.get(other, 0) >= chance[item]
+
     place = order.index(item) if item in order else len(order)
-    blocked = max((at for at in range(place) if CLEAR_LEAD * chance.get(order[at], 0) >= chance[item]), default=-1)
+    blocked = max((at for at in range(place) if blocks(order[at])), default=-1)
     del order[place : place + 1]
     order.insert(blocked + 1, item)
 
 
 def linked(order: Sequence[int], successors: dict[int, int], backwards: set[int]) -> list[int]:
     """Each memory with its successor right ahead of it, or behind it if the earlier one is wanted."""
+    if not successors:
+        return list(order)
     placed: list[int] = []
 
     def place(item: int) -> None:

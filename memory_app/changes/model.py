@@ -1,21 +1,17 @@
-"""What benchmarks/changes fits: what one embedder's vectors say of a text, and three small networks."""
+"""What benchmarks/changes fits: what a text's terms and vector say of it, and three small networks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from memory_app.changes.topics import lexicon
+from memory_app.changes.vocabulary import Array, Vocabulary
 from rollbook_core.providers.calibration import Calibration
 
-Array = NDArray[Any]
-
 NETWORKS = ("answers", "follows", "replaces")
-PROBES = 3
 # Two runs of one model agree on the centre of the background almost exactly, and two models hardly at all.
 SAME_MODEL = 0.98
 
@@ -34,13 +30,12 @@ class Network(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reader:
-    """How to read one embedder's vectors."""
+    """How to read texts by their terms, and by one embedder's vectors."""
 
+    vocabulary: Vocabulary
     centre: Array
     directions: Array | None = None
-    """One for each topic, and then those of a change, an addition and someone else. Only for a known embedder."""
-    topics: Array | float = 1
-    """Which topics' words count. A benchmark leaves some out."""
+    """One for each topic, and then one for each of `STYLES`. Only for a known embedder."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +55,14 @@ def model_for(calibration: Calibration) -> Model:
     weights, centre = _weights(), calibration.centre
     known = weights["signature"]
     if known.shape == centre.shape and unit(known) @ unit(centre) >= SAME_MODEL:
-        assert weights["topics"].tolist() == lexicon().topics, "The topics have changed, so fit the weights again."
-        return Model(Reader(weights["centre"], weights["directions"].astype(np.float32)), *_networks(weights, "own"))
-    return Model(Reader(centre), *_networks(weights, "any"))
+        reader = Reader(vocabulary(), weights["centre"], weights["directions"].astype(np.float32))
+        return Model(reader, *_networks(weights, "own"))
+    return Model(Reader(vocabulary(), centre), *_networks(weights, "any"))
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary(*(_weights()[f"vocabulary.{part.name}"] for part in fields(Vocabulary)))
 
 
 def unit(vectors: Array) -> Array:

@@ -9,6 +9,7 @@ from datetime import date
 from decimal import Decimal
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 import regex
@@ -61,13 +62,22 @@ def stated_values(text: str, fields: Sequence[Field], names: Sequence[str]) -> l
     # In "Phone House" or "Will Tran", a listed word stands for the record only within its whole name.
     parts = {word for name in names for word in _words_of(name)}
     own = frozenset({*map(normalise, names), *(word for word in parts if not _is_listed(word))})
-    for sentence in split_sentences(text[:READ_CHARACTERS]):
+    for before, sentence in pairwise(["", *split_sentences(text[:READ_CHARACTERS])]):
+        if _any_of(_listed("third_persons")).search(sentence) and _brings_in_someone(before, own):
+            continue
         readings = [each for field in fields for each in _read(sentence, field, own)]
         for weight, place, stated in readings:
             rivals = [w for w, at, other in readings if at == place and other is not stated]
             if weight > max(rivals, default=-1):
                 found[stated.field.name, stated.field.many and stated.value] = stated
     return list(found.values())
+
+
+def _brings_in_someone(sentence: str, own: frozenset[str]) -> bool:
+    """Whether a "he" or "she" in the next sentence may be another than the record."""
+    plain = normalise(sentence)
+    of_the_record = _any_of(own | _listed("third_persons")).search(plain)
+    return bool(plain and (not of_the_record or _any_of(_listed("others")).search(plain)))
 
 
 def _read(sentence: str, field: Field, own: frozenset[str]) -> Iterator[tuple[int, int, Stated]]:
@@ -116,6 +126,8 @@ def _weigh(clause: str, field: Field) -> int | None:
         return None
     if _any_of(_listed("past")).search(clause) and not (to or field.type == FieldType.DATE):
         return None
+    if field.type in _CONTACT and _any_of(_listed("elsewhere")).search(" ".join(clause.split())):
+        return None
     general, parts, described = _vocabulary(field)
     plain = _listed("selves") | _listed("leads") | _listed("fillers")
     if _MEANINGFUL.search(_any_of(plain.union(general, described, *parts)).sub(" ", clause)):
@@ -126,6 +138,8 @@ def _weigh(clause: str, field: Field) -> int | None:
         meant = bool(named or _any_of(general).search(clause)) and (named == len(parts) or pointed > 0)
     elif field.type == FieldType.CHOICE:
         someone = _any_of(_listed("selves")).search(before)
+        if not someone and _any_of(_listed("copulas")).search(clause.rpartition(_VALUE)[2]):
+            return None
         meant = bool(named or clause.count(_VALUE) == 2 or ((someone or to) and _states_choice(before)))
     else:
         meant = 0 < named == len(parts) or pointed > 0

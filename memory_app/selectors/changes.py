@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from memory_app.changes.model import Array, model_for
-from memory_app.changes.replacing import LIKELY, Predecessor, predecessors
+from memory_app.changes.model import model_for
+from memory_app.changes.replacing import LIKELY, Predecessor, lookalikes, predecessors
 from memory_app.changes.subjects import may_outdate
+from memory_app.changes.vocabulary import Array
 from memory_app.models import USER, Memory, MemoryLink, by_age
 from memory_app.privacy import private_to
 from memory_app.selectors.memories import NEWEST_FIRST, memories_in, with_links
@@ -25,6 +26,8 @@ from rollbook_core.search.vectors import model_id
 from rollbook_core.tenants.actors import Actor
 
 MOST_RELATED = 3
+# A larger batch is an import, which guessing for each memory would slow by half.
+CLOSELY_COMPARED = 100
 # An agent judges these for itself, so a small chance is enough.
 RELATED_ODDS, RELATED_LIKENESS = 0.04, 0.6
 # In a scope too large for the cache, a memory meets this many of the latest, and as many about its records.
@@ -44,8 +47,11 @@ class Guess:
     likeness: float
 
 
-def related_to(actor: Actor, memories: Sequence[Memory]) -> dict[int, list[Guess]]:
-    """For each, a few earlier memories of its scope and privacy that it may outdate or repeat, the likeliest first."""
+def related_to(actor: Actor, memories: Sequence[Memory], *, hasty: bool = False) -> dict[int, list[Guess]]:
+    """For each, a few earlier memories of its scope and privacy that it may outdate or repeat, the likeliest first.
+
+    If `hasty`, only those that are much alike.
+    """
     try:
         embedder = embedder_for(actor)
         model = model_for(calibration_of(embedder))
@@ -61,7 +67,11 @@ def related_to(actor: Actor, memories: Sequence[Memory]) -> dict[int, list[Guess
         for (scope, owner), own in partitions.items():
             records = _records(actor, scope, owner, own, about, model_id(embedder))
             for memory, row, allowed in _places(records, own, about):
-                near = predecessors(records, row, allowed, model, embedder.trust(memory.content) >= LEAST_TRUST)
+                trusted = embedder.trust(memory.content) >= LEAST_TRUST
+                if hasty:
+                    near = lookalikes(records, row, allowed, model.reader, RELATED_LIKENESS) if trusted else []
+                else:
+                    near = predecessors(records, row, allowed, model, trusted)
                 likely = [each for each in near if each.odds >= RELATED_ODDS or each.likeness >= RELATED_LIKENESS]
                 found[memory] = likely[: 2 * MOST_RELATED]
         wanted = {each.item for near in found.values() for each in near}
@@ -79,7 +89,12 @@ def related_to(actor: Actor, memories: Sequence[Memory]) -> dict[int, list[Guess
 
 def likely_outdated(actor: Actor, memories: Sequence[Memory]) -> dict[int, Guess]:
     """By memory, the one that it has probably outdated, if there is one."""
-    return {id: near[0] for id, near in related_to(actor, memories).items() if near and near[0].odds >= LIKELY}
+    return {
+        id: guess
+        for id, near in related_to(actor, memories).items()
+        # An assistant's reply may be the likelier, but it only repeats what its user said.
+        for guess in [each for each in near if each.odds >= LIKELY and each.earlier.role in ("", USER)][:1]
+    }
 
 
 def _linked(memories: Sequence[Memory]) -> dict[str, list[int]]:

@@ -16,14 +16,14 @@ from memory_app.changes.subjects import may_outdate
 from memory_app.models import Memory
 from memory_app.privacy import clearance_of
 from memory_app.selectors.about import about_named, about_references, apart_from_others
-from memory_app.selectors.memories import Criteria, active_among, expired_ids, memories_in, with_links
+from memory_app.selectors.memories import Criteria, active_among, expired_ids, memories_in
 from memory_app.selectors.past import held_at, last_said, past_partition, past_partitions
 from memory_app.services.deep_recall import explore, fuse
 from rollbook_core.audit.trail import Served, write_receipt
 from rollbook_core.base.sql import by_index
 from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
-from rollbook_core.search.ranking import Ranked, Weights
+from rollbook_core.search.ranking import Ranked, Ranking, Weights
 from rollbook_core.search.searching import Notice, search
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import clean_scope, within
@@ -45,6 +45,10 @@ class Recall:
     deep: bool = False
     as_of: datetime | None = None
     """Answers with what held then, superseded since or not."""
+    thread: int = 0
+    """The `thread_key` of turns that may outdate a result, even if `criteria` leave them out."""
+    follow_all: bool = False
+    """Looks for changes to every result, and not only to those that answer the query."""
 
 
 @dataclass(frozen=True)
@@ -160,9 +164,12 @@ def _search(
     )
     trail = None
     if results.hits and len(results.rankings) == 1 and (meaning := results.rankings[0].question.meaning):
-        trail = trail_of(results.rankings[0], model_for(meaning.calibration), _said_again_since(request, narrowing))
+        redated = _said_again_since(request, narrowing, results.rankings[0])
+        trail = trail_of(results.rankings[0], model_for(meaning.calibration), redated, request.thread)
     if trail is None:
         return list(map(Followed, results.hits)), _fetch(query.actor, request, results.items), results.notices
+    if request.follow_all:
+        trail.follow_all()
     memories = _fetch(query.actor, request, list({*results.items, *trail.items}))
 
     def compatible(earlier: int, later: int) -> bool:
@@ -173,9 +180,11 @@ def _search(
     return found[: request.limit], memories, results.notices
 
 
-def _said_again_since(request: Recall, narrowing: SearchFilter) -> dict[int, float]:
+def _said_again_since(request: Recall, narrowing: SearchFilter, ranking: Ranking) -> dict[int, float]:
     """The index has only the last time that a memory was said, which may be after `as_of`."""
     if request.as_of is None or narrowing.only is None:
+        return {}
+    if not (ranking.records.facts["observed"][ranking.evidence.allowed] > request.as_of.timestamp()).any():
         return {}
     repeated = narrowing.only.filter(observed_at__gt=request.as_of).only("observed_at", "observed_before")
     return {memory.id: last_said(memory, request.as_of).timestamp() for memory in repeated}
@@ -183,7 +192,8 @@ def _said_again_since(request: Recall, narrowing: SearchFilter) -> dict[int, flo
 
 def _fetch(actor: Actor, request: Recall, ids: Sequence[int]) -> dict[int, Memory]:
     if ids and request.as_of:
-        return with_links(memories_in(actor, _scopes(actor, request)).filter(held_at(request.as_of))).in_bulk(ids)
+        held = memories_in(actor, _scopes(actor, request)).filter(held_at(request.as_of))
+        return held.select_related("author", "superseded_by").in_bulk(ids)
     return active_among(actor, _scopes(actor, request), ids) if ids else {}
 
 

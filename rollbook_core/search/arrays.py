@@ -83,8 +83,8 @@ class RecordArrays:
         """Only the rows that are `kept`, with each thread's together and in order. Ranking expects that."""
         rows = np.lexsort((self.item, self.facts["thread"], self.facts["partition"]))
         rows = rows if kept is None else rows[kept[rows]]
-        terms = self.terms.take(_stretches(self.term_starts[rows], self.facts["terms"][rows]))
-        places = _stretches(self.vector_starts[rows], self.facts["vectors"][rows])
+        terms = self.terms.take(stretches(self.term_starts[rows], self.facts["terms"][rows]))
+        places = stretches(self.vector_starts[rows], self.facts["vectors"][rows])
         blocks = [np.concatenate(self.blocks).take(places, axis=0)] if len(places) else []
         return replace(self, facts=self.facts.take(rows), terms=terms, blocks=blocks)
 
@@ -191,7 +191,7 @@ class RecordArrays:
         )
 
 
-def _stretches(starts: Integers, lengths: Integers) -> Integers:
+def stretches(starts: Integers, lengths: Integers) -> Integers:
     """All the places in these stretches, one after the other."""
     ends = lengths.cumsum()
     return np.asarray(np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0))

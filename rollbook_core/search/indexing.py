@@ -140,6 +140,10 @@ def rebuild_index(actor: Actor) -> Job:
     return enqueue(actor=actor, kind=REBUILD, key="all")
 
 
+def thread_key(partition: str, thread: str) -> int:
+    return stable_hash(f"{partition}\n{thread}")
+
+
 def entry_for(kind: str, record: Record) -> Entry:
     terms = document_terms(record.text)
     return Entry(
@@ -147,7 +151,7 @@ def entry_for(kind: str, record: Record) -> Entry:
         kind=kind,
         item=record.item,
         digest=text_digest(record.text),
-        thread=stable_hash(f"{record.partition}\n{record.thread}") if record.thread else 0,
+        thread=thread_key(record.partition, record.thread) if record.thread else 0,
         speaker=name_key(record.speaker) if record.speaker else 0,
         observed_at=record.observed_at,
         importance=record.importance,

@@ -42,6 +42,12 @@ def test_a_recall_with_a_filter(talk):
     assert statements(lambda: talk.recall("What does Lan like?", filter={"a": {"$ne": 1}})) <= 5
 
 
+def test_a_recall_of_the_past(agent):
+    for plan, year in (("Basic", 2023), ("Pro", 2025)):
+        agent.remember(f"On the {plan} plan", fact="plan", observed_at=f"{year}-01-01T00:00:00Z")
+    assert statements(lambda: agent.recall("plan", as_of="2024-01-01")) <= 5
+
+
 def test_a_recall_through_a_provider(embedding_model, talk):
     assert statements(lambda: talk.recall("What does Lan like?")) <= 5
 

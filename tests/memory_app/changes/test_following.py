@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 
 from memory_app.changes.following import asks_about_the_past
+from memory_app.changes.model import vocabulary
 from memory_app.changes.subjects import may_outdate
 from memory_app.models import Memory
 from memory_app.services.pairs import queue_comparing
+from rollbook_core.search.terms import document_terms
+from tests.talk import turn
 
 FEBRUARY, JUNE, NOVEMBER = (f"2025-{month}-10T00:00:00Z" for month in ("02", "06", "11"))
 OLD, NEW, ASKED = "I'm on the Basic plan", "I upgraded to Pro yesterday", "Which plan is the customer on?"
@@ -63,6 +67,7 @@ def test_of_three_values_the_last_is_first(agent):
         ("I'm allergic to kiwi", "I'm also allergic to walnuts", "What is the customer allergic to?"),
         ("I live in Denver", "My mother has moved to Seattle", "Where does the customer live?"),
         ("Alice lives in Denver", "Bob moved to Seattle", "Where does Alice live?"),
+        ("小王住在杭州", "小李搬到南京了", "小王住在哪里？"),
         ("我住在杭州", "我妈妈搬到南京了", "客户住在哪里？"),
     ],
 )
@@ -119,6 +124,13 @@ def test_a_batch_says_what_each_may_outdate(agent, settings, cached):
     assert agent.recall(ASKED)[0] == NEW
 
 
+def test_a_large_batch_lists_only_what_is_much_alike(agent, monkeypatch):
+    monkeypatch.setattr("memory_app.api.memories.CLOSELY_COMPARED", 2)
+    batch = [{"content": text} for text in (OLD, "I have a tortoise", "I am on the Basic plan now")]
+    results = agent.post("/memories/batch", {"memories": batch})["results"]
+    assert [[each["content"] for each in result["related"]] for result in results] == [[], [], [OLD]]
+
+
 def test_the_context_marks_the_earlier_one_and_never_serves_it_alone(agent):
     long = NEW + ", after we had talked it over with the whole team for quite a long while"
     tell(agent, OLD, long)
@@ -127,6 +139,75 @@ def test_the_context_marks_the_earlier_one_and_never_serves_it_alone(agent):
     for tokens in range(50, 130, 8):
         text = agent.post("/context", {"query": ASKED, "max_tokens": tokens})["text"]
         assert OLD not in text or long in text
+
+
+def memories_in(answer):
+    """Each line's text, with whether it is marked."""
+    lines = answer["context"]["text"].partition("<memories>\n")[2].partition("\n</memories>")[0].splitlines()
+    return [(line.partition("] ")[2], "probably outdated" in line) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "reply", "later", "question"),
+    [
+        ("I'm on Basic", "Got it, you're on Basic.", "I upgraded to Pro", "Which plan am I on?"),
+        ("Tôi sống ở Huế", "Dạ, em đã ghi lại.", "Tôi vừa chuyển vào Đà Nẵng rồi", "Tôi đang sống ở đâu?"),
+        ("我开的是本田", "好的，记下了。", "上个月换了一辆宝马", "我开什么车？"),
+    ],
+)
+def test_a_turn_knows_what_a_later_conversation_changed(agent, earlier, reply, later, question):
+    turn(agent, *BYSTANDERS[:2], earlier, {"role": "assistant", "content": reply}, session="first")
+    told = turn(agent, later, session="second")
+    assert (earlier, True) in memories_in(told)
+    assert told["context"]["text"].count(later) == 1
+    lines = memories_in(turn(agent, question, session="third"))
+    assert lines[0] == (later, False)
+    assert (earlier, True) in lines[1:3]
+
+
+def test_a_change_early_in_a_long_conversation_still_comes_with_what_it_outdates(agent):
+    turn(agent, OLD, session="first")
+    turn(agent, NEW, *(f"Parcel {number} has a dent" for number in range(25)), session="second")
+    text = turn(agent, "Which plan am I on?", session="second")["context"]["text"]
+    assert text.index(NEW) < text.index("probably outdated") < text.index(OLD)
+
+
+def test_a_context_marks_a_clear_change_that_its_query_does_not_ask_about(agent):
+    tell(agent, "I live in Denver", "I moved to Seattle")
+    text = agent.post("/context", {"query": "Which animal do I have?"})["text"]
+    assert text.index("Seattle") < text.index("probably outdated") < text.index("Denver")
+
+
+def test_a_change_whose_earlier_value_is_gone_outdates_nothing_else(team, agent):
+    agent.remember("Has a cat called Mít", observed_at=FEBRUARY)
+    agent.remember("She has just moved to Đà Nẵng", observed_at=JUNE)
+    assert not any(each["outdated_by"] for each in hits(agent, "Which pet does she have?"))
+    assert "probably outdated" not in team.signed_in("editor").get(f"/t/{team.name}/current").text
+
+
+def test_unrelated_notes_and_codes_keep_their_places(agent):
+    notes = ["The guarantee lasts two years", "An invoice goes out monthly", "4,380,000", "A customer", "KT-7315-C"]
+    agent.post("/memories/batch", {"memories": [{"content": each} for each in notes]})
+    for query, note in (("guarantee", notes[0]), ("invoice", notes[1]), ("4380000", notes[2]), ("KT7315C", notes[4])):
+        found = hits(agent, query)
+        assert (found[0]["content"], [each for each in found if each["outdated_by"]]) == (note, [])
+
+
+def test_an_assistant_does_not_outdate_its_user():
+    user, assistant = (Memory(content=OLD, role=role, speaker=role) for role in ("user", "assistant"))
+    assert (may_outdate(user, assistant), may_outdate(assistant, user)) == (False, True)
+    assert not may_outdate(*(Memory(content=OLD, role="user", speaker=name) for name in ("Lan", "Minh")))
+
+
+def test_the_fitted_vocabulary_has_the_terms_that_the_index_makes():
+    """If this fails, terms are made in another way now, and the weights need fitting again."""
+    for text in ("I moved to London", "Tôi sống ở Hà Nội", "我住在北京"):
+        assert vocabulary().find(np.array(list(document_terms(text).counts)))[0].mean() > 0.6
+
+
+def test_another_embedder_finds_a_change_by_its_terms(embedding_model, agent):
+    tell(agent, OLD, NEW)
+    assert agent.recall(ASKED)[:2] == [NEW, OLD]
 
 
 def test_as_of_gives_what_held_then(agent):
