@@ -29,7 +29,7 @@ test-quick: install
 test-client: install
 	$(BIN)/python -m pytest client/tests/plain $(ARGS)
 
-# A cluster of real processes, broken in one way after another. ARGS names the drills to run: see docs/faults.md.
+# A cluster of real processes, broken in one way after another. ARGS names the drills to run: see docs/reference/faults.md.
 .PHONY: drills
 drills: .venv/.installed
 	@$(BIN)/python -m drills $(ARGS)

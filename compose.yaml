@@ -1,4 +1,4 @@
-# Rollbook on one machine, with a container for each role. docs/deployment.md says how to make the .env that it needs.
+# Rollbook on one machine, with a container for each role. docs/guides/deployment.md says how to make the .env that it needs.
 name: rollbook
 
 x-rollbook: &rollbook
@@ -13,11 +13,11 @@ x-rollbook: &rollbook
   env_file:
     - { path: .env, required: false }
   environment:
-    DATABASE_URL: postgresql://rollbook:${DATABASE_PASSWORD:?see docs/deployment.md}@postgres/rollbook
-    REDIS_URL: redis://:${VALKEY_PASSWORD:?see docs/deployment.md}@valkey:6379/0
-    ROLLBOOK_SECRET_KEY: ${ROLLBOOK_SECRET_KEY:?see docs/deployment.md}
-    ROLLBOOK_ENCRYPTION_KEYS: ${ROLLBOOK_ENCRYPTION_KEYS:?see docs/deployment.md}
-    ROLLBOOK_AUDIT_KEYS: ${ROLLBOOK_AUDIT_KEYS:?see docs/deployment.md}
+    DATABASE_URL: postgresql://rollbook:${DATABASE_PASSWORD:?see docs/guides/deployment.md}@postgres/rollbook
+    REDIS_URL: redis://:${VALKEY_PASSWORD:?see docs/guides/deployment.md}@valkey:6379/0
+    ROLLBOOK_SECRET_KEY: ${ROLLBOOK_SECRET_KEY:?see docs/guides/deployment.md}
+    ROLLBOOK_ENCRYPTION_KEYS: ${ROLLBOOK_ENCRYPTION_KEYS:?see docs/guides/deployment.md}
+    ROLLBOOK_AUDIT_KEYS: ${ROLLBOOK_AUDIT_KEYS:?see docs/guides/deployment.md}
     ROLLBOOK_BASE_URL: ${ROLLBOOK_BASE_URL:-http://127.0.0.1:8000}
     # The superuser's password is in .env too, and is not for Rollbook.
     POSTGRES_PASSWORD: ""
@@ -65,8 +65,8 @@ services:
     shm_size: 1gb
     stop_grace_period: 1m
     environment:
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/deployment.md}
-      DATABASE_PASSWORD: ${DATABASE_PASSWORD:?see docs/deployment.md}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/guides/deployment.md}
+      DATABASE_PASSWORD: ${DATABASE_PASSWORD:?see docs/guides/deployment.md}
     command:
       - postgres
       - --max_connections=200
@@ -95,7 +95,7 @@ services:
     restart: unless-stopped
     logging: *rotated
     environment:
-      REDISCLI_AUTH: ${VALKEY_PASSWORD:?see docs/deployment.md}
+      REDISCLI_AUTH: ${VALKEY_PASSWORD:?see docs/guides/deployment.md}
     command: [valkey-server, /etc/valkey.conf]
     configs:
       - { source: valkey, target: /etc/valkey.conf }
@@ -117,7 +117,7 @@ configs:
   # It keeps nothing on disk: jobs are rows in PostgreSQL.
   valkey:
     content: |
-      requirepass ${VALKEY_PASSWORD:?see docs/deployment.md}
+      requirepass ${VALKEY_PASSWORD:?see docs/guides/deployment.md}
       save ""
 
 volumes:

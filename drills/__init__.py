@@ -1,1 +1,1 @@
-"""Runs Rollbook as a cluster of real processes on loopback, and breaks it. See docs/faults.md."""
+"""Runs Rollbook as a cluster of real processes on loopback, and breaks it. See docs/reference/faults.md."""

@@ -85,7 +85,7 @@ class Database(Process):
 
 
 class Pooler(Process):
-    """With the settings that docs/scaling.md gives, and fewer server connections than clients, so that they share."""
+    """Set as docs/guides/scaling.md says, with fewer server connections than clients, so that they share."""
 
     def __init__(self, home: Home, database: Database) -> None:
         super().__init__("PgBouncer", Child(home, "pgbouncer"))

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from tests.served import CHECKOUT
 
 README = CHECKOUT / "README.md"
-MANUAL = sorted(CHECKOUT.glob("docs/*.md"))
+MANUAL = sorted(CHECKOUT.glob("docs/**/*.md"))
 PAGES = [README, *MANUAL, *sorted(CHECKOUT.glob("[!.]*/README.md"))]
 
 
@@ -58,5 +58,5 @@ def test_the_pages_that_the_code_names_exist():
         *CHECKOUT.glob("[!.]*/**/*.py"),
         *(CHECKOUT / name for name in ("Makefile", "Dockerfile", "compose.yaml")),
     ]
-    named = {name for source in sources for name in re.findall(r"\bdocs/[\w-]+\.md", source.read_text())}
+    named = {name for source in sources for name in re.findall(r"\bdocs/[\w/-]+\.md", source.read_text())}
     assert {name for name in named if not (CHECKOUT / name).exists()} == set()

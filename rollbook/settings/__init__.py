@@ -1,4 +1,4 @@
-"""Django settings, read from the environment. docs/configuration.md lists every variable."""
+"""Django settings, read from the environment. docs/reference/configuration.md lists every variable."""
 
 from rollbook.settings.core import *  # noqa: F403  # noqa: F403
 from rollbook.settings.models import *  # noqa: F403

@@ -45,7 +45,11 @@ def _variables() -> Findings:
     for name in sorted(given - known - CLIENT_VARIABLES):
         bare = {each.removeprefix("ROLLBOOK_"): each for each in known}
         near = difflib.get_close_matches(name.removeprefix("ROLLBOOK_"), bare, n=1, cutoff=0.7)
-        fix = f"Did you mean {bare[near[0]]}?" if near else "Remove it. docs/configuration.md lists the settings."
+        fix = (
+            f"Did you mean {bare[near[0]]}?"
+            if near
+            else "Remove it. docs/reference/configuration.md lists the settings."
+        )
         yield warning("unknown_variable", f"{name} is set, but has no effect.", fix)
 
     values = {}
@@ -70,7 +74,7 @@ def _keys() -> Findings:
             yield warning(
                 "weak_key",
                 f"The key in {purpose.variable} is too short or too plain to be safe from guessing.",
-                "Make one with `openssl rand -hex 32`. If this one has been used, rotate it as docs/backup.md says.",
+                "Make one with `openssl rand -hex 32`. If this one was used, rotate it: see docs/guides/backup.md.",
             )
 
 

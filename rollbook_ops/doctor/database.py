@@ -103,7 +103,7 @@ def _owner_role() -> Findings:
         yield warning(
             "mighty_owner",
             f"The user {name} of DATABASE_URL can bypass row-level security. Behind a pooler, so can some queries.",
-            "Give the database to a user without SUPERUSER and BYPASSRLS, as docs/deployment.md shows.",
+            "Give the database to a user without SUPERUSER and BYPASSRLS, as docs/guides/deployment.md shows.",
         )
 
 

@@ -24,7 +24,7 @@ def test_an_address_and_a_proxy_are_all_that_the_deployment_check_needs(tmp_path
 
 def test_the_manual_lists_exactly_the_variables_that_are_read(settings):
     variable = re.compile(r"\b(?:ROLLBOOK_[A-Z0-9_]*[A-Z]|DATABASE_URL|REDIS_URL)\b")
-    rows = re.findall(r"^\| (`.*?) \|", (CHECKOUT / "docs/configuration.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (`.*?) \|", (CHECKOUT / "docs/reference/configuration.md").read_text(), re.MULTILINE)
     listed = set(variable.findall(" ".join(rows)))
     sources = (file for package in settings.OWN_PACKAGES for file in (CHECKOUT / package).rglob("*.py"))
     named = {name for file in sources for name in variable.findall(file.read_text())} - CLIENT_VARIABLES

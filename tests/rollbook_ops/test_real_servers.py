@@ -126,7 +126,7 @@ def test_a_valkey_in_cluster_mode_is_named(tmp_path, settings, number):
 
 
 def test_the_manuals_sql_works_for_an_administrator_who_is_no_superuser(database):
-    manual = re.search(r"```sql\n(.*?)\\connect", (CHECKOUT / "docs/deployment.md").read_text(), re.DOTALL)[1]
+    manual = re.search(r"```sql\n(.*?)\\connect", (CHECKOUT / "docs/guides/deployment.md").read_text(), re.DOTALL)[1]
     with psycopg.connect(home.database_url_for("postgres"), autocommit=True) as server:
         server.execute("CREATE ROLE managed CREATEROLE CREATEDB; SET SESSION AUTHORIZATION managed")
         try:

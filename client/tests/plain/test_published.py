@@ -15,7 +15,7 @@ def test_the_python_snippet_remembers_and_recalls(server, key):
     assert output_of(snippet("with_python.py", server.url, key)).startswith("The launch moved to 3 March.")
 
 
-@pytest.mark.parametrize("page", ["docs/client.md", "client/README.md"])
+@pytest.mark.parametrize("page", ["docs/guides/client.md", "client/README.md"])
 def test_the_code_of_a_page_runs(key, page):
     assert output_of(python_of(page)).startswith("Lan prefers email to calls.")
 

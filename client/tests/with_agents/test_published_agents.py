@@ -31,11 +31,15 @@ def test_the_mcp_snippet_connects_the_official_client(server, key):
 
 
 def test_the_code_of_the_langgraph_page_runs(key):
-    assert output_of(python_of("docs/langgraph.md")).splitlines() == ["Loves phở", "['food']", "[('users', 'lan')]"]
+    assert output_of(python_of("docs/guides/langgraph.md")).splitlines() == [
+        "Loves phở",
+        "['food']",
+        "[('users', 'lan')]",
+    ]
 
 
 def test_the_code_of_the_agents_page_runs(key, model):
-    output_of(python_of("docs/openai-agents.md"))
+    output_of(python_of("docs/guides/openai-agents.md"))
     assert "I moved to Huế" in model.prompts[1]
     assert "<memories>" in model.prompts[2]
     assert "I moved to Huế" in model.prompts[2]

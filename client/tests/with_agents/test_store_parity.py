@@ -1,4 +1,4 @@
-"""The same random operations give the same answers as on `InMemoryStore`, but for what docs/langgraph.md lists.
+"""The same random operations give the same answers as on `InMemoryStore`, but for what docs/guides/langgraph.md lists.
 
 Of that list, the order of results, emptied namespaces and items without indexed text are evened out below. Times are
 not compared, and no filter is drawn that the two read differently. `test_store.py` pins those.

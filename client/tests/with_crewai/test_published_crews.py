@@ -11,7 +11,7 @@ def test_the_code_of_the_page_runs(key, admin, model):
     admin.knowledge.create_collection("handbook")
     admin.knowledge.wait(admin.knowledge.add_text("handbook", "Refunds are paid within 14 days.", title="Refunds"))
     model.answer_in_turn("When are refunds paid?")
-    output_of(python_of("docs/crewai.md"))
+    output_of(python_of("docs/guides/crewai.md"))
     assert "Lan wants refunds by bank transfer." in model.prompts[0]
     assert "[Refunds] Refunds are paid within 14 days." in model.prompts[-1]
     assert "Keep replies under 80 words." in model.prompts[-1]

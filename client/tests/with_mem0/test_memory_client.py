@@ -100,4 +100,4 @@ def test_the_async_client_works(client):
 
 
 def test_the_code_of_the_manual_runs(key):
-    assert output_of(python_of("docs/mem0.md")) == "I am allergic to peanuts.\n"
+    assert output_of(python_of("docs/guides/mem0.md")) == "I am allergic to peanuts.\n"

@@ -24,7 +24,9 @@ def run(*command, cwd=CONSUMER, **variables):
 def installed():
     shutil.rmtree(CONSUMER, ignore_errors=True)
     shutil.copytree(PACKAGE / "tests", CONSUMER)
-    manual = re.findall(r"^```ts\n(.*?)^```", (CHECKOUT / "docs/typescript.md").read_text(), re.DOTALL | re.MULTILINE)
+    manual = re.findall(
+        r"^```ts\n(.*?)^```", (CHECKOUT / "docs/guides/typescript.md").read_text(), re.DOTALL | re.MULTILINE
+    )
     (CONSUMER / "manual.ts").write_text("\n".join(manual))
     (CONSUMER / "package.json").write_text(json.dumps({"type": "module", "private": True}))
     options = {"extends": "../tsconfig.json", "compilerOptions": {"outDir": "out", "declaration": False}}
