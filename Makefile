@@ -57,6 +57,14 @@ translations: install
 	done
 	cd rollbook_core/pages && for po in locale/*/*/*.po; do msgfmt --check-format -o $${po%.po}.mo $$po || exit; done
 
+# The manual, in site/. A broken link, or a page that the navigation lacks, fails it.
+.PHONY: docs docs-serve
+docs: install
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+
+docs-serve: install
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs serve --dev-addr 127.0.0.1:8001
+
 # The tests' settings have the default limits, whatever the environment says.
 schema: .venv/.installed
 	$(BIN)/python -m django spectacular --settings tests.settings --validate --fail-on-warn --file docs/openapi.yaml

@@ -1,17 +1,20 @@
-"""The Markdown files lead where they say."""
+"""The Markdown files lead where they say, and agree with the code."""
 
+import json
 import re
+import tomllib
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
 
+from docs import generating
+from rollbook.cli import main
 from tests.served import CHECKOUT
 
-README = CHECKOUT / "README.md"
 MANUAL = sorted(CHECKOUT.glob("docs/**/*.md"))
-PAGES = [README, *MANUAL, *sorted(CHECKOUT.glob("[!.]*/README.md"))]
+PAGES = [*sorted(CHECKOUT.glob("*.md")), *MANUAL, *sorted(CHECKOUT.glob("[!.]*/README.md"))]
 
 
 @cache
@@ -49,8 +52,27 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
     assert broken == []
 
 
-def test_the_readme_lists_every_page():
-    assert set(MANUAL) - {file for file, _ in links(README)} == set()
+def test_the_server_the_clients_and_the_changelog_have_one_version():
+    server, client = (tomllib.loads((CHECKOUT / each / "pyproject.toml").read_text()) for each in (".", "client"))
+    version = server["project"]["version"]
+    assert client["project"]["version"] == version
+    assert json.loads((CHECKOUT / "client-js/package.json").read_text())["version"] == version
+    assert re.search(r"^## (.*)", (CHECKOUT / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == version
+    assert f"rollbook-client-{version}.tgz" in (CHECKOUT / "docs/guides/typescript.md").read_text()
+
+
+def test_the_reference_has_each_command_with_its_options():
+    text = generating.on_page_markdown("<!-- commands -->")
+    assert {name for name in main.commands if f"## rollbook {name}" not in text} == set()
+    assert "`--clear-password`" in text.partition("## rollbook tenant login")[2].partition("##")[0]
+
+
+@pytest.mark.slow
+def test_the_reference_has_each_route_with_its_fields():
+    text = generating.on_page_markdown("<!-- routes -->")
+    assert text.count("\n### ") == (CHECKOUT / "docs/openapi.yaml").read_text().count("operationId:")
+    assert "[TurnInputRequest](#turninputrequest)" in text.partition("### `POST /turns`")[2].partition("##")[0]
+    assert "| `session` * | string |" in text.partition("#### TurnInputRequest")[2].partition("##")[0]
 
 
 def test_the_pages_that_the_code_names_exist():

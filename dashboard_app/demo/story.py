@@ -17,6 +17,7 @@ from django.utils import timezone
 from entities_app.selectors.records import access_type
 from entities_app.services.proposals import accept_proposal, propose_change, reject_proposal
 from entities_app.services.records import create_entity, update_entity
+from entities_app.services.saved_views import save_view
 from entities_app.services.types import TypeSettings, define_type
 from entities_app.values.edits import Edit
 from entities_app.values.fields import Field
@@ -27,6 +28,7 @@ from memory_app.services.edit import update_memory
 from memory_app.services.forget import forget_memory
 from memory_app.services.recall import Recall, recall
 from memory_app.services.remember import Draft, remember
+from memory_app.services.sessions.conversing import add_turn, conversation_address
 from memory_app.services.sessions.saving import NewMessage
 from memory_app.services.sessions.writing import append_messages, update_session
 from rollbook_core.api.authentication import identify
@@ -150,17 +152,28 @@ def _talk(actor: Actor, name: str, scene: Scene, cause: Cause) -> None:
     update_session(actor=actor, address=address, variables=scene["variables"])
 
 
+def _turn(actor: Actor, name: str, scene: Scene, cause: Cause) -> None:
+    """As `POST /turns` does, so that what is said is kept."""
+    address = conversation_address(actor, session=name, about=scene["about"], scope=None)
+    turns = [NewMessage(*turn) for turn in scene["turns"]]
+    add_turn(actor=actor, address=address, about=scene["about"], messages=turns, ttl_seconds=SESSION_SECONDS)
+
+
 def _edit(scene: Scene) -> Edit:
     return Edit(**{part: scene[part] for part in ("name", "aliases", "attributes", "append") if part in scene})
 
 
-MEMORY_FIELDS = ("scope", "categories", "importance", "entities", "private", "source")
+MEMORY_FIELDS = ("scope", "categories", "importance", "entities", "private", "source", "fact")
 VERBS: dict[str, Callable[[Actor, str, Scene, Cause], Any]] = {
     "remember": _remember,
     "recall": _recall,
     "create": _create,
     "upload": _upload,
     "talk": _talk,
+    "turn": _turn,
+    "view": lambda actor, name, scene, _: save_view(
+        actor=actor, type_name=scene["type"], name=name, query=list(scene["query"].items())
+    ),
     "correct": lambda actor, id, scene, cause: update_memory(
         actor=actor, memory_id=id, fields={"content": scene["to"]}, cause=cause
     ),

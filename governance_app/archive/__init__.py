@@ -1,1 +1,1 @@
-"""A whole tenant as one zip file. docs/guides/governance.md describes the format."""
+"""A whole tenant as one zip file. docs/reference/archives.md describes the format."""

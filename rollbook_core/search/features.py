@@ -1,4 +1,4 @@
-"""What ranking knows of how each record fits a question, a column a feature. docs/ideas/ranking.md lists them."""
+"""What ranking knows of how each record fits a question, a column a feature. docs/reference/scoring.md lists them."""
 
 import math
 from collections.abc import Mapping, Sequence, Set

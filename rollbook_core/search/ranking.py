@@ -1,4 +1,4 @@
-"""Ranking: a fitted score over the features of each record. docs/ideas/ranking.md explains each step."""
+"""Ranking: a fitted score over the features of each record. docs/reference/scoring.md explains each step."""
 
 import json
 import math

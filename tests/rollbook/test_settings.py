@@ -5,7 +5,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 
-from rollbook.settings import core, web
+from rollbook.settings import core, models, servers, team, web
 from rollbook_ops.doctor.configuration import CLIENT_VARIABLES, known_variables
 from rollbook_ops.environment import env, require_url
 from tests.served import CHECKOUT, Installation
@@ -31,6 +31,26 @@ def test_the_manual_lists_exactly_the_variables_that_are_read(settings):
     # Some are read only beside another, and the names of others are put together from a prefix.
     prefixes = {"ROLLBOOK_CHAT", "ROLLBOOK_EMBEDDING"}
     assert listed == set(variable.findall(" ".join(known_variables()))) | named - prefixes
+
+
+def test_the_manual_gives_the_defaults_that_the_code_has(monkeypatch):
+    defaults = {}
+    read = env.get_value
+
+    def note(name, cast=None, default=None, **options):
+        defaults[name] = default
+        return read(name, cast, default, **options)
+
+    monkeypatch.setattr(env, "get_value", note)
+    for module in (core, models, servers, team):
+        runpy.run_path(module.__file__)
+    rows = re.findall(r"^\| (`.*?) \| (.*?) \|", (CHECKOUT / "docs/reference/configuration.md").read_text(), re.M)
+    shown = {name: cell for names, cell in rows for name in re.findall(r"\w+", names)}
+    numbers = {name: default for name, default in defaults.items() if isinstance(default, int | float)}
+    assert len(numbers) > 30
+    for name, default in numbers.items():
+        spellings = {f"`{default}`".lower(), f"{default:,}", f"{default / 2**10:g} kB", f"{default / 2**20:g} MB"}
+        assert spellings & set(shown[name].removesuffix(" each").split(", ")), name
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 import json
+import re
 import subprocess
 
 import pytest
-from published import output_of, python_of, run_example, snippet
+from published import CHECKOUT, output_of, python_of, run_example, snippet
 
 
 def test_the_curl_snippet_remembers_and_recalls(server, key):
@@ -18,6 +19,16 @@ def test_the_python_snippet_remembers_and_recalls(server, key):
 @pytest.mark.parametrize("page", ["docs/guides/client.md", "client/README.md"])
 def test_the_code_of_a_page_runs(key, page):
     assert output_of(python_of(page)).startswith("Lan prefers email to calls.")
+
+
+def test_the_tutorial_prints_what_it_says(as_admin):
+    page = "docs/tutorial.md"
+    shown = re.findall(r"^```text\n(.*?)^```", (CHECKOUT / page).read_text(), re.DOTALL | re.MULTILINE)
+    assert undated(output_of(python_of(page))).splitlines() == undated("".join(shown)).splitlines()
+
+
+def undated(text):
+    return re.sub(r"\d{4}-\d\d-\d\d", "DAY", text)
 
 
 def test_the_plain_script_runs_twice_without_a_model(key, model):

@@ -1,1 +1,1 @@
-"""What a chat model adds to memories after they are stored. docs/ideas/memory.md gives the rules."""
+"""What a chat model adds to memories after they are stored. docs/reference/analysis.md gives the rules."""

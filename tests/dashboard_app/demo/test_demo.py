@@ -38,7 +38,9 @@ def test_the_demo_is_a_month_of_work_that_is_made_once(monkeypatch):
     Team.run_jobs(actor)
     with actor.transaction():
         assert set(DocumentVersion.objects.values_list("status", flat=True)) == {"ready"}
-        assert Proposal.objects.filter(status="pending").count() == 4
+        assert Proposal.objects.filter(status="pending").count() == 5
+        assert Memory.objects.get(status="superseded").fact == "standing order"
+        assert Memory.objects.exclude(thread="").count() == 12
         assert Memory.objects.earliest("observed_at").observed_at < timezone.now() - timedelta(weeks=3)
         busy = {name: sum(bar.value > 0 for bar in each.bars) for name, each in activity(actor, 30).items()}
         assert min(busy.values()) > 5
@@ -51,8 +53,14 @@ def test_the_demo_is_a_month_of_work_that_is_made_once(monkeypatch):
     assert second != first
     client = Client()
     client.get(second)
-    for query, found in {"nut-free": "almond", "tra sen": "Tây Hồ", "发票": "公司全称"}.items():
+    for query, found in {
+        "nut-free": "almond",
+        "tra sen": "Tây Hồ",
+        "发票": "公司全称",
+        "Shan Tuyet": "$45",
+    }.items():
         assert found in client.get(f"/t/{demo.NAME}/search", {"q": query}).text
+    assert "Trade customers" in client.get(f"/t/{demo.NAME}/entities/customer").text
 
 
 def test_a_team_that_has_the_name_is_left_alone():
