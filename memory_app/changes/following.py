@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 
 import numpy as np
 import regex
@@ -27,7 +28,7 @@ DOUBT = 0.7
 UNRELATED_ODDS = 0.4
 # A memory passes a result of the search only if it is this many times as likely to be the answer.
 CLEAR_LEAD = 1.5
-# Nor does it pass one with this relevance that matches this many times as well, as a code or a name does.
+# Nor does it pass one with this relevance that matches this many times as well.
 PLAIN_MATCH, MATCHES_BETTER = 0.35, 4
 # So that the best results of the search stay among the first ten.
 MOST_LIFTED = 4
@@ -151,7 +152,7 @@ class Trail:
         for place in [] if keep_order else sorted(self._wanted, key=lambda place: -current[place])[:MOST_LIFTED]:
             item = self._items[place]
             if chance[item] >= LEAST_BROUGHT and (item in found or more[item].relevance >= least_relevance):
-                _lift(order, item, chance, found | more)
+                self._lift(order, found.get(item) or more[item], chance, found | more)
         links = {self._items[old]: (self._items[new], p) for old, (new, p) in successors.items()}
         backwards = {self._items[old] for old, (new, _) in successors.items() if self._wants_earlier(old, new)}
         order = order if keep_order else linked(order, self._retold(order[:RETOLD_AMONG], compatible), set())
@@ -201,21 +202,40 @@ class Trail:
             if compatible(self._items[old], self._items[new]) and not self._wants_earlier(old, new)
         }
 
-    def _looks_up(self, old: int, new: int) -> bool:
-        """Whether the question gives a code or a long number, or is a bare name, that only the earlier one holds."""
-        question, records = self._ranking.question, self._ranking.records
-        only = records.term_set(self._rows[old]) - records.term_set(self._rows[new])
+    @cached_property
+    def _sought(self) -> frozenset[int]:
+        """The question's codes and long numbers, or all its terms if it is a bare name."""
+        question, vocabulary = self._ranking.question, self._model.reader.vocabulary
         if _BARE_NAME.fullmatch(question.text.strip()):
-            terms = np.array([term.hash for term in question.terms], np.int64)
-            vocabulary = self._model.reader.vocabulary
-            whole = records.term_set(self._rows[old]).issuperset(terms.tolist())
-            return whole and not only.isdisjoint(terms) and not vocabulary.cues[vocabulary.find(terms)[1]].any()
-        return any(term.hash in only and (term.kind is Kind.CODE or _CODE.match(term.typed)) for term in question.terms)
+            terms = [term.hash for term in question.terms]
+            common = vocabulary.cues[vocabulary.find(np.array(terms, np.int64))[1]].any()
+            return frozenset(() if common else terms)
+        return frozenset(term.hash for term in question.terms if term.kind is Kind.CODE or _CODE.match(term.typed))
+
+    def _looks_up(self, row: int, other: int) -> bool:
+        """Whether the question seeks something that one record holds, and the other does not."""
+        terms = self._ranking.records.term_set
+        return bool(self._sought and (self._sought & terms(row)) - terms(other))
+
+    def _lift(self, order: list[int], hit: Ranked, chance: Mapping[int, float], hits: Mapping[int, Ranked]) -> None:
+        """Move a hit up, or in, past those that are clearly less likely."""
+
+        def blocks(other: Ranked) -> bool:
+            return (
+                CLEAR_LEAD * chance.get(other.item, 0) >= chance[hit.item]
+                or other.relevance >= max(PLAIN_MATCH, MATCHES_BETTER * hit.relevance)
+                or self._looks_up(other.row, hit.row)
+            )
+
+        place = order.index(hit.item) if hit.item in order else len(order)
+        blocked = max((at for at in range(place) if blocks(hits[order[at]])), default=-1)
+        del order[place : place + 1]
+        order.insert(blocked + 1, hit.item)
 
     def _wants_earlier(self, old: int, new: int) -> bool:
         """Whether the question looks the earlier one up, is about the past, or names a time when only that held."""
         question = self._ranking.question
-        if self._looks_up(old, new):
+        if self._looks_up(self._rows[old], self._rows[new]):
             return True
         if not question.periods:
             return asks_about_the_past(question.text)
@@ -226,19 +246,6 @@ class Trail:
         start, end = self._times[old], self._times[new]
         days = np.arange(start, end, max(DAY_SECONDS, (end - start) / _DAYS_TRIED)).tolist()
         return asks_about_the_past(question.text) or (not named(end) and any(map(named, days)))
-
-
-def _lift(order: list[int], item: int, chance: dict[int, float], hits: Mapping[int, Ranked]) -> None:
-    """Move an item up, or in, past those that are clearly less likely."""
-
-    def blocks(other: int) -> bool:
-        matches = hits[other].relevance >= max(PLAIN_MATCH, MATCHES_BETTER * hits[item].relevance)
-        return matches or CLEAR_LEAD * chance.get(other, 0) >= chance[item]
-
-    place = order.index(item) if item in order else len(order)
-    blocked = max((at for at in range(place) if blocks(order[at])), default=-1)
-    del order[place : place + 1]
-    order.insert(blocked + 1, item)
 
 
 def linked(order: Sequence[int], successors: dict[int, int], backwards: set[int]) -> list[int]:
