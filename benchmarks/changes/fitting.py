@@ -227,13 +227,17 @@ def unfitted_trials(paths: Sequence[Path], reader: Any, embedder: Any) -> Iterat
             yield _trial(f"{path.name}, {language}", 0, make_scope(cases, random, SCORED_FACTS), reader, embedder)
 
 
-def write(trials: Sequence[Trial], reader: Any, signature: Any) -> None:
+def write(trials: Sequence[Trial], reader: Any, signature: Any, of_halves: Sequence[Sequence[Any]]) -> None:
+    """A recall's networks for the default embedder are averaged with those that were fitted on each half."""
+    from benchmarks.changes.learning import averaged
     from memory_app.changes.model import NETWORKS
 
     weights = {"signature": signature, "centre": reader.centre, "directions": reader.directions.astype(np.float16)}
     weights |= {f"vocabulary.{part.name}": getattr(reader.vocabulary, part.name) for part in fields(reader.vocabulary)}
-    for prefix, centre in (("own", None), ("any", signature)):
-        for name, network in zip(NETWORKS, fit(trials, [0, 1], centre), strict=True):
+    own = fit(trials, [0, 1], None)
+    own[:2] = [averaged([each[number] for each in (own, *of_halves)]) for number in (0, 1)]
+    for prefix, networks in (("own", own), ("any", fit(trials, [0, 1], signature))):
+        for name, network in zip(NETWORKS, networks, strict=True):
             weights |= {f"{prefix}.{name}.{part}": values for part, values in network._asdict().items()}
     np.savez_compressed(WEIGHTS, allow_pickle=False, **weights)
 
@@ -252,13 +256,14 @@ def run(arguments: argparse.Namespace) -> None:
     trials = list(public_trials(arguments, whole, embedder))
     trials += list(own_trials(cases, [each.scope for each in trials if each.name != "BEAM"], embedder))
     trials += unfitted_trials(arguments.cases, whole, embedder)
+    of_halves = [] if arguments.embedder else [fit(trials, [1 - half], None) for half in (0, 1)]
     if arguments.write:
-        write(trials, whole, calibration.centre)
+        write(trials, whole, calibration.centre, of_halves)
     for half in (0, 1):
         if arguments.embedder:
             score(trials, half, [getattr(model_for(calibration), name) for name in NETWORKS], calibration.centre, tally)
         else:
-            score(trials, half, fit(trials, [1 - half], None), None, tally)
+            score(trials, half, of_halves[half], None, tally)
     tally.show()
 
 

@@ -125,6 +125,12 @@ def _words() -> tuple[dict[str, Array], list[Array]]:
     return {name: keys(words) for name, words in written["topics"].items()}, of_cues
 
 
+def averaged(networks: Sequence[Network]) -> Network:
+    """One network that gives the mean of their scores, which varies less than any one of them."""
+    inner, bias, outer, offset = zip(*networks, strict=True)
+    return Network(np.hstack(inner), np.hstack(bias), np.hstack(outer) / len(networks), np.mean(offset, axis=0))
+
+
 def fit_network(choices: Sequence[Choice], *, may_abstain: bool) -> Network:
     """Softmax loss, by Adam. With `may_abstain`, "none of them" is one more option, with a score of 0."""
     random, every = np.random.default_rng(0), np.vstack([choice.features for choice in choices])

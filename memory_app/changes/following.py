@@ -15,6 +15,7 @@ from memory_app.changes.vocabulary import Array
 from rollbook_core.search.features import DAY_SECONDS
 from rollbook_core.search.ranking import LEAST_TRUST, Ranked, Ranking
 from rollbook_core.search.terms import Kind, document_terms
+from rollbook_core.search.traits import ASKS, traits_of
 from rollbook_core.search.words import fold, normalise
 
 BY_SCORE, BY_NEARNESS = 16, 32
@@ -28,7 +29,7 @@ DOUBT = 0.7
 UNRELATED_ODDS = 0.4
 # A memory passes a result of the search only if it is this many times as likely to be the answer.
 CLEAR_LEAD = 1.5
-# Nor does it pass one with this relevance that matches this many times as well.
+# Unless the query is a question, nor does it pass one with this relevance that matches this many times as well.
 PLAIN_MATCH, MATCHES_BETTER = 0.35, 4
 # So that the best results of the search stay among the first ten.
 MOST_LIFTED = 4
@@ -203,6 +204,10 @@ class Trail:
         }
 
     @cached_property
+    def _asks(self) -> bool:
+        return bool(traits_of(self._ranking.question.text) & ASKS)
+
+    @cached_property
     def _sought(self) -> frozenset[int]:
         """The question's codes and long numbers, or all its terms if it is a bare name."""
         question, vocabulary = self._ranking.question, self._model.reader.vocabulary
@@ -223,7 +228,7 @@ class Trail:
         def blocks(other: Ranked) -> bool:
             return (
                 CLEAR_LEAD * chance.get(other.item, 0) >= chance[hit.item]
-                or other.relevance >= max(PLAIN_MATCH, MATCHES_BETTER * hit.relevance)
+                or (not self._asks and other.relevance >= max(PLAIN_MATCH, MATCHES_BETTER * hit.relevance))
                 or self._looks_up(other.row, hit.row)
             )
 
