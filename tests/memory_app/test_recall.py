@@ -196,7 +196,8 @@ def test_a_memory_is_shown_as_its_schema_describes_it(team, agent):
 
     with team.transaction():
         described = MemoryOutput(with_entities(agent.actor, Memory.objects.all()), many=True).data
-    shown = {each["id"]: {name: each[name] for name in each.keys() - {"score", "relevance"}} for each in results}
+    of_a_hit = {"score", "relevance", "outdated_by"}
+    shown = {each["id"]: {name: each[name] for name in each.keys() - of_a_hit} for each in results}
     assert shown == {each["id"]: each for each in described}
 
 
