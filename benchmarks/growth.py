@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import httpx2
 import numpy as np
@@ -90,11 +91,11 @@ def scopes(site: Site) -> None:
 
     with site.client(site.busy_key) as client:
         for query in ("depth=1", "path=/customers&limit=50", "q=c123&limit=50"):
-            ask = lambda query=query: client.get(f"/scopes?{query}").raise_for_status()  # noqa: E731
-            print(f"GET /scopes?{query}: {percentiles(timed(ask, 10))}, {len(ask().content):,} bytes")
+            ask = partial(client.get, f"/scopes?{query}")
+            print(f"GET /scopes?{query}: {percentiles(timed(ask, 10))}, {len(ask().raise_for_status().content):,} bytes")
     browser = Client(headers={"Host": "localhost"})
     browser.force_login(Member.objects.get(tenant__name="busy").user)
-    page = lambda: browser.get("/t/busy/scopes?path=/customers")  # noqa: E731
+    page = partial(browser.get, "/t/busy/scopes?path=/customers")
     verdict("The Scopes page of all customers, in KB", len(page().content) / 1024, most=200)
     verdict("The same, in seconds", float(np.median(timed(page, 10))), most=0.5)
 

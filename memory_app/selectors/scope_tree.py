@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from django.contrib.postgres.aggregates import JSONBAgg
 from django.db.models import Count, F, Func, Max, Min, Q, QuerySet, TextField, Value
@@ -72,7 +73,7 @@ def _prefix(level: int) -> Func:
     return Func(F("scope"), template=template, output_field=TextField())
 
 
-def _cut_at(memories: QuerySet[Memory], level: int) -> QuerySet[Memory]:
+def _cut_at(memories: QuerySet[Memory], level: int) -> Any:
     """Give each the `branch` of this level that it is in, and the `next_segment` of its scope."""
     following = Func(F("scope"), Value("/"), Value(level + 2), function="split_part", output_field=TextField())
     return memories.annotate(branch=_prefix(level) if level else Value(ROOT, TextField()), next_segment=following)
@@ -84,7 +85,7 @@ def _inside(memories: QuerySet[Memory], parents: Sequence[str], level: int) -> Q
     return memories.alias(parent=_prefix(level)).filter(parent__in=parents).exclude(scope=F("parent"))
 
 
-def _branches(memories: QuerySet[Memory]) -> list[Branch]:
+def _branches(memories: Any) -> list[Branch]:
     totals = memories.values_list("branch").annotate(
         total=Count("*"),
         lists=JSONBAgg("categories", distinct=True, filter=~Q(categories=[])),

@@ -231,7 +231,7 @@ class Evidence:
         centre, blocks = calibration.centre, self.records.blocks
         if self._whole:
             total = sum(np.ones(len(block), np.float32) @ block for block in blocks)
-            centre = (total + BACKGROUND_RECORDS * centre) / (sum(map(len, blocks)) + BACKGROUND_RECORDS)
+            centre = np.asarray((total + BACKGROUND_RECORDS * centre) / (sum(map(len, blocks)) + BACKGROUND_RECORDS))
         return centre, self.records.dots(centre)
 
     def _best_of_parts(self, values: Vectors) -> Floats:
@@ -288,7 +288,7 @@ class Evidence:
 def _of_turns(records: RecordArrays) -> tuple[Columns, Floats, Floats, Floats]:
     """The features that no question changes; and which turns follow a question, follow another speaker, tell a time."""
     flags, speaker = records.facts["traits"], records.facts["speaker"]
-    after_question = _shifted((flags & traits.ASKS > 0) * 1.0, 1) * records.follows
+    after_question = _shifted((flags & traits.ASKS > 0).astype(float), 1) * records.follows
     details = flags >> traits.DETAILS_SHIFT & 7
     own = {
         "details": np.log1p(details),
@@ -297,7 +297,7 @@ def _of_turns(records: RecordArrays) -> tuple[Columns, Floats, Floats, Floats]:
         "opens_thread": records.opens * 1.0,
         "first_person": (flags & traits.FIRST_PERSON > 0) * 1.0,
     }
-    return own, after_question, (speaker != _shifted(speaker, 1)) * 1.0, (flags & traits.TELLS_TIME > 0) * 1.0
+    return own, after_question, (speaker != _shifted(speaker, 1)) * 1.0, (flags & traits.TELLS_TIME > 0).astype(float)
 
 
 def _bounds(records: RecordArrays, before: int, after: int) -> tuple[Integers, Integers]:

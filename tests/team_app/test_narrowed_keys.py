@@ -258,6 +258,10 @@ BODIES = {
     "patch memories/<id>": [{"importance": 1}],
     "post pairs/<id>/settle": [{"choice": "keep_newer"}],
     "post sessions/<id>/messages": [{"messages": [{"role": "user", "content": "Hi"}]}],
+    "post turns": [
+        {"session": session, "about": about, "scope": "/shared", "messages": [{"role": "user", "content": "Any tea?"}]}
+        for session, about in (("chat", ANN), ("new", BOB), ("new", ANN))
+    ],
     "post sessions/<id>/recall": [{"query": "tea"}],
     "patch sessions/<id>": [{"variables": {"a": 1}}],
     "put store/items": [ITEM | {"value": {}}],
