@@ -92,7 +92,9 @@ def scopes(site: Site) -> None:
     with site.client(site.busy_key) as client:
         for query in ("depth=1", "path=/customers&limit=50", "q=c123&limit=50"):
             ask = partial(client.get, f"/scopes?{query}")
-            print(f"GET /scopes?{query}: {percentiles(timed(ask, 10))}, {len(ask().raise_for_status().content):,} bytes")
+            print(
+                f"GET /scopes?{query}: {percentiles(timed(ask, 10))}, {len(ask().raise_for_status().content):,} bytes"
+            )
     browser = Client(headers={"Host": "localhost"})
     browser.force_login(Member.objects.get(tenant__name="busy").user)
     page = partial(browser.get, "/t/busy/scopes?path=/customers")
