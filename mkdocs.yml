@@ -85,6 +85,7 @@ nav:
       - Interfaces:
           - reference/api.md
           - reference/routes.md
+          - reference/results.md
           - reference/commands.md
           - reference/configuration.md
       - Rules and formats:

@@ -66,26 +66,30 @@ def commands(group: click.Group = main, parent: click.Context | None = None) -> 
 
 def routes() -> Iterator[str]:
     schema = yaml.safe_load((CHECKOUT / "docs/openapi.yaml").read_text(encoding="utf-8"))
+    shapes = schema["components"]["schemas"]
     by_topic: defaultdict[str, list[str]] = defaultdict(list)
     for path, methods in schema["paths"].items():
         for method, operation in methods.items():
             title = f"{method.upper()} {path.removeprefix('/api/v1')}"
-            by_topic[operation["tags"][0]].extend(_operation(title, operation))
+            by_topic[operation["tags"][0]].extend(_operation(title, operation, shapes))
     for topic, lines in sorted(by_topic.items()):
         yield f"\n## {topic.replace('-', ' ').capitalize()}"
         yield from lines
     yield "\n## Objects"
-    for name, shape in schema["components"]["schemas"].items():
+    for name, shape in shapes.items():
         yield f"\n#### {name}\n\n{shape.get('description', '')}"
         yield from _fields(shape) if "properties" in shape else ["", _type(shape)]
 
 
-def _operation(title: str, operation: Node) -> Iterator[str]:
+def _operation(title: str, operation: Node, shapes: Node) -> Iterator[str]:
     summary, description = operation["summary"], operation.get("description", "")
     yield f"\n### `{title}`\n"
     yield description if description.startswith(summary) else f"{summary}. {description}"
     if body := operation.get("requestBody"):
         yield f"\n**Takes** {_content(body)}."
+        named = next(iter(body["content"].values()))["schema"].get("$ref", "")
+        if shape := shapes.get(named.rpartition("/")[2]):
+            yield from _fields(shape)
     answers = [f"{status} {_content(each)}" for status, each in operation["responses"].items() if status[0] == "2"]
     yield f"\n**Answers** {', or '.join(answers)}."
     if parameters := [each for each in operation.get("parameters", []) if each["in"] != "path"]:

@@ -71,8 +71,9 @@ def test_the_reference_has_each_command_with_its_options():
 def test_the_reference_has_each_route_with_its_fields():
     text = generating.on_page_markdown("<!-- routes -->")
     assert text.count("\n### ") == (CHECKOUT / "docs/openapi.yaml").read_text().count("operationId:")
-    assert "[TurnInputRequest](#turninputrequest)" in text.partition("### `POST /turns`")[2].partition("##")[0]
-    assert "| `session` * | string |" in text.partition("#### TurnInputRequest")[2].partition("##")[0]
+    turns = text.partition("### `POST /turns`")[2].partition("##")[0]
+    assert "| `session` * | string |" in turns
+    assert "**Answers** 200 [TurnOutput](#turnoutput)." in turns
 
 
 def test_the_pages_that_the_code_names_exist():

@@ -64,8 +64,8 @@ def read_everything(api):
         for document in read(f"/collections/{collection['name']}/documents"):
             read(f"/documents/{document['id']}/chunks")
     for session in read("/sessions?scope=/support"):
-        read(f"/sessions/{session['id']}?scope=/support")
-        read(f"/sessions/{session['id']}/messages?scope=/support")
+        read(f"/sessions/{session['id']}?scope={session['scope']}")
+        read(f"/sessions/{session['id']}/messages?scope={session['scope']}")
     for path in ("/entities/customer/m-okafor", "/entity-types", "/proposals", "/providers", "/agents", "/scopes"):
         read(path)
     read("/store/items?namespace=shared.ann&key=drink")
