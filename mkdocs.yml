@@ -95,6 +95,7 @@ nav:
           - reference/fields.md
           - reference/formats.md
           - reference/scoring.md
+          - reference/guessing.md
           - reference/providers.md
           - reference/erasure.md
           - reference/archives.md

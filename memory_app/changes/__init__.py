@@ -1,1 +1,1 @@
-"""Guessing which memory outdates which, from the index alone. docs/ideas/changes.md explains it."""
+"""Guessing which memory outdates which, from the index alone. docs/reference/guessing.md explains it."""
