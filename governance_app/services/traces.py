@@ -12,7 +12,7 @@ from django.utils import timezone
 from rollbook_core.api.models import NarrowedKey, Reply
 from rollbook_core.audit.models import Event, Receipt, ReceiptItem
 from rollbook_core.audit.trail import AFTER_ERASURE
-from rollbook_core.base.encryption import CannotDecrypt
+from rollbook_core.base.encryption import TOKEN_START, CannotDecrypt
 from rollbook_core.base.errors import Erased
 from rollbook_core.base.paging import by_key
 from rollbook_core.kinds.marks import ERASED, Marks
@@ -55,6 +55,8 @@ class Traces:
         """Add what holds these marks. With `since`, only later rows are read for their text."""
         self.find_receipts(marks, since)
         replies = Reply.objects.filter(Q(created_at__gte=since) if since else Q()).exclude(status=Erased.status)
+        # One that shows a key is encrypted for its caller alone, and goes within a day.
+        replies = replies.exclude(body__startswith=TOKEN_START)
         for id, body in by_key(replies.values_list("id", "body"), 100):
             if marks.id_in(body) or marks.named_in(json.loads(body)):
                 self.replies.add(id)

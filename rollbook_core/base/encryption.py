@@ -10,6 +10,9 @@ from django.core.exceptions import ImproperlyConfigured
 
 from rollbook_core.base.errors import Unavailable
 
+TOKEN_START = "gAAAAA"
+"""How all that is encrypted here begins, and no JSON does."""
+
 
 class CannotDecrypt(Unavailable):
     code = "cannot_decrypt"

@@ -60,3 +60,10 @@ def test_a_guessable_idempotency_key_never_leads_to_a_secret(team):
     boss, headers = team.agent("boss", admin=True), {"Idempotency-Key": "rotate-1"}
     boss.post(path := rotation_of(team, "boss"), {}, headers=headers)
     boss.post(path, {}, 401, headers=headers)
+
+
+def test_an_erasure_gets_past_an_answer_that_shows_a_key(team):
+    team.admin.post("/agents", {"name": "new"}, headers=once())
+    job = team.admin.post("/erasures", {"memories": [team.admin.remember("Tea")["id"]], "reason": "Asked."})
+    team.run_jobs()
+    assert team.admin.get(f"/jobs/{job['id']}")["status"] == "done"
