@@ -14,6 +14,7 @@ from rollbook_core.pages.access import POST, PageRequest, page
 from rollbook_core.pages.forms import CommaList, form_errors
 from rollbook_core.pages.playground import as_curl, asker, playable_agents
 from rollbook_core.pages.responses import go_to, show
+from rollbook_core.pages.sentences import said
 from rollbook_core.tenants.models import Role
 from rollbook_core.tenants.scopes import SHARED
 
@@ -81,7 +82,7 @@ def playground(request: PageRequest) -> HttpResponse:
         with form_errors(request, form):
             context |= {
                 "built": build_context(actor=asker(request), request=wanted),
-                "budget": f"of {wanted.max_tokens:,}",
+                "budget": _("of %(number)s") % {"number": f"{wanted.max_tokens:,}"},
                 "curl": as_curl("context", given),
             }
     return show(request, "context/playground.html", context)
@@ -93,5 +94,5 @@ def choose_tokenizer(request: PageRequest) -> HttpResponse:
     if not name:
         raise Invalid("Choose a tokenizer from the list first.")
     notices = set_tokenizer(actor=request.actor, name=name)
-    toast = notices[0].detail if notices else _("Contexts now count tokens with %(name)s.") % {"name": name}
+    toast = said(notices[0].detail) if notices else _("Contexts now count tokens with %(name)s.") % {"name": name}
     return go_to(request, "playground-context", toast=toast)

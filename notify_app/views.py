@@ -89,7 +89,7 @@ def resend(request: PageRequest, id: str, delivery: str) -> HttpResponse:
 @page(Role.ADMIN, "webhook.deleted", methods=POST)
 def remove_webhook(request: PageRequest, id: str) -> HttpResponse:
     webhooks.delete_webhook(actor=request.actor, webhook_id=id)
-    return go_to(request, "webhooks", toast="Deleted, with its log.")
+    return go_to(request, "webhooks", toast=_("Deleted, with its log."))
 
 
 class MailForm(forms.Form):

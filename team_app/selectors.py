@@ -199,6 +199,14 @@ class Allowance:
     def way_to_make_room(self) -> str:
         return WAYS_TO_MAKE_ROOM[self.resource]
 
+    @property
+    def amount_used(self) -> str:
+        return self.resource.amount(self.used)
+
+    @property
+    def amount_allowed(self) -> str:
+        return "" if self.limit is None else self.resource.amount(self.limit)
+
     def __str__(self) -> str:
         limit = ", no limit" if self.limit is None else f" of {self.resource.amount(self.limit)}"
         return self.resource.amount(self.used) + limit

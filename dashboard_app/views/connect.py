@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from rollbook_core.pages.access import PageRequest, page
 from rollbook_core.pages.responses import show, snippet
@@ -15,7 +16,7 @@ from rollbook_core.tenants.models import Role
 class Client:
     label: str
     file: str
-    title: str
+    title: StrOrPromise
 
     @property
     def snippet(self) -> str:

@@ -12,6 +12,9 @@ from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from dashboard_app.views.connect import connect_card
 from entities_app.selectors.records import current_records
@@ -106,18 +109,18 @@ def _by_day(rows: QuerySet[Any], **figures: Count) -> list[dict[str, Any]]:
 SHOWN_FOR = timedelta(days=7)
 MOST_SHOWN = 5
 KINDS = {
-    INGEST: ("Reading a document", "collections"),
-    RETIRE: ("Removing a document", "collections"),
-    IMPORT: ("Importing records", "entity-types"),
-    ANALYSE: ("Analysing memories", "analysis"),
-    COMPARE: ("Comparing memories", "pairs"),
-    ARCHIVE: ("Archiving memories", "archive-rules"),
-    PROMOTE: ("Closing a session", "sessions"),
-    SUMMARISE: ("Summarising a session", "sessions"),
-    CATCH_UP: ("Embedding", "providers"),
-    BUILD: ("Indexing for large searches", "tenant"),
-    UNDO: ("Undo", "undo"),
-    ERASE: ("Erasure", "erasure"),
+    INGEST: (gettext_lazy("Reading a document"), "collections"),
+    RETIRE: (gettext_lazy("Removing a document"), "collections"),
+    IMPORT: (gettext_lazy("Importing records"), "entity-types"),
+    ANALYSE: (gettext_lazy("Analysing memories"), "analysis"),
+    COMPARE: (gettext_lazy("Comparing memories"), "pairs"),
+    ARCHIVE: (gettext_lazy("Archiving memories"), "archive-rules"),
+    PROMOTE: (gettext_lazy("Closing a session"), "sessions"),
+    SUMMARISE: (gettext_lazy("Summarising a session"), "sessions"),
+    CATCH_UP: (gettext_lazy("Embedding"), "providers"),
+    BUILD: (gettext_lazy("Indexing for large searches"), "tenant"),
+    UNDO: (gettext_lazy("Undo"), "undo"),
+    ERASE: (gettext_lazy("Erasure"), "erasure"),
 }
 
 
@@ -126,7 +129,7 @@ class Failure:
     """A job that failed lately, with the page where it can be looked into."""
 
     job: Job
-    label: str
+    label: StrOrPromise
     url: str
 
 
@@ -143,7 +146,10 @@ def recent_failures(request: PageRequest) -> tuple[list[Failure], int]:
         label, name = KINDS.get(job.kind, (job.kind, "tenant"))
         url = page_url(request, name)
         if document := documents.get(job.id):
-            label, url = f"Reading {document.title}", page_url(request, "document", document.public_id)
+            label, url = (
+                _("Reading %(title)s") % {"title": document.title},
+                page_url(request, "document", document.public_id),
+            )
         elif job.kind in (UNDO, ERASE):
             url = page_url(request, f"{name}-run", job.payload.get("reviews", job.public_id))
         failures.append(Failure(job, label, url))
@@ -219,15 +225,15 @@ def _first_steps(request: PageRequest, counts: dict[str, int]) -> list[Step]:
     used = ApiKey.objects.filter(tenant=actor.tenant).exclude(last_used_at=None).exists()
     joined = list_members(actor).count() > 1 or list_invitations(actor).exists()
     steps = [
-        ("Connect an agent", "Create one, then run a snippet with its key.", "agent-new", used),
-        ("Store a memory", "From an agent, or by hand.", "memory-new", counts["memories"] > 0),
-        ("Try a recall", "See what an agent would get, and why.", "playground", receipts(actor).exists()),
-        ("Add a document", "Agents answer from it, with citations.", "collections", counts["documents"] > 0),
-        ("Mask secrets", "Keep card numbers and passwords out of memory.", "masking", has_chosen_masking(actor)),
-        ("Invite a teammate", "As a viewer, an editor or an admin.", "members", joined),
+        (_("Connect an agent"), _("Create one, then run a snippet with its key."), "agent-new", used),
+        (_("Store a memory"), _("From an agent, or by hand."), "memory-new", counts["memories"] > 0),
+        (_("Try a recall"), _("See what an agent would get, and why."), "playground", receipts(actor).exists()),
+        (_("Add a document"), _("Agents answer from it, with citations."), "collections", counts["documents"] > 0),
+        (_("Mask secrets"), _("Keep card numbers and passwords out of memory."), "masking", has_chosen_masking(actor)),
+        (_("Invite a teammate"), _("As a viewer, an editor or an admin."), "members", joined),
     ]
     locked_out = no_way_back(cast(User, request.user))
-    password = Step("Set a password", "So that you can sign in again.", reverse("account"), not locked_out)
+    password = Step(_("Set a password"), _("So that you can sign in again."), reverse("account"), not locked_out)
     return [*(Step(title, hint, page_url(request, name), done) for title, hint, name, done in steps), password]
 
 

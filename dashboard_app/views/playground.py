@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from memory_app.selectors.about import with_entities
 from memory_app.selectors.memories import Criteria
@@ -24,7 +26,7 @@ MOST_RESULTS = 100
 PARTS = {
     "closeness": (_("Meaning"), _("How close the query and the memory are, from 0 to 1 with any embedder")),
     "cosine": (_("Cosine"), _("The same on this embedder's own scale")),
-    "bm25": (_("Keywords"), "BM25 of the words that they share"),
+    "bm25": (_("Keywords"), _("BM25 of the words that they share")),
     "trust": (_("Embedder trust"), _("How well the embedder reads this query")),
     "match": (_("Match"), _("Meaning and keywords, each relative to the best")),
     "previous": (_("Turn before"), _("The match of the turn before it")),
@@ -99,8 +101,8 @@ class RecallForm(forms.Form):
 
 @dataclass(frozen=True)
 class Part:
-    label: str
-    meaning: str
+    label: StrOrPromise
+    meaning: StrOrPromise
     value: float | None
 
 
@@ -124,7 +126,7 @@ def playground(request: PageRequest) -> HttpResponse:
 
 
 def _moment(day: date | None, at: time) -> datetime | None:
-    return datetime.combine(day, at, UTC) if day else None
+    return datetime.combine(day, at, timezone.get_current_timezone()) if day else None
 
 
 def _as_recall(given: Mapping[str, Any]) -> Recall:

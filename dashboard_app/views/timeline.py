@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from entities_app.models import Entity, Proposal
 from entities_app.selectors.history import ShownVersion, history, show_versions
@@ -63,7 +64,7 @@ class Position:
 class Entry:
     at: datetime
     icon: str
-    deed: str
+    deed: StrOrPromise
     change: ShownVersion | None = None
     memory: Memory | None = None
     other: Entity | None = None
@@ -104,14 +105,14 @@ def _changes(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
     ]
 
 
-def _deed(change: ShownVersion) -> tuple[str, str]:
+def _deed(change: ShownVersion) -> tuple[str, StrOrPromise]:
     if change.version.action in DEEDS:
         return DEEDS[change.version.action]
     if change.version.proposer:
         return "check", _("accepted a proposal")
     if change.version.fields == ["archived"]:
-        return "archive", "archived it" if change.state["archived"] else _("brought it back from the archive")
-    return "edit", "changed it"
+        return "archive", _("archived it") if change.state["archived"] else _("brought it back from the archive")
+    return "edit", _("changed it")
 
 
 def _rejections(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
@@ -132,7 +133,7 @@ def _memories(actor: Actor, entity: Entity, after: Position) -> list[Entry]:
     if after.observed_at is not None:
         same_moment = Q(observed_at=after.observed_at, id__lt=after.memory)
         memories = memories.filter(Q(observed_at__lt=after.observed_at) | same_moment)
-    return [Entry(each.observed_at, "memory", "remembered", memory=each) for each in memories[: AT_ONCE + 1]]
+    return [Entry(each.observed_at, "memory", _("remembered"), memory=each) for each in memories[: AT_ONCE + 1]]
 
 
 def _talks(actor: Actor, entity: Entity, after: Position) -> list[Entry]:

@@ -4,8 +4,10 @@ from urllib.parse import urlencode
 
 from django import template
 from django.template import Context
+from django.utils.dateformat import format as format_date
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
 
 from entities_app.models import Entity, EntityType, SavedView
 from entities_app.selectors.records import readable_types
@@ -15,6 +17,7 @@ from entities_app.values.money import split_money
 from entities_app.views.addresses import record_url
 from entities_app.views.proposals import to_decide
 from entities_app.views.wording import label_of
+from rollbook_core.pages.locales import local
 from rollbook_core.pages.responses import page_url
 from rollbook_core.pages.templatetags.values import as_text
 
@@ -87,11 +90,10 @@ def _item(context: Context, field: Field, item: Any, brief: bool) -> str:
             amount, currency = split_money(item)
             text = f"{amount:,.2f} {currency}" if amount.as_tuple().exponent == -1 else f"{amount:,f} {currency}"
         case FieldType.DATE:
-            day = date.fromisoformat(item)
-            text = f"{day.day} {day:%b %Y}"
+            text = format_date(date.fromisoformat(item), _("j M Y"))
         case FieldType.DATETIME:
-            moment = datetime.fromisoformat(item)
-            text = f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+            moment = local(datetime.fromisoformat(item))
+            text = f"{format_date(moment, _('j M Y'))}, {moment:%H:%M} {moment.tzinfo}"
         case _:
             text = Truncator(as_text(item)).chars(CELL_CHARACTERS) if brief else as_text(item)
     css = "badge" if field.many or field.type == FieldType.CHOICE else "" if brief else "prose"

@@ -5,6 +5,8 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from entities_app.models import Entity
 from entities_app.selectors.history import Difference, history, show_versions, state_value
@@ -40,7 +42,9 @@ class ChangeForm(forms.Form):
     intent = forms.ChoiceField(
         choices=[(each, each) for each in (SAVE, PROPOSE, OVERRIDE)], required=False, widget=forms.HiddenInput
     )
-    reason = forms.CharField(required=False, max_length=500, widget=forms.TextInput({"autocomplete": "off"}))
+    reason = forms.CharField(
+        label=gettext_lazy("Reason"), required=False, max_length=500, widget=forms.TextInput({"autocomplete": "off"})
+    )
 
     def __init__(self, request: PageRequest, version: int, **options: Any) -> None:
         data = request.POST.copy() if request.method == "POST" else None
@@ -48,7 +52,7 @@ class ChangeForm(forms.Form):
 
     def clean(self) -> None:
         if self.cleaned_data.get("intent") == OVERRIDE and self.cleaned_data.get("reason") == "":
-            self.add_error("reason", "Say why you write in the owner's place. The history keeps it.")
+            self.add_error("reason", _("Say why you write in the owner's place. The history keeps it."))
 
     @property
     def proposing(self) -> bool:
@@ -75,7 +79,7 @@ def other_owners(actor: Actor, entity: Entity, paths: Iterable[str]) -> list[str
 
 def require_unmerged(entity: Entity) -> None:
     if entity.survivor_id:
-        detail = "This record has been merged into another, so nothing was changed. Reload the page to see which."
+        detail = _("This record has been merged into another, so nothing was changed. Reload the page to see which.")
         raise Conflict(detail, code="merged", target=entity.public_id)
 
 
@@ -84,7 +88,7 @@ def submit(actor: Actor, entity: Entity, edit: Edit, form: ChangeForm, *, if_mat
     reference = entity.reference
     if form.proposing:
         made = propose_change(actor=actor, reference=reference, edit=edit, if_match=if_match, cause=form.cause)
-        return f"Proposed to {made.proposal.owner and made.proposal.owner.name}."
+        return _("Proposed to %(name)s.") % {"name": made.proposal.owner and made.proposal.owner.name}
     update_entity(
         actor=actor, reference=reference, edit=edit, override=form.override, if_match=if_match, cause=form.cause
     )
@@ -113,7 +117,7 @@ def archive(request: PageRequest, type: str, key: str) -> HttpResponse:
     form = ChangeForm(request, entity.version)
     if form.is_valid():
         with refusals_on(request, form):
-            done = "Back in the list." if undo else "Archived."
+            done = _("Back in the list.") if undo else _("Archived.")
             toast = submit(request.actor, entity, Edit(archived=not undo), form, if_match=None, done=done)
             return go_to_record(request, entity, toast)
     owners = other_owners(request.actor, entity, ["archived"])
@@ -125,13 +129,13 @@ def transfer(request: PageRequest, type: str, key: str) -> HttpResponse:
     entity = standing_record(request, type, key)
     form = ChangeForm(request, entity.version)
     with request.actor.transaction():
-        choices = owner_choices(blank="Choose an agent or a member", without=entity.owner.name)
-    form.fields["owner"] = forms.ChoiceField(label="New owner", choices=choices)
+        choices = owner_choices(blank=_("Choose an agent or a member"), without=entity.owner.name)
+    form.fields["owner"] = forms.ChoiceField(label=_("New owner"), choices=choices)
     if form.is_valid():
         owner = form.cleaned_data["owner"]
         with refusals_on(request, form):
             transfer_entity(actor=request.actor, reference=entity.reference, owner=owner, cause=form.cause)
-            return go_to_record(request, entity, f"{owner} now owns this record.")
+            return go_to_record(request, entity, _("%(owner)s now owns this record.") % {"owner": owner})
     return show(request, "entities/transfer.html", {"entity": entity, "form": form})
 
 
@@ -142,11 +146,13 @@ def link_topic(request: PageRequest, type: str, key: str) -> HttpResponse:
     options = page_url(request, "entity-options", type=TOPIC)
     picker = ValueInput(Field("topic", FieldType.REFERENCE), options)
     picker.attrs["autofocus"] = True
-    form.fields["topic"] = forms.Field(widget=picker, help_text="Type its name. A topic that does not exist is made.")
+    form.fields["topic"] = forms.Field(
+        label=_("Topic"), widget=picker, help_text=_("Type its name. A topic that does not exist is made.")
+    )
     if form.is_valid():
         with refusals_on(request, form, {"name": "topic"}), actor.transaction():
             edit = topic_link(actor=actor, entity=entity, name=form.cleaned_data["topic"][0].strip())
-            return go_to_record(request, entity, submit(actor, entity, edit, form, if_match=None, done="Linked."))
+            return go_to_record(request, entity, submit(actor, entity, edit, form, if_match=None, done=_("Linked.")))
     field = topics_field(entity.type)
     owners = [owner for owner in [field.owner or entity.owner.name] if owner != actor.name]
     return show(request, "entities/topic.html", {"entity": entity, "form": form, "owners": owners})
@@ -165,7 +171,7 @@ def revert(request: PageRequest, type: str, key: str) -> HttpResponse:
                 made = suggest_change(
                     actor=actor, reference=entity.reference, edit=_edit(differences), cause=form.cause
                 )
-                return go_to_record(request, entity, "Proposed." if made else "This has been proposed before.")
+                return go_to_record(request, entity, _("Proposed.") if made else _("This has been proposed before."))
             skipped = revert_entity(
                 actor=actor,
                 reference=entity.reference,
@@ -174,8 +180,10 @@ def revert(request: PageRequest, type: str, key: str) -> HttpResponse:
                 if_match=form.cleaned_data["version"],
                 cause=form.cause,
             ).skipped
-            but = f", except for {', '.join(skipped)}, which the type no longer allows" if skipped else ""
-            return go_to_record(request, entity, f"Went back to version {number}{but}.")
+            toast = _("Went back to version %(number)s.")
+            if skipped:
+                toast = _("Went back to version %(number)s, except for %(fields)s, which the type no longer allows.")
+            return go_to_record(request, entity, toast % {"number": number, "fields": ", ".join(skipped)})
         form.move_to(entity.version)
     owners = other_owners(actor, entity, [each.path for each in differences] or [WHOLE_RECORD])
     context = {"entity": entity, "form": form, "number": number, "differences": differences, "owners": owners}

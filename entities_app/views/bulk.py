@@ -5,6 +5,8 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse, QueryDict
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
 
 from entities_app.models import EntityType
 from entities_app.selectors.listing import Selection, selected_records
@@ -20,9 +22,14 @@ from entities_app.views.wording import refusals_on
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import FORM, PageRequest, page
 from rollbook_core.pages.responses import show
+from rollbook_core.pages.sentences import said
 from rollbook_core.tenants.models import Role
 
-_WAYS = {"append": "Add these values", "remove": "Remove these values", "attributes": "Replace the whole list"}
+_WAYS = {
+    "append": gettext_lazy("Add these values"),
+    "remove": gettext_lazy("Remove these values"),
+    "attributes": gettext_lazy("Replace the whole list"),
+}
 
 
 def chosen_selection(request: PageRequest, query: QueryDict, entity_type: EntityType) -> Selection:
@@ -66,13 +73,13 @@ def change_many(request: PageRequest, type: str) -> HttpResponse:
 def _add_inputs(request: PageRequest, form: ChangeForm, entity_type: EntityType, deed: str) -> Field | None:
     if deed == "transfer":
         form.fields["owner"] = forms.ChoiceField(
-            label="New owner", choices=owner_choices(blank="Choose an agent or a member")
+            label=_("New owner"), choices=owner_choices(blank=_("Choose an agent or a member"))
         )
     if deed in ("archive", "restore", "transfer"):
         return None
     field = entity_type.field(deed.partition(".")[2], part="do")
     if field.many:
-        form.fields["way"] = forms.ChoiceField(label="Change", choices=list(_WAYS.items()))
+        form.fields["way"] = forms.ChoiceField(label=_("Change"), choices=list(_WAYS.items()))
     form.fields["value"] = ValueField(request, field)
     form.fields["value"].widget.attrs["autofocus"] = True
     return field
@@ -87,9 +94,10 @@ def _edit(field: Field, given: dict[str, Any]) -> Edit:
 
 
 def _told(outcome: Outcome) -> str:
-    parts = [f"Changed {outcome.changed:,} record{'s' * (outcome.changed != 1)}."]
+    changed = ngettext("Changed %(number)s record.", "Changed %(number)s records.", outcome.changed)
+    parts = [changed % {"number": f"{outcome.changed:,}"}]
     if outcome.proposed:
-        parts.append(f"Proposed the change for {outcome.proposed:,} that others own.")
+        parts.append(_("Proposed the change for %(proposed)s that others own.") % {"proposed": f"{outcome.proposed:,}"})
     if outcome.refused:
-        parts.append(f"Left {len(outcome.refused):,} as before. {outcome.refused[0]}")
+        parts += [_("Left %(number)s as before.") % {"number": f"{len(outcome.refused):,}"}, said(outcome.refused[0])]
     return " ".join(parts)

@@ -6,6 +6,8 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 from django_htmx.http import trigger_client_event
 
 from entities_app.models import Entity, EntityType
@@ -75,11 +77,11 @@ def _save(request: PageRequest, reference: str, form: ChangeForm) -> str:
         require_unmerged(entity)
         value = form.cleaned_data["value"]
         if value == (None if fact.empty else fact.links.shown(fact.stored)):
-            return "Nothing was changed."
+            return _("Nothing was changed.")
         if _written_since(fact, form.cleaned_data["version"]):
             raise StaleVersion("This value has changed.", target=entity.public_id)
         try:
-            return submit(request.actor, entity, _setting(fact, value), form, if_match=entity.version, done="Saved.")
+            return submit(request.actor, entity, _setting(fact, value), form, if_match=entity.version, done=_("Saved."))
         except StaleVersion:
             if not (attempts := attempts - 1):
                 raise
@@ -106,7 +108,9 @@ def _saved(request: PageRequest, before: Entity, toast: str) -> HttpResponse:
 class RecordForm(forms.Form):
     """A type's fields go by their paths, and get ids by their place, since a name may hold any character."""
 
-    name = forms.CharField(widget=forms.TextInput({"autofocus": True, "autocomplete": "off", "dir": "auto"}))
+    name = forms.CharField(
+        label=gettext_lazy("Name"), widget=forms.TextInput({"autofocus": True, "autocomplete": "off", "dir": "auto"})
+    )
 
     def __init__(self, request: PageRequest, fields: list[Field]) -> None:
         super().__init__(request.POST if request.method == "POST" else None, initial={"name": request.GET.get("name")})
@@ -115,7 +119,9 @@ class RecordForm(forms.Form):
             self.fields[field.path].widget.attrs["id"] = f"field-{place}"
         self.fields["aliases"] = ValueField(request, OWN_PARTS["aliases"])
         self.fields["key"] = forms.CharField(
-            required=False, help_text="What agents call it. Made from the name if you leave it blank, and then fixed."
+            label=pgettext("of a record", "Key"),
+            required=False,
+            help_text=_("What agents call it. Made from the name if you leave it blank, and then fixed."),
         )
 
 
@@ -129,7 +135,9 @@ def add_record(request: PageRequest, type: str) -> HttpResponse:
     theirs = [field for field in fields if not actor.admin and field.owner not in (None, actor.name)]
     form = RecordForm(request, [replace(field, required=False) if field in theirs else field for field in fields])
     for field in theirs:
-        form.fields[field.path].help_text = f"{field.owner} owns this, and gets your value as a proposal."
+        form.fields[field.path].help_text = _("%(owner)s owns this, and gets your value as a proposal.") % {
+            "owner": field.owner
+        }
     context: dict[str, Any] = {"type": entity_type, "form": form, "allowed": may_create(actor, entity_type)}
     if form.is_valid():
         given = form.cleaned_data
@@ -163,7 +171,7 @@ def _create(request: PageRequest, entity_type: EntityType, given: dict[str, Any]
         )
         for name, value in proposed.items():
             propose_change(actor=actor, reference=entity.reference, edit=Edit(attributes={name: value}))
-    return go_to_record(request, entity, "Created, and the rest is proposed." if proposed else "Created.")
+    return go_to_record(request, entity, _("Created, and the rest is proposed.") if proposed else _("Created."))
 
 
 def may_create(actor: Actor, entity_type: EntityType) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext, gettext_lazy
 
 from entities_app.models import EntityType, Upload
 from entities_app.selectors.records import access_type
@@ -32,41 +33,50 @@ from entities_app.views.wording import label_of
 from rollbook_core.base.errors import NotFound
 from rollbook_core.base.limits import limits
 from rollbook_core.pages.access import FORM, PageRequest, page
-from rollbook_core.pages.forms import form_errors
+from rollbook_core.pages.forms import encoding_choices, form_errors
 from rollbook_core.pages.responses import go_to, show
-from rollbook_core.reading.source import ENCODING_CHOICES
 from rollbook_core.tenants.jobs.models import Job
 from rollbook_core.tenants.jobs.selectors import access_job
 from rollbook_core.tenants.models import Role
 
-_OWN_PARTS = {"name": "Record name", "key": "Record key", "aliases": "Aliases"}
+_OWN_PARTS = {
+    "name": gettext_lazy("Record name"),
+    "key": gettext_lazy("Record key"),
+    "aliases": gettext_lazy("Aliases"),
+}
 
 
 class SpellingForm(forms.Form):
     """The options that settle an ambiguous column."""
 
     date_order = forms.ChoiceField(
-        label="Dates",
+        label=gettext_lazy("Dates"),
         required=False,
         choices=[
-            ("", "As the file shows"),
-            ("dmy", "Day first: 31/03/2025"),
-            ("mdy", "Month first: 03/31/2025"),
-            ("ymd", "Year first: 25/03/31"),
+            ("", gettext_lazy("As the file shows")),
+            ("dmy", gettext_lazy("Day first: 31/03/2025")),
+            ("mdy", gettext_lazy("Month first: 03/31/2025")),
+            ("ymd", gettext_lazy("Year first: 25/03/31")),
         ],
     )
     decimal_mark = forms.ChoiceField(
-        label="Numbers",
+        label=gettext_lazy("Numbers"),
         required=False,
-        choices=[("", "As the file shows"), (".", "Decimal point: 1,234.5"), (",", "Decimal comma: 1.234,5")],
+        choices=[
+            ("", gettext_lazy("As the file shows")),
+            (".", gettext_lazy("Decimal point: 1,234.5")),
+            (",", gettext_lazy("Decimal comma: 1.234,5")),
+        ],
     )
 
 
 class RunForm(SpellingForm):
     """What a person settles after a run. Each question is a choice named by its row."""
 
-    overwrite = forms.BooleanField(required=False, label="Replace these with the file's values")
-    create_unsure = forms.BooleanField(required=False, label="Rows that I leave undecided are new records")
+    overwrite = forms.BooleanField(required=False, label=gettext_lazy("Replace these with the file's values"))
+    create_unsure = forms.BooleanField(
+        required=False, label=gettext_lazy("Rows that I leave undecided are new records")
+    )
 
     def __init__(self, data: Any, options: ImportOptions, questions: Sequence[dict[str, Any]]) -> None:
         super().__init__(data, initial=vars(options))
@@ -99,9 +109,11 @@ class MappingForm(SpellingForm):
     """A column's choice is the list of its targets, in JSON, since a name or a key may also fill a field."""
 
     overwrite = forms.BooleanField(
-        required=False, label="Also replace values that were edited since the file gave them"
+        required=False, label=gettext_lazy("Also replace values that were edited since the file gave them")
     )
-    replace_lists = forms.BooleanField(required=False, label="Remove tags and other list values that the file lacks")
+    replace_lists = forms.BooleanField(
+        required=False, label=gettext_lazy("Remove tags and other list values that the file lacks")
+    )
 
     def __init__(
         self,
@@ -114,15 +126,17 @@ class MappingForm(SpellingForm):
         super().__init__(data, initial=vars(options))
         self.type, self.preview = entity_type, preview
         self.fields["owner"] = forms.ChoiceField(
+            label=gettext("Owner"),
             required=False,
             choices=owners,
-            help_text="Owns the new records. Changes to records that someone else owns become proposals.",
+            help_text=gettext("Owns the new records. Changes to records that someone else owns become proposals."),
         )
         for place, column in enumerate(preview.columns):
             self.fields[f"column-{place}"] = forms.ChoiceField(
-                label=f"Import {column.name} as",
+                label=gettext("Import %(name)s as") % {"name": column.name},
                 choices=[(json.dumps(targets), label) for targets, label in self._choices(column)],
                 initial=json.dumps(column.targets),
+                widget=forms.Select({"data-may-be-new": self._may_be_new(column)}),
             )
 
     def rows(self) -> list[tuple[Column, list[str], forms.BoundField]]:
@@ -153,14 +167,19 @@ class MappingForm(SpellingForm):
         )
 
     def _choices(self, column: Column) -> list[tuple[list[str], str]]:
-        labels = _OWN_PARTS | {name: label_of(name) for name in self.type.fields}
-        choices = [([], "Leave out"), *(([target], label) for target, label in labels.items())]
+        labels = {part: str(label) for part, label in _OWN_PARTS.items()} | {
+            name: label_of(name) for name in self.type.fields
+        }
+        choices = [([], gettext("Leave out")), *(([target], label) for target, label in labels.items())]
         if len(column.targets) > 1:
             choices.append((column.targets, " + ".join(labels.get(target, target) for target in column.targets)))
-        heading = " ".join(column.name.split())
-        if heading.casefold() not in {name.casefold() for name in (*RESERVED_NAMES, *self.type.fields)}:
-            choices.append(([heading], "New text field"))
+        if self._may_be_new(column):
+            choices.append(([" ".join(column.name.split())], gettext("New text field")))
         return choices
+
+    def _may_be_new(self, column: Column) -> bool:
+        taken = {name.casefold() for name in (*RESERVED_NAMES, *self.type.fields)}
+        return " ".join(column.name.split()).casefold() not in taken
 
 
 RECENT_IMPORTS = 5
@@ -171,11 +190,14 @@ TOLD = ("totals_left_out", "footer_left_out", "encoding_assumed", "keys_taken")
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(error_messages={"required": "Choose a file.", "empty": "This file is empty."})
+    file = forms.FileField(
+        label=gettext_lazy("File"),
+        error_messages={"required": gettext_lazy("Choose a file."), "empty": gettext_lazy("This file is empty.")},
+    )
 
 
 class EncodingForm(forms.Form):
-    encoding = forms.ChoiceField(required=False, choices=ENCODING_CHOICES)
+    encoding = forms.ChoiceField(label=gettext_lazy("Encoding"), required=False, choices=encoding_choices)
 
 
 @page(Role.VIEWER, "entity_type.exported", transaction=False)
@@ -215,7 +237,7 @@ def columns(request: PageRequest, type: str, upload: str) -> HttpResponse:
     preview = preview_import(actor=actor, upload_id=upload, options=options)
     with actor.transaction():
         name = access_upload(actor, upload).name
-        owners = owner_choices(blank=entity_type.default_owner.name if entity_type.default_owner else "You")
+        owners = owner_choices(blank=entity_type.default_owner.name if entity_type.default_owner else gettext("You"))
     form = MappingForm(request.POST if request.method == "POST" else None, entity_type, preview, options, owners)
     if form.is_valid():
         options = form.as_options(dry_run="for_real" not in request.POST)

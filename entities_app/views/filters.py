@@ -1,10 +1,15 @@
 """A list's filters. Each lives in the URL as `<test>.<field>=<value>`, such as `is.tier=gold`."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from django import forms
 from django.http import HttpResponse, QueryDict
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django_htmx.http import HttpResponseClientRedirect
+from django_stubs_ext import StrOrPromise
 
 from entities_app.models import EntityType
 from entities_app.selectors.listing import BEST_FIRST, CONTAINS, Order, Selection, selected_records
@@ -17,6 +22,7 @@ from rollbook_core.base.errors import Invalid
 from rollbook_core.base.filters import MOST_COMPARISONS, Comparison
 from rollbook_core.pages.access import PageRequest, page
 from rollbook_core.pages.responses import page_url, show
+from rollbook_core.pages.templatetags.values import as_text
 from rollbook_core.search.queries import prepare_query
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Role
@@ -28,7 +34,7 @@ LEAST_RELEVANCE = 0.3
 
 @dataclass(frozen=True)
 class Test:
-    wording: str
+    wording: StrOrPromise
     operator: str
     takes_value: bool = True
     types: tuple[str, ...] = tuple(FieldType)
@@ -36,13 +42,15 @@ class Test:
 
 ORDERED_TYPES = (FieldType.NUMBER, FieldType.MONEY, FieldType.DATE, FieldType.DATETIME)
 TESTS = {
-    "is": Test("is", "$eq"),
-    "not": Test("is not", "$ne"),
-    "contains": Test("contains", CONTAINS, types=(FieldType.TEXT, FieldType.EMAIL, FieldType.URL, FieldType.PHONE)),
-    "from": Test("is at least", "$gte", types=ORDERED_TYPES),
-    "to": Test("is at most", "$lte", types=ORDERED_TYPES),
-    "empty": Test("is empty", "$eq", takes_value=False),
-    "filled": Test("is not empty", "$ne", takes_value=False),
+    "is": Test(gettext_lazy("is"), "$eq"),
+    "not": Test(gettext_lazy("is not"), "$ne"),
+    "contains": Test(
+        gettext_lazy("contains"), CONTAINS, types=(FieldType.TEXT, FieldType.EMAIL, FieldType.URL, FieldType.PHONE)
+    ),
+    "from": Test(gettext_lazy("is at least"), "$gte", types=ORDERED_TYPES),
+    "to": Test(gettext_lazy("is at most"), "$lte", types=ORDERED_TYPES),
+    "empty": Test(gettext_lazy("is empty"), "$eq", takes_value=False),
+    "filled": Test(gettext_lazy("is not empty"), "$ne", takes_value=False),
 }
 
 
@@ -54,6 +62,14 @@ class Filter:
     text: str
     others: str
     """The query string without this filter."""
+
+    @property
+    def shown(self) -> str:
+        if self.field.type == FieldType.DATETIME:
+            with suppress(ValueError):
+                if (moment := datetime.fromisoformat(self.text)).tzinfo:
+                    return as_text(moment)
+        return self.text
 
     @property
     def comparison(self) -> Comparison:
@@ -122,14 +138,18 @@ def add_filter(request: PageRequest, type: str) -> HttpResponse:
     form.fields["test"] = forms.ChoiceField(label=label_of(field.name), choices=tests)
     # A part of an address is no address, so the test decides what is a fit value.
     typed_as = FieldType.TEXT if field.type in TESTS["contains"].types else field.type
-    form.fields["value"] = ValueField(request, replace(field, type=typed_as, many=False, required=False), label="Value")
+    form.fields["value"] = ValueField(
+        request, replace(field, type=typed_as, many=False, required=False), label=_("Value")
+    )
     form.fields["value"].widget.attrs["autofocus"] = True
     if form.is_valid():
         test, query = form.cleaned_data["test"], QueryDict(request.GET.get("list"), mutable=True)
         with refusals_on(request, form, {f"filter.{field.name}": "value"}):
             if TESTS[test].takes_value and form.cleaned_data["value"] is None:
                 raise Invalid.field("value", "Give a value to compare with.")
-            query.appendlist(f"{test}.{field.name}", request.GET["value"] if TESTS[test].takes_value else "yes")
+            # A time goes in UTC, so that a link or a saved view means the same to everyone.
+            value = form.cleaned_data["value"] if field.type == FieldType.DATETIME else request.GET.get("value")
+            query.appendlist(f"{test}.{field.name}", str(value) if TESTS[test].takes_value else "yes")
             # Building the query refuses a value that does not fit, while it can still be corrected.
             selected_records(request.actor, selection_in(query, entity_type))
             return HttpResponseClientRedirect(f"{page_url(request, 'entities', type)}?{query.urlencode()}")

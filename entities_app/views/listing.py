@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Subquery
 from django.http import HttpResponse, QueryDict
+from django.utils.translation import gettext
 
 from entities_app.models import Entity, EntityType, EntityValue
 from entities_app.selectors.listing import Order, Selection, list_records, selected_records
@@ -118,13 +119,15 @@ def add_view(request: PageRequest, type: str) -> HttpResponse:
     query = without_cursor(QueryDict(request.POST.get("list")))
     pairs = [(name, value) for name, values in query.lists() for value in values if value]
     view = save_view(actor=request.actor, type_name=type, name=request.POST.get("name", ""), query=pairs)
-    return reload_or_go_to(request, "entities", type, toast=f"Saved {view.name} for the whole team.")
+    return reload_or_go_to(
+        request, "entities", type, toast=gettext("Saved %(name)s for the whole team.") % {"name": view.name}
+    )
 
 
 @page(Role.EDITOR, "entity_type.view_deleted", methods=POST)
 def remove_view(request: PageRequest, type: str) -> HttpResponse:
     delete_view(actor=request.actor, type_name=type, name=request.POST.get("name", ""))
-    return reload_or_go_to(request, "entities", type, toast="Deleted the view.")
+    return reload_or_go_to(request, "entities", type, toast=gettext("Deleted the view."))
 
 
 def _columns(entity_type: EntityType) -> list[Field]:

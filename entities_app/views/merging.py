@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 
 from entities_app.models import Entity
 from entities_app.selectors.duplicates import duplicates_in
@@ -66,7 +67,7 @@ def _held(field: Field, *records: Entity) -> list[Any]:
 @page(Role.EDITOR, "entity.marked_distinct", methods=POST)
 def dismiss(request: PageRequest, type: str, key: str) -> HttpResponse:
     mark_distinct(actor=request.actor, reference=f"{type}/{key}", other=request.POST.get("other", ""))
-    return reload_or_go_to(request, "entity-duplicates", type, toast="These two will not be suggested again.")
+    return reload_or_go_to(request, "entity-duplicates", type, toast=_("These two will not be suggested again."))
 
 
 @page(Role.EDITOR, "entity.merged", methods=FORM)
@@ -75,7 +76,7 @@ def merge(request: PageRequest, type: str, key: str) -> HttpResponse:
     actor, entity = request.actor, standing_record(request, type, key)
     choice = forms.Form(request.GET if "into" in request.GET else None)
     into = Field("into", FieldType.REFERENCE, required=True, target=type)
-    choice.fields["into"] = ValueField(request, into, label="The record to keep")
+    choice.fields["into"] = ValueField(request, into, label=_("The record to keep"))
     preview = None
     if choice.is_valid():
         with refusals_on(request, choice), actor.transaction():
@@ -93,7 +94,7 @@ def merge(request: PageRequest, type: str, key: str) -> HttpResponse:
                 if_match=form.cleaned_data["version"],
                 cause=form.cause,
             )
-            return go_to_record(request, survivor, f"Merged {entity.name} into this record.")
+            return go_to_record(request, survivor, _("Merged %(name)s into this record.") % {"name": entity.name})
         form.move_to(entity.version)
     context = {"entity": entity, "form": form, "preview": preview, "owners": preview.owners}
     return show(request, "entities/merge.html", context)
@@ -134,7 +135,7 @@ def unmerge(request: PageRequest, type: str, key: str) -> HttpResponse:
                 if_match=entity.version,
                 cause=form.cause,
             )
-            return go_to_record(request, entity, "This is a record of its own again.")
+            return go_to_record(request, entity, _("This is a record of its own again."))
     owners = [owner for each in (entity, survivor) for owner in other_owners(actor, each, [WHOLE_RECORD])]
     if request.refusal and (field_owner := request.refusal.extra.get("owner")):
         owners.append(field_owner)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from django import forms
 from django.db.models import Count
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from entities_app.selectors.owners import possible_owners
 from entities_app.selectors.records import current_records, readable_types
@@ -38,10 +40,10 @@ def holdings(actor: Actor) -> dict[str, Holdings]:
         found[owner].records[type_name] = count
     for each in readable_types(actor):
         if each.default_owner:
-            found[each.default_owner.name].roles.append(f"every new {each.name}")
+            found[each.default_owner.name].roles.append(_("every new %(type)s") % {"type": each.name})
         for owned in each.fields.values():
             if owned.owner in found:
-                found[owned.owner].roles.append(f"{owned.name} of {each.name}")
+                found[owned.owner].roles.append(_("%(field)s of %(type)s") % {"field": owned.name, "type": each.name})
     holding = sorted((each for each in found.values() if each.records or each.roles), key=lambda h: not h.retired)
     return {each.owner.name: each for each in holding}
 
@@ -57,19 +59,20 @@ def move_records(request: PageRequest) -> HttpResponse:
     giver, form = request.GET.get("owner", ""), forms.Form(request.POST if request.method == "POST" else None)
     with request.actor.transaction():
         held = holdings(request.actor).get(giver)
-        takers = owner_choices(blank="Choose an agent or a member", without=giver)
+        takers = owner_choices(blank=_("Choose an agent or a member"), without=giver)
     if held is None:
         raise NotFound("Nobody of this name owns anything.")
     types = [(name, f"{name} ({count:,})") for name, count in held.records.items()]
-    everything = ("", f"Of every type ({sum(held.records.values()):,})")
-    form.fields["type"] = forms.ChoiceField(label="Records", required=False, choices=[everything, *types])
-    form.fields["to"] = forms.ChoiceField(label="New owner", choices=takers)
-    form.fields["reason"] = forms.CharField(required=False, max_length=500)
+    everything = ("", _("Of every type (%(values)s)") % {"values": f"{sum(held.records.values()):,}"})
+    form.fields["type"] = forms.ChoiceField(label=_("Records"), required=False, choices=[everything, *types])
+    form.fields["to"] = forms.ChoiceField(label=_("New owner"), choices=takers)
+    form.fields["reason"] = forms.CharField(label=_("Reason"), required=False, max_length=500)
     if form.is_valid():
         taker, type_name, reason = (form.cleaned_data[name] for name in ("to", "type", "reason"))
         with refusals_on(request, form):
             moved = transfer_all(
                 actor=request.actor, giver=giver, taker=taker, type_name=type_name or None, cause=Cause(reason=reason)
             )
-            return go_to(request, "entity-owners", toast=f"Moved {moved:,} record{'s' * (moved != 1)} to {taker}.")
+            toast = ngettext("Moved %(number)s record to %(taker)s.", "Moved %(number)s records to %(taker)s.", moved)
+            return go_to(request, "entity-owners", toast=toast % {"number": f"{moved:,}", "taker": taker})
     return show(request, "entities/move.html", {"held": held, "form": form})

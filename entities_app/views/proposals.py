@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from django import forms
 from django.db.models import QuerySet
 from django.http import HttpResponse
+from django.utils.translation import gettext, gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from entities_app.models import Proposal
 from entities_app.selectors.history import Difference
@@ -37,18 +39,18 @@ class Card:
 
 class DecisionForm(forms.Form):
     reason = forms.CharField(required=False, max_length=500, widget=forms.HiddenInput)
-    force = forms.BooleanField(required=False)
+    force = forms.BooleanField(label=gettext_lazy("Force"), required=False)
 
 
 def to_decide(actor: Actor) -> QuerySet[Proposal]:
     return list_proposals(actor, status=PENDING, owner=None if actor.admin else actor.name)
 
 
-FOLDERS: dict[str, tuple[str, Callable[[Actor], QuerySet[Proposal]]]] = {
-    "yours": ("For you to decide", to_decide),
-    "waiting": ("All waiting", lambda actor: list_proposals(actor, status=PENDING)),
-    "sent": ("Proposed by you", lambda actor: list_proposals(actor, proposer=actor.name)),
-    "decided": ("Decided", lambda actor: list_proposals(actor).exclude(status=PENDING)),
+FOLDERS: dict[str, tuple[StrOrPromise, Callable[[Actor], QuerySet[Proposal]]]] = {
+    "yours": (gettext_lazy("For you to decide"), to_decide),
+    "waiting": (gettext_lazy("All waiting"), lambda actor: list_proposals(actor, status=PENDING)),
+    "sent": (gettext_lazy("Proposed by you"), lambda actor: list_proposals(actor, proposer=actor.name)),
+    "decided": (gettext_lazy("Decided"), lambda actor: list_proposals(actor).exclude(status=PENDING)),
 }
 
 
@@ -94,7 +96,7 @@ def accept(request: PageRequest, id: str) -> HttpResponse:
     if form.is_valid():
         with refusals_on(request, form):
             accept_proposal(actor=actor, proposal_id=id, **form.cleaned_data)
-            return reload_or_go_to(request, "proposals", toast="Accepted.")
+            return reload_or_go_to(request, "proposals", toast=gettext("Accepted."))
     with actor.transaction():
         (card,) = cards(actor, [access_proposal(actor, id)])
     return show(request, "entities/proposal.html", {"card": card, "decision": form})
@@ -103,13 +105,13 @@ def accept(request: PageRequest, id: str) -> HttpResponse:
 @page(Role.EDITOR, "proposal.rejected", methods=POST)
 def reject(request: PageRequest, id: str) -> HttpResponse:
     reject_proposal(actor=request.actor, proposal_id=id, reason=_reason(request))
-    return reload_or_go_to(request, "proposals", toast="Rejected.")
+    return reload_or_go_to(request, "proposals", toast=gettext("Rejected."))
 
 
 @page(Role.EDITOR, "proposal.withdrawn", methods=POST)
 def withdraw(request: PageRequest, id: str) -> HttpResponse:
     withdraw_proposal(actor=request.actor, proposal_id=id, reason=_reason(request))
-    return reload_or_go_to(request, "proposals", toast="Withdrawn.")
+    return reload_or_go_to(request, "proposals", toast=gettext("Withdrawn."))
 
 
 def _reason(request: PageRequest) -> str:

@@ -5,6 +5,8 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from entities_app.models import EntityType
 from entities_app.selectors.records import access_type, find_records, readable_types, record_counts
@@ -17,6 +19,7 @@ from rollbook_core.base.errors import Invalid, StaleVersion
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.forms import CommaList
 from rollbook_core.pages.responses import go_to, show
+from rollbook_core.pages.sentences import said
 from rollbook_core.tenants.models import Role
 
 # A type's definition as a form, with one small form for each of its fields.
@@ -27,27 +30,52 @@ THIS_TYPE = "/"
 """Stands for a type that is still being named. No name holds a slash."""
 MOST_RENAMED = 50
 """Of a field's choices, since a form holds only so many inputs. The API renames any."""
-_TYPE_LABELS = {FieldType.BOOLEAN: "Yes or no", FieldType.DATETIME: "Date and time", FieldType.URL: "Web address"}
+_TYPE_LABELS = {
+    FieldType.TEXT: gettext_lazy("Text"),
+    FieldType.NUMBER: gettext_lazy("Number"),
+    FieldType.MONEY: gettext_lazy("Money"),
+    FieldType.DATE: gettext_lazy("Date"),
+    FieldType.EMAIL: gettext_lazy("Email"),
+    FieldType.PHONE: gettext_lazy("Phone"),
+    FieldType.CHOICE: gettext_lazy("Choice"),
+    FieldType.REFERENCE: gettext_lazy("Reference"),
+    FieldType.BOOLEAN: gettext_lazy("Yes or no"),
+    FieldType.DATETIME: gettext_lazy("Date and time"),
+    FieldType.URL: gettext_lazy("Web address"),
+}
 
 
 class FieldForm(forms.Form):
-    name = forms.CharField(widget=forms.TextInput({"autocomplete": "off"}))
+    name = forms.CharField(label=gettext_lazy("Name"), widget=forms.TextInput({"autocomplete": "off"}))
     was = forms.CharField(required=False, widget=forms.HiddenInput)
-    type = forms.ChoiceField(choices=[(each.value, _TYPE_LABELS.get(each, each.capitalize())) for each in FieldType])
-    choices = CommaList(required=False, help_text="With commas between them.")
-    description = forms.CharField(required=False, help_text="Optional. Its words help to find values in memories.")
-    many = forms.BooleanField(required=False, label="Many values")
-    required = forms.BooleanField(required=False)
-    unique = forms.BooleanField(required=False)
+    type = forms.ChoiceField(
+        label=gettext_lazy("Type"),
+        choices=[(each.value, _TYPE_LABELS[each]) for each in FieldType],
+    )
+    choices = CommaList(
+        label=gettext_lazy("Choices"), required=False, help_text=gettext_lazy("With commas between them.")
+    )
+    description = forms.CharField(
+        label=gettext_lazy("Description"),
+        required=False,
+        help_text=gettext_lazy("Optional. Its words help to find values in memories."),
+    )
+    many = forms.BooleanField(required=False, label=gettext_lazy("Many values"))
+    required = forms.BooleanField(label=gettext_lazy("Required"), required=False)
+    unique = forms.BooleanField(label=gettext_lazy("Unique"), required=False)
 
     def __init__(self, data: Any, prefix: str, owners: Choices, targets: Choices, field: Field | None = None) -> None:
         """`field` is the one that this row stands for, as it is stored."""
         super().__init__(data, prefix=prefix, initial=asdict(field) | {"was": field.name} if field else None)
         self.stored_choices = field.choices[:MOST_RENAMED] if field else ()
         for place, choice in enumerate(self.stored_choices):
-            self.fields[f"choice{place}"] = forms.CharField(required=False, label=f"New name for {choice}")
-        self.fields["owner"] = forms.ChoiceField(required=False, choices=[("", "The record's owner"), *owners])
-        self.fields["target"] = forms.ChoiceField(required=False, label="Refers to", choices=targets)
+            self.fields[f"choice{place}"] = forms.CharField(
+                required=False, label=_("New name for %(choice)s") % {"choice": choice}
+            )
+        self.fields["owner"] = forms.ChoiceField(
+            label=_("Owner"), required=False, choices=[("", _("The record's owner")), *owners]
+        )
+        self.fields["target"] = forms.ChoiceField(required=False, label=_("Refers to"), choices=targets)
 
     def new_names(self) -> list[forms.BoundField]:
         return [self[f"choice{place}"] for place in range(len(self.stored_choices))]
@@ -72,10 +100,15 @@ class FieldForm(forms.Form):
 class TypeForm(forms.Form):
     """The page posts `row` once for each field, in their order, with the prefix of that field's inputs."""
 
-    name = forms.CharField(help_text="What agents call it, such as project. It cannot be changed later.")
+    name = forms.CharField(
+        label=gettext_lazy("Name"),
+        help_text=gettext_lazy("What agents call it, such as project. It cannot be changed later."),
+    )
     version = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
     archive_after_days = forms.IntegerField(
-        required=False, help_text="Counted from a record's last change. Leave it blank to archive only by hand."
+        label=gettext_lazy("Archive after days"),
+        required=False,
+        help_text=gettext_lazy("Counted from a record's last change. Leave it blank to archive only by hand."),
     )
 
     def __init__(self, request: PageRequest, entity_type: EntityType | None) -> None:
@@ -88,12 +121,13 @@ class TypeForm(forms.Form):
         present = [(name, name) for name in (now.default_owner, *(field.owner for field in now.fields)) if name]
         owners = sorted({*owner_choices(blank="")[1:], *present})
         self.fields["default_owner"] = forms.ChoiceField(
+            label=_("Default owner"),
             required=False,
-            choices=[("", "Whoever creates the record"), *owners],
-            help_text="With a default owner, only they or an admin create records.",
+            choices=[("", _("Whoever creates the record")), *owners],
+            help_text=_("With a default owner, only they or an admin create records."),
         )
-        targets = [("", "Any type"), *((each.name, each.name) for each in readable_types(request.actor))]
-        targets += [] if entity_type else [(THIS_TYPE, "This type")]
+        targets = [("", _("Any type")), *((each.name, each.name) for each in readable_types(request.actor))]
+        targets += [] if entity_type else [(THIS_TYPE, _("This type"))]
         stored = {field.name: field for field in now.fields}
         self.blank_row = FieldForm(None, "__row__", owners, targets)
         if data is None:
@@ -106,7 +140,7 @@ class TypeForm(forms.Form):
 
     def clean(self) -> None:
         if [row for row in self.rows if not row.is_valid()]:
-            raise forms.ValidationError("Nothing was saved. Correct the fields that are marked below.")
+            raise forms.ValidationError(_("Nothing was saved. Correct the fields that are marked below."))
 
     def as_settings(self) -> TypeSettings:
         given = self.cleaned_data
@@ -118,7 +152,7 @@ class TypeForm(forms.Form):
         for place, row in enumerate(self.rows):
             for name in row.fields:
                 for message in errors.get(f"fields.{place}.{name}", ()):
-                    row.add_error(name, message)
+                    row.add_error(name, said(message))
 
 
 @page(Role.VIEWER, "entity_type.listed")
@@ -143,7 +177,7 @@ def edit_type(request: PageRequest, type: str) -> HttpResponse:
 @page(Role.ADMIN, "entity_type.deleted", methods=POST)
 def remove_type(request: PageRequest, type: str) -> HttpResponse:
     delete_type(actor=request.actor, name=type)
-    return go_to(request, "entity-types", toast=f"Deleted the type {type}.")
+    return go_to(request, "entity-types", toast=_("Deleted the type %(type)s.") % {"type": type})
 
 
 def _editor(request: PageRequest, entity_type: EntityType | None) -> HttpResponse:
@@ -153,7 +187,7 @@ def _editor(request: PageRequest, entity_type: EntityType | None) -> HttpRespons
     if form.is_valid():
         with refusals_on(request, form, {"type": "name"}):
             saved = _define(request, form, new=entity_type is None)
-            return go_to(request, "entities", saved.name, toast=f"Saved the type {saved.name}.")
+            return go_to(request, "entities", saved.name, toast=_("Saved the type %(name)s.") % {"name": saved.name})
         if refusal := request.refusal:
             form.mark_rows(refusal.errors)
             with request.actor.transaction():

@@ -5,17 +5,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from django.forms import BaseForm
+from django.utils.translation import gettext_lazy as _
 
 from entities_app.values.fields import ATTRIBUTE
 from rollbook_core.base.errors import Problem
 from rollbook_core.pages.access import PageRequest
 from rollbook_core.pages.forms import form_errors
+from rollbook_core.pages.terms import term
 
 _HUMP = re.compile(r"(?<=[a-z]{2})[A-Z](?=[a-z])")
 
 
 def label_of(name: str) -> str:
     """A type's or a field's name, or a path, as a heading: `attributes.preferred_style` gives `Preferred style`."""
+    if name in ("name", "aliases", "archived", "owner"):
+        return term(name.capitalize())
     words = name.removeprefix(ATTRIBUTE).replace("_", " ").strip() or name
     words = _HUMP.sub(lambda letter: f" {letter[0].lower()}", words)
     return words[:1].upper() + words[1:]
@@ -25,10 +29,10 @@ def label_of(name: str) -> str:
 
 
 WORDING = {
-    "not_owner": "Only {owner} may do this, as the owner. Nothing was changed.",
-    "stale_version": "This changed while you were looking at it, so nothing was saved. Check it, then try again.",
-    "stale_proposal": "The record has just changed in what this proposal sets. Look again before you decide.",
-    "key_taken": "{existing} exists already. Open that record, or give this one another key.",
+    "not_owner": _("Only {owner} may do this, as the owner. Nothing was changed."),
+    "stale_version": _("This changed while you were looking at it, so nothing was saved. Check it, then try again."),
+    "stale_proposal": _("The record has just changed in what this proposal sets. Look again before you decide."),
+    "key_taken": _("{existing} exists already. Open that record, or give this one another key."),
 }
 
 
@@ -45,7 +49,7 @@ def worded(names: Mapping[str, str] | None = None) -> Iterator[None]:
         yield
     except Problem as problem:
         if problem.code in WORDING:
-            facts = problem.extra | {"owner": problem.extra.get("owner") or "an admin"}
+            facts = problem.extra | {"owner": problem.extra.get("owner") or _("an admin")}
             problem.detail = WORDING[problem.code].format_map(facts)
         problem.errors = {(names or {}).get(name, name): errors for name, errors in problem.errors.items()}
         raise

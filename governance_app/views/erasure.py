@@ -33,7 +33,7 @@ COUNTED = {
     "receipt_query": _("Queries on receipts"),
     "reply": _("Stored idempotent replies"),
     "narrowed_key": _("Narrowed keys"),
-    "job": "Jobs' payloads and results",
+    "job": _("Jobs' payloads and results"),
 }
 """What every erasure counts, after what each kind of data does."""
 
@@ -47,11 +47,13 @@ class ErasureForm(forms.Form):
     scope = forms.CharField(
         label=_("Scope"), required=False, help_text=_("Every memory and session in it and below it.")
     )
-    memories = CommaList(label=_("Memories"), required=False, help_text="Ids, with commas between them.")
+    memories = CommaList(label=_("Memories"), required=False, help_text=_("Ids, with commas between them."))
     sessions = CommaList(
-        label=_("Sessions"), required=False, help_text="Uids, such as ses_…. The memories and queries from them go too."
+        label=_("Sessions"),
+        required=False,
+        help_text=_("Uids, such as ses_…. The memories and queries from them go too."),
     )
-    documents = CommaList(label=_("Documents"), required=False, help_text="Ids, with commas between them.")
+    documents = CommaList(label=_("Documents"), required=False, help_text=_("Ids, with commas between them."))
 
 
 @page(Role.ADMIN, "erasure.previewed", methods=FORM)

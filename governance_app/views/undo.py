@@ -15,8 +15,10 @@ from rollbook_core.audit.undoing.replay import collected, entries_of
 from rollbook_core.base.errors import Invalid
 from rollbook_core.kinds import all_kinds, kind_named
 from rollbook_core.pages.access import FORM, PageRequest, page
-from rollbook_core.pages.forms import form_errors
+from rollbook_core.pages.forms import Moment, form_errors
+from rollbook_core.pages.locales import in_zone
 from rollbook_core.pages.responses import go_to, show
+from rollbook_core.pages.terms import term
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity, Role
 
@@ -26,7 +28,7 @@ from rollbook_core.tenants.models import Identity, Role
 def field_label(path: str) -> str:
     if "." in path:
         return path.partition(".")[2]
-    return path.replace("_", " ").capitalize()
+    return term(path.replace("_", " ").capitalize())
 
 
 def add_differences(actor: Actor, changes: Sequence[Entry]) -> None:
@@ -58,11 +60,6 @@ def _mixed(states: dict[int, Any], path: str, mix: Sequence[Sequence[int]]) -> d
 # Choosing what to undo, its preview, and what came of it.
 
 
-def _moment(label: str) -> forms.DateTimeField:
-    widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
-    return forms.DateTimeField(label=label, required=False, widget=widget)
-
-
 class UndoForm(forms.Form):
     agent = forms.CharField(label=gettext_lazy("Agent or member"), required=False, widget=forms.Select)
     source = forms.CharField(
@@ -73,8 +70,8 @@ class UndoForm(forms.Form):
     request_id = forms.CharField(
         label=gettext_lazy("Request id"), required=False, help_text=gettext_lazy("The trail shows one with each event.")
     )
-    since = _moment(gettext_lazy("From (UTC)"))
-    until = _moment(gettext_lazy("Until (UTC)"))
+    since = Moment(in_zone(gettext_lazy("From (%(zone)s)")))
+    until = Moment(in_zone(gettext_lazy("Until (%(zone)s)")))
 
     def __init__(self, request: PageRequest) -> None:
         super().__init__(request.POST if request.method == "POST" else None, initial=request.GET.dict())

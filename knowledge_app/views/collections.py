@@ -86,7 +86,7 @@ def new_collection(request: PageRequest) -> HttpResponse:
                 actor=actor, name=given["name"], shared=given["shared"], embedder=given["embedder"]
             )
             set_readers(actor=actor, name=made.name, agents=given["agents"])
-            return go_to(request, "collection", made.name, toast="Created. Now add its documents.")
+            return go_to(request, "collection", made.name, toast=_("Created. Now add its documents."))
     return show(request, "knowledge/collection_new.html", {"form": form})
 
 

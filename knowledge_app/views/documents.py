@@ -28,10 +28,9 @@ from knowledge_app.services.uploads import add_file, add_text, add_url, replace_
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.limits import limits
 from rollbook_core.pages.access import FORM, POST, PageRequest, page
-from rollbook_core.pages.forms import LongText, form_errors
+from rollbook_core.pages.forms import LongText, encoding_choices, form_errors
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.pages.tables import table_page
-from rollbook_core.reading.source import ENCODING_CHOICES
 from rollbook_core.tenants.models import Role
 
 SORTS = {"title": BY_TITLE, "updated": ("latest_id",)}
@@ -51,7 +50,7 @@ def documents(request: PageRequest, name: str) -> HttpResponse:
         "unfinished": collection.documents.filter(latest__status__in=DocumentVersion.UNFINISHED).count(),
         "statuses": DocumentVersion.OF_LATEST,
         "limits": limits(),
-        "encodings": ENCODING_CHOICES,
+        "encodings": encoding_choices,
     }
     return show(request, "knowledge/documents.html", context)
 
@@ -76,7 +75,7 @@ def document(request: PageRequest, id: str) -> HttpResponse:
         "table": table_page(request, chunks, {"position": READING_ORDER}, "position"),
         "versions": history(found).order_by("-version")[:VERSIONS_SHOWN],
         "limits": limits(),
-        "encodings": ENCODING_CHOICES,
+        "encodings": encoding_choices,
     }
     return show(request, "knowledge/document.html", context)
 
@@ -161,7 +160,7 @@ class UrlForm(forms.Form):
         empty_value=None,
         help_text=gettext_lazy("Leave it blank to take the page's own."),
     )
-    encoding = forms.ChoiceField(label=gettext_lazy("Encoding"), required=False, choices=ENCODING_CHOICES)
+    encoding = forms.ChoiceField(label=gettext_lazy("Encoding"), required=False, choices=encoding_choices)
 
 
 @page(Role.ADMIN, "document.created", methods=POST)

@@ -31,7 +31,9 @@ def current(request: PageRequest) -> HttpResponse:
 def judge(request: PageRequest, id: str) -> HttpResponse:
     given = checked(JudgementForm(request.POST))
     judge_change(actor=request.actor, memory_id=id, later_id=given["by"], outdated=given["outdated"])
-    toast = "Superseded. Its page can restore it." if given["outdated"] else _("Both hold. This guess will not return.")
+    toast = (
+        _("Superseded. Its page can restore it.") if given["outdated"] else _("Both hold. This guess will not return.")
+    )
     return _shown(request, toast) if request.htmx else go_to(request, "current", toast=toast, **_chosen(request))
 
 

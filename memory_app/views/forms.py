@@ -9,21 +9,19 @@ from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from memory_app.models import MemoryVersion
 from memory_app.selectors.about import references_of
 from memory_app.services.writes import fields_of
 from rollbook_core.audit.selectors import Difference
 from rollbook_core.base.errors import Invalid
-from rollbook_core.pages.forms import CommaList, JsonObject, LongText, ScopeField
+from rollbook_core.pages.forms import CommaList, JsonObject, LongText, Moment, ScopeField
+from rollbook_core.pages.locales import in_zone
+from rollbook_core.pages.terms import term
 from rollbook_core.tenants.actors import Actor
 
 LAST_VERSION = 2**31 - 1
-
-
-def _time(label: str, **options: Any) -> forms.DateTimeField:
-    widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
-    return forms.DateTimeField(label=label, required=False, widget=widget, **options)
 
 
 def _version(*, required: bool = True) -> forms.IntegerField:
@@ -54,11 +52,13 @@ class MemoryForm(forms.Form):
     source = forms.CharField(
         label=gettext_lazy("Source"), required=False, strip=False, help_text=gettext_lazy("Such as a ticket or a URL.")
     )
-    observed_at = _time(
-        gettext_lazy("Observed"), help_text=gettext_lazy("When it was said or true, in UTC. Blank means now.")
+    observed_at = Moment(
+        gettext_lazy("Observed"),
+        help_text=in_zone(gettext_lazy("When it was said or true, in %(zone)s. Blank means now.")),
     )
-    expires_at = _time(
-        gettext_lazy("Expires"), help_text=gettext_lazy("In UTC. It is then removed for good, with its history.")
+    expires_at = Moment(
+        gettext_lazy("Expires"),
+        help_text=in_zone(gettext_lazy("In %(zone)s. It is then removed for good, with its history.")),
     )
     thread = forms.CharField(label=gettext_lazy("Thread"), required=False, strip=False)
     speaker = forms.CharField(label=gettext_lazy("Speaker"), required=False, strip=False)
@@ -81,7 +81,10 @@ class MemoryForm(forms.Form):
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(
-        label=gettext_lazy("Reason"), required=False, max_length=500, help_text="Optional. The history shows it."
+        label=gettext_lazy("Reason"),
+        required=False,
+        max_length=500,
+        help_text=gettext_lazy("Optional. The history shows it."),
     )
 
 
@@ -122,11 +125,17 @@ LABELS = {
 DEEDS = {
     "memory.created": ("plus", gettext_lazy("added this memory")),
     "memory.confirmed": ("check", gettext_lazy("said it again")),
-    "memory.forgotten": ("trash", "forgot it"),
-    "memory.restored": ("restore", "restored it"),
+    "memory.forgotten": ("trash", gettext_lazy("forgot it")),
+    "memory.restored": ("restore", gettext_lazy("restored it")),
     "memory.undone": ("restore", gettext_lazy("undid earlier changes")),
     "memory.upheld": ("check", gettext_lazy("said that a later memory does not outdate it")),
-    "memory.updated": ("edit", "edited it"),
+    "memory.analysed": ("history", gettext_lazy("analysed it")),
+    "memory.archived": ("history", gettext_lazy("archived it")),
+    "memory.merged": ("history", gettext_lazy("merged it")),
+    "memory.reinstated": ("history", gettext_lazy("reinstated it")),
+    "memory.struck": ("history", gettext_lazy("struck it")),
+    "memory.superseded": ("history", gettext_lazy("superseded it")),
+    "memory.updated": ("edit", gettext_lazy("edited it")),
 }
 
 
@@ -136,12 +145,12 @@ class Step:
 
     version: MemoryVersion
     icon: str
-    deed: str
+    deed: StrOrPromise
     differences: list[Difference]
 
 
 def label(field: str) -> str:
-    return LABELS.get(field) or field.replace("_", " ").capitalize()
+    return str(LABELS.get(field) or term(field.replace("_", " ").capitalize()))
 
 
 def states(actor: Actor, versions: Sequence[MemoryVersion]) -> list[State]:
@@ -159,7 +168,7 @@ def timeline(actor: Actor, versions: Sequence[MemoryVersion]) -> list[Step]:
     versions = sorted(versions, key=lambda version: version.version)
     steps, before = [], None
     for version, state in zip(versions, states(actor, versions), strict=True):
-        unlisted = ("history", _("%(_)s it") % {"_": version.action.rpartition(".")[2].replace("_", " ")})
+        unlisted = ("history", _("changed it"))
         steps.append(Step(version, *DEEDS.get(version.action, unlisted), differences(before or state, state)))
         before = state
     return steps[::-1]

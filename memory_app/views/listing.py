@@ -4,6 +4,7 @@ from django.db.models import F, QuerySet, Value
 from django.db.models.lookups import Contains
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from memory_app.models import Memory
 from memory_app.selectors.about import with_entities
@@ -79,4 +80,5 @@ def forget_scope(request: PageRequest) -> HttpResponse:
         return show(request, "memory/forget_scope.html", {"scope": selection.scope, "count": count})
     reason = checked(ForgetScopeForm(request.POST))["reason"]
     count = forget_memories(actor=request.actor, selection=selection, cause=Cause(reason=reason))
-    return go_to(request, "scopes", toast=f"Forgot {count:,} {'memory' if count == 1 else 'memories'}.")
+    toast = ngettext("Forgot %(number)s memory.", "Forgot %(number)s memories.", count)
+    return go_to(request, "scopes", toast=toast % {"number": f"{count:,}"})

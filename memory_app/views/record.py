@@ -172,7 +172,7 @@ def forget(request: PageRequest, id: str) -> HttpResponse:
     given = checked(ChangeForm(request.POST))
     with _as_last_seen():
         forget_memory(actor=request.actor, memory_id=id, if_match=given["version"], cause=Cause(reason=given["reason"]))
-    return go_to(request, "memory", id, toast="Forgotten. Agents no longer recall it.")
+    return go_to(request, "memory", id, toast=_("Forgotten. Agents no longer recall it."))
 
 
 @page(Role.EDITOR, "memory.restored", methods=POST)

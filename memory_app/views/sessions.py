@@ -40,14 +40,13 @@ SORTS = {
     "scope": ["scope", "id"],
 }
 STATES = {"": None, "open": False, "closed": True}
-FIRST_MESSAGE = {"messages": [{"role": "user", "content": "My order has not arrived."}]}
 TURNS_AFTER = 10
 """How far the transcript goes on after a turn that a link leads to."""
 DEEDS = {
-    "session.created": "started it",
+    "session.created": gettext_lazy("started it"),
     "session.summarised": gettext_lazy("wrote the summary"),
     "session.summary_dropped": gettext_lazy("removed a summarised message"),
-    "session.closed": "closed it",
+    "session.closed": gettext_lazy("closed it"),
     "session.reopened": gettext_lazy("carried it on after the close"),
     "session.undone": gettext_lazy("undid earlier changes"),
 }
@@ -66,7 +65,9 @@ def session_list(request: PageRequest) -> HttpResponse:
         "table": table,
         "rows": [(session, linked[session.id]) for session in table.rows],
         "filtered": bool(name or scope or state),
-        "curl": as_curl("sessions/chat-1/messages", FIRST_MESSAGE),
+        "curl": as_curl(
+            "sessions/chat-1/messages", {"messages": [{"role": "user", "content": _("My order has not arrived.")}]}
+        ),
     }
     return show(request, "sessions/list.html", context)
 
@@ -124,16 +125,16 @@ def _up_to_turn(request: PageRequest, turns: QuerySet[Any], order: str) -> Query
 
 def _deed(version: SessionVersion) -> str:
     if version.action in DEEDS:
-        return DEEDS[version.action]
-    changes = {"set variables" if field == "variables" else _("chose what is kept") for field in version.fields}
-    return " and ".join(sorted(changes, reverse=True))
+        return str(DEEDS[version.action])
+    changes = {_("set variables") if field == "variables" else _("chose what is kept") for field in version.fields}
+    return _(" and ").join(sorted(changes, reverse=True))
 
 
 @page(Role.EDITOR, "session.closed", methods=POST)
 def close(request: PageRequest, uid: str) -> HttpResponse:
     cause = Cause(reason=checked(ReasonForm(request.POST))["reason"])
     close_session(actor=request.actor, address=_address_by_uid(request, uid), cause=cause)
-    return go_to(request, "session", uid, toast="Closed. What it keeps is being stored as memories.")
+    return go_to(request, "session", uid, toast=_("Closed. What it keeps is being stored as memories."))
 
 
 @page(Role.EDITOR, "session.deleted", methods=POST)

@@ -5,7 +5,7 @@ from typing import Any, cast
 from django import forms
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
 from memory_app.models import Memory, Pair
 from memory_app.selectors.tidying import access_pair, access_rule, backlog, in_state, list_pairs, list_rules
@@ -72,7 +72,7 @@ def rule_form(request: PageRequest, id: str | None = None) -> HttpResponse:
 @page(Role.ADMIN, "archive_rule.deleted", methods=POST)
 def remove_rule(request: PageRequest, id: str) -> HttpResponse:
     delete_rule(actor=request.actor, rule_id=id)
-    return go_to(request, "archive-rules", toast="Deleted. What it archived stays archived.")
+    return go_to(request, "archive-rules", toast=_("Deleted. What it archived stays archived."))
 
 
 @page(Role.VIEWER, "memory.read")
@@ -84,7 +84,8 @@ def failures(request: PageRequest) -> HttpResponse:
 @page(Role.ADMIN, "analysis.retried", methods=POST)
 def retry(request: PageRequest) -> HttpResponse:
     count = retry_failed(actor=request.actor)
-    return go_to(request, "analysis", toast=f"Trying {count:,} {'memory' if count == 1 else 'memories'} again.")
+    toast = ngettext("Trying %(number)s memory again.", "Trying %(number)s memories again.", count)
+    return go_to(request, "analysis", toast=toast % {"number": f"{count:,}"})
 
 
 PAIRS_SHOWN = 20
@@ -108,7 +109,10 @@ class MergeForm(SeenForm):
         help_text=gettext_lazy("The newer memory takes this text, and supersedes the older."),
     )
     reason = forms.CharField(
-        label=gettext_lazy("Reason"), required=False, max_length=500, help_text="Optional. The history shows it."
+        label=gettext_lazy("Reason"),
+        required=False,
+        max_length=500,
+        help_text=gettext_lazy("Optional. The history shows it."),
     )
 
 

@@ -26,6 +26,7 @@ from rollbook_core.base.text import fault_in, storable
 from rollbook_core.pages.masking import mask_form
 from rollbook_core.pages.requirements import unmet
 from rollbook_core.pages.sentences import said
+from rollbook_core.pages.terms import term
 from rollbook_core.tenants.actors import Actor, member_actor
 from rollbook_core.tenants.models import Member, Role, Tenant, User
 from rollbook_core.tenants.shares import tenants_turn
@@ -140,7 +141,10 @@ def _actor(request: PageRequest, name: str) -> Actor:
 def _admit(request: PageRequest, parts: dict[str, Any]) -> None:
     held, needed = request.actor.role, request.rule.role
     if held is None or not held.includes(needed):
-        raise Forbidden(f"This needs the role {needed}, and yours is {held}. Ask an admin of this tenant.")
+        raise Forbidden(
+            _("This needs the role %(needed)s, and yours is %(held)s. Ask an admin of this tenant.")
+            % {"needed": term(needed), "held": term(held)}
+        )
     texts = [part for part in parts.values() if isinstance(part, str)]
     for name, values in (*request.GET.lists(), *request.POST.lists()):
         texts += [name, *values]

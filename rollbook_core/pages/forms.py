@@ -2,16 +2,21 @@
 
 import json
 import re
+from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
+from django_stubs_ext import StrOrPromise
 
 from rollbook_core.base.errors import Problem, StaleVersion
 from rollbook_core.base.text import load_json
 from rollbook_core.pages.access import PageRequest
+from rollbook_core.pages.locales import local
 from rollbook_core.pages.sentences import said
+from rollbook_core.pages.terms import term
+from rollbook_core.reading.source import ENCODINGS
 
 # Chinese keyboards type the last two of these commas.
 NEEDS_QUOTES = re.compile('[",，、]')
@@ -55,7 +60,7 @@ class form_errors:
 class LongText(forms.CharField):
     """Several lines, kept as typed. Browsers send line breaks as CR LF, which nobody typed."""
 
-    def __init__(self, *, rows: int = 4, placeholder: str = "", **options: Any) -> None:
+    def __init__(self, *, rows: int = 4, placeholder: StrOrPromise = "", **options: Any) -> None:
         widget = forms.Textarea({"rows": rows, "placeholder": placeholder or False, "dir": "auto"})
         super().__init__(strip=False, widget=widget, **options)
 
@@ -64,6 +69,28 @@ class LongText(forms.CharField):
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return self.to_python(initial) != self.to_python(data)
+
+
+class Moment(forms.DateTimeField):
+    """Shown and typed in the person's zone. Services get it in UTC, so that nothing stored depends on who typed it."""
+
+    def __init__(self, label: StrOrPromise, **options: Any) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
+        super().__init__(label=label, required=False, widget=widget, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return local(value).replace(tzinfo=None) if isinstance(value, datetime) and value.tzinfo else value
+
+    def to_python(self, value: Any) -> datetime | None:
+        moment = super().to_python(value)
+        try:
+            return moment.astimezone(UTC) if moment else None
+        except OverflowError:
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+
+def encoding_choices() -> list[tuple[str, str]]:
+    return [("", term("Detect it")), *((name, f"{term(script)} ({name})") for name, script in ENCODINGS.items())]
 
 
 class ScopeField(forms.CharField):

@@ -1,6 +1,8 @@
 """The language and the time zone of a page: those that the person chose, or else their browser's."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
 from functools import cache
 from urllib.parse import unquote
 from zoneinfo import available_timezones
@@ -9,8 +11,10 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone, translation
 from django.utils.cache import patch_vary_headers
+from django.utils.functional import lazy
 from django.views.decorators.cache import cache_control
 from django.views.i18n import JavaScriptCatalog
+from django_stubs_ext import StrOrPromise
 
 from rollbook_core.tenants.models import User
 
@@ -27,6 +31,18 @@ Respond = Callable[[HttpRequest], HttpResponse]
 @cache
 def time_zones() -> frozenset[str]:
     return frozenset(available_timezones() - {"localtime", "Factory"})
+
+
+def local(moment: datetime) -> datetime:
+    """In the page's zone, unless that would carry it off either end of the calendar."""
+    with suppress(OverflowError):
+        return timezone.localtime(moment)
+    return moment
+
+
+def in_zone(text: StrOrPromise) -> StrOrPromise:
+    """The text with the page's zone in place of `%(zone)s`, whenever it is shown."""
+    return lazy(lambda: str(text) % {"zone": timezone.get_current_timezone_name()}, str)()
 
 
 def locale_middleware(get_response: Respond) -> Respond:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, QueryDict
+from django.utils.translation import gettext as _
 
 from rollbook_core.base.masking import ADDRESSES, GAPS, Masker
 
@@ -19,9 +20,8 @@ def mask_form(request: HttpRequest, kinds: Collection[str], *, only_reason: bool
     request.GET = _masked(masker, request.GET, _SEARCHES)
     request.POST = _masked(masker, request.POST, ["reason"] if only_reason else request.POST.keys() - ADDRESSES)
     if masker.totals:
-        messages.info(
-            request, f"Masked as the tenant's policy asks: {', '.join(GAPS[kind] for kind in masker.totals)}."
-        )
+        gaps = ", ".join(GAPS[kind] for kind in masker.totals)
+        messages.info(request, _("Masked as the tenant's policy asks: %(gaps)s.") % {"gaps": gaps})
 
 
 def _masked(masker: Masker, given: QueryDict, names: Collection[str]) -> Any:

@@ -39,7 +39,6 @@ ENCODINGS = {
     "cp850": "Western European, DOS",
 }
 """What forms offer, and what the detector chooses among. A caller may name any other that Python knows."""
-ENCODING_CHOICES = [("", "Detect it"), *((name, f"{script} ({name})") for name, script in ENCODINGS.items())]
 
 _CANDIDATES = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32", "big5", "iso-8859-1", "iso-8859-2"]
 _SURE = 0.9

@@ -70,9 +70,8 @@ on("keydown", ".picker", (picker, event) => {
 
 // In an import's mapping, "Leave out" is a column's first choice, and a new field its last, where it can have one.
 on("click", "[data-new-fields]", () => {
-  for (const select of document.querySelectorAll(".mapping select")) {
-    const last = select.options[select.length - 1];
-    if (select.selectedIndex === 0 && last.text === "New text field") last.selected = true;
+  for (const select of document.querySelectorAll(".mapping select[data-may-be-new]")) {
+    if (select.selectedIndex === 0) select.selectedIndex = select.length - 1;
   }
 });
 

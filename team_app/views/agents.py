@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Q
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 
 from entities_app.selectors.records import loaded
 from rollbook_core.audit.selectors import events, receipts
@@ -53,7 +54,7 @@ def edit_agent(request: PageRequest, id: str) -> HttpResponse:
         with form_errors(request, form, replaceable=True):
             settings, version = form.settings(own_scope(agent.name)), form.cleaned_data["version"]
             update_agent(actor=request.actor, name=agent.name, settings=settings, if_match=version)
-            return go_to(request, "agent", id, toast="Saved. The grants apply from its next request.")
+            return go_to(request, "agent", id, toast=_("Saved. The grants apply from its next request."))
     return show(request, EDITOR, _editor(request, form, agent))
 
 
@@ -74,13 +75,13 @@ def preview(request: PageRequest) -> HttpResponse:
 @page(Role.ADMIN, "agent.disabled", methods=POST)
 def disable(request: PageRequest, id: str) -> HttpResponse:
     update_agent(actor=request.actor, name=named_agent(request, id).name, settings=AgentSettings(disabled=True))
-    return go_to(request, "agent", id, toast="Disabled. Its keys no longer work.")
+    return go_to(request, "agent", id, toast=_("Disabled. Its keys no longer work."))
 
 
 @page(Role.ADMIN, "agent.updated", methods=POST)
 def enable(request: PageRequest, id: str) -> HttpResponse:
     update_agent(actor=request.actor, name=named_agent(request, id).name, settings=AgentSettings(disabled=False))
-    return go_to(request, "agent", id, toast="Enabled. Its keys work again.")
+    return go_to(request, "agent", id, toast=_("Enabled. Its keys work again."))
 
 
 def _editor(request: PageRequest, form: AgentForm, agent: Agent | None) -> dict[str, Any]:

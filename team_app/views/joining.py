@@ -51,7 +51,7 @@ def sign_up(request: HttpRequest) -> HttpResponse:
     service.require_open(user)
     by_mail = user is None and mail.can_mail()
     if user is None:
-        form.fields["email"] = forms.CharField(widget=forms.EmailInput({"autocomplete": "email"}))
+        form.fields["email"] = forms.CharField(label=_("Email"), widget=forms.EmailInput({"autocomplete": "email"}))
         if not by_mail:
             form.fields["password"] = password_field(known=False)
     if form.is_valid():

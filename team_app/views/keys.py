@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django_htmx.http import reswap, retarget
+from django_stubs_ext import StrOrPromise
 
 from rollbook_core.base.errors import Invalid
 from rollbook_core.pages.access import POST, PageRequest, page
@@ -18,14 +19,14 @@ from rollbook_core.tenants.models import Agent, Role
 from team_app.selectors import agent_with_id
 from team_app.services.agents import NewKey, create_key, revoke_key, rotate_key
 
-LIFETIMES = {
+LIFETIMES: dict[str, StrOrPromise] = {
     "0": gettext_lazy("Never expires"),
     "168": gettext_lazy("Expires in 7 days"),
     "720": gettext_lazy("Expires in 30 days"),
     "2160": gettext_lazy("Expires in 90 days"),
     "8760": gettext_lazy("Expires in a year"),
 }
-OVERLAPS = {
+OVERLAPS: dict[str, StrOrPromise] = {
     "0": gettext_lazy("At once"),
     "1": gettext_lazy("In an hour"),
     "24": gettext_lazy("In a day"),
@@ -72,7 +73,7 @@ def shown_once(new: NewKey) -> dict[str, Any]:
     return {"secret": new.secret, "check": check}
 
 
-def _hours(request: PageRequest, choices: dict[str, str]) -> timedelta:
+def _hours(request: PageRequest, choices: dict[str, StrOrPromise]) -> timedelta:
     hours = request.POST.get("hours", "0")
     if hours not in choices:
         raise Invalid("Choose one of the times in the list.")

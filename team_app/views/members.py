@@ -12,6 +12,7 @@ from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.forms import form_errors
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.pages.tables import table_page
+from rollbook_core.pages.terms import term
 from rollbook_core.tenants.models import Member, Role
 from team_app import selectors as selectors
 from team_app.selectors import allowances, contents
@@ -86,7 +87,8 @@ def manage_member(request: PageRequest, id: str) -> HttpResponse:
             return go_to(
                 request,
                 "members",
-                toast=_("%(name)s now has the role %(role)s.") % {"name": member.identity.name, "role": member.role},
+                toast=_("%(name)s now has the role %(role)s.")
+                % {"name": member.identity.name, "role": term(member.role)},
             )
     with actor.transaction():
         member = selectors.access_member(actor, id)
@@ -111,9 +113,7 @@ def remove(request: PageRequest, id: str) -> HttpResponse:
     told = _("%(name)s is no longer a member.") % {"name": member.identity.name}
     with request.actor.transaction():
         if selectors.records_of(request.actor, member.identity).exists():
-            return go_to(
-                request, "entity-owners", toast=_("%(told)s Choose who takes their records over.") % {"told": told}
-            )
+            return go_to(request, "entity-owners", toast=told + " " + _("Choose who takes their records over."))
     return go_to(request, "members", toast=told)
 
 
@@ -130,7 +130,7 @@ def _managed(request: PageRequest) -> list[Role]:
 
 def _invitations(request: PageRequest, form: InviteForm) -> dict[str, Any]:
     context: dict[str, Any] = {"managed": _managed(request), "form": form, "can_mail": mail.can_mail()}
-    form.fields["role"].widget.choices = [(role.value, role.label) for role in context["managed"]]
+    form.fields["role"].widget.choices = [(role.value, term(role.label)) for role in context["managed"]]
     return context | ({"invitations": selectors.list_invitations(request.actor)} if request.actor.admin else {})
 
 

@@ -92,4 +92,4 @@ def set_requirements(request: PageRequest) -> HttpResponse:
     if not set(chosen) <= set(Requirement):
         raise Invalid.field("require", f"Choose one of: {', '.join(Requirement)}.")
     require_of_members(actor=request.actor, required=[*map(Requirement, chosen)], met=met_by(request))
-    return go_to(request, "tenant-settings", toast="Saved. It applies from each member's next page.")
+    return go_to(request, "tenant-settings", toast=_("Saved. It applies from each member's next page."))

@@ -26,7 +26,7 @@ from team_app.selectors import claimants, holder_of
 from team_app.services.accounts import clean_email, draft_account
 
 View = Callable[..., HttpResponse]
-TITLES = {"link_expired": gettext_lazy("This link no longer works"), "signup_closed": "Sign-up is closed"}
+TITLES = {"link_expired": gettext_lazy("This link no longer works"), "signup_closed": gettext_lazy("Sign-up is closed")}
 
 
 class TooOften(Problem):

@@ -15,8 +15,10 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import get_language, to_locale
 from django.utils.translation import gettext as _
 
+from rollbook_core.pages.locales import local
 from rollbook_core.pages.sentences import said
 from rollbook_core.pages.templatetags.icons import icon
+from rollbook_core.pages.terms import term
 from rollbook_core.tenants.models import Identity
 
 register = template.Library()
@@ -36,6 +38,7 @@ MOST_WORDS_MATCHED = 600
 
 
 register.filter("said", said)
+register.filter("term", term)
 
 
 @register.simple_tag
@@ -43,16 +46,16 @@ def when(moment: datetime | None) -> str:
     """A relative time. It is exact on hover, and on a phone, which has none."""
     if not moment:
         return "—"
-    local, locale = timezone.localtime(moment), _locale()
-    this_year = local.year == timezone.localtime().year
-    brief = f"{dates.format_skeleton('MMMd' if this_year else 'yMMMd', local, locale=locale)} {local:%H:%M}"
+    here, locale = local(moment), _locale()
+    this_year = here.year == timezone.localtime().year
+    brief = f"{dates.format_skeleton('MMMd' if this_year else 'yMMMd', here, locale=locale)} {here:%H:%M}"
     parts = (moment.astimezone(UTC).isoformat(), exact_time(moment), brief, _relative(moment))
     return format_html('<time datetime="{}" title="{}" data-exact="{}"><span>{}</span></time>', *parts)
 
 
 def exact_time(moment: datetime) -> str:
-    local = timezone.localtime(moment)
-    return f"{dates.format_date(local, locale=_locale())}, {local:%H:%M:%S} {timezone.get_current_timezone_name()}"
+    here = local(moment)
+    return f"{dates.format_date(here, locale=_locale())}, {here:%H:%M:%S} {here.tzinfo}"
 
 
 def _locale() -> str:
@@ -86,7 +89,7 @@ def who(identity: Identity | None) -> str:
         symbol = icon("bot" if identity.kind == Identity.Kind.AGENT else "settings")
         mark = format_html('<span class="avatar machine">{}</span>', symbol)
     return format_html(
-        '<span class="who" title="{0} ({1})">{2}<bdi>{0}</bdi></span>', identity.name, identity.kind, mark
+        '<span class="who" title="{0} ({1})">{2}<bdi>{0}</bdi></span>', identity.name, term(identity.kind), mark
     )
 
 
@@ -112,7 +115,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False) if value else ""
     if isinstance(value, datetime):
-        return f"{timezone.localtime(value):%Y-%m-%d %H:%M:%S} {timezone.get_current_timezone_name()}"
+        return f"{local(value):%Y-%m-%d %H:%M:%S} {local(value).tzinfo}"
     return "" if value is None else str(value)
 
 

@@ -13,6 +13,7 @@ from rollbook_core.pages.access import FORM, POST, PageRequest, page
 from rollbook_core.pages.forms import form_errors
 from rollbook_core.pages.responses import go_to, show
 from rollbook_core.pages.templatetags.components import Bar, bars_by_day
+from rollbook_core.pages.terms import term
 from rollbook_core.providers.admin import selectors
 from rollbook_core.providers.admin.selectors import UsageReport, usage_report
 from rollbook_core.providers.admin.services import (
@@ -131,7 +132,7 @@ def _edit(request: PageRequest, provider: Provider) -> HttpResponse:
                 require_working_embedder(actor=request.actor, name=name, given=given)
             save_provider(actor=request.actor, name=name, given=given, if_match=version)
             return go_to(
-                request, "providers", toast=_("Saved.") if tested else "Saved. Test it to see that it answers."
+                request, "providers", toast=_("Saved.") if tested else _("Saved. Test it to see that it answers.")
             )
     with request.actor.transaction():
         records = selectors.records_by_provider(request.actor)
@@ -154,7 +155,7 @@ def run_trial(request: PageRequest, name: str) -> HttpResponse:
 @page(Role.ADMIN, "provider.deleted", methods=POST)
 def remove_provider(request: PageRequest, name: str) -> HttpResponse:
     delete_provider(actor=request.actor, name=name)
-    return go_to(request, "providers", toast="Deleted, with its key.")
+    return go_to(request, "providers", toast=_("Deleted, with its key."))
 
 
 class CapForm(forms.Form):
@@ -186,7 +187,7 @@ def usage(request: PageRequest) -> HttpResponse:
             "bars": _bars(report),
             "tables": {
                 _("Agent"): [(spent.labels["agent"], spent) for spent in report.by("agent")],
-                _("Purpose"): [(Purpose(spent.labels["purpose"]).label, spent) for spent in report.by("purpose")],
+                _("Purpose"): [(term(Purpose(spent.labels["purpose"]).label), spent) for spent in report.by("purpose")],
                 _("Model"): [(spent.labels["model"], spent) for spent in report.by("model")],
             },
             "earlier": report.month - timedelta(days=1),

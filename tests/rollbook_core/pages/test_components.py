@@ -33,7 +33,9 @@ def test_before_and_after_marks_the_words_that_differ(old, new, before, after):
 )
 def test_times_are_relative_and_carry_the_exact_one(seconds, words):
     moment = timezone.now() + timedelta(seconds=seconds)
-    assert f'{moment:%H:%M:%S} UTC">{words}</time>' in render("{% when moment %}", moment=moment)
+    shown = render("{% when moment %}", moment=moment)
+    assert f'{moment:%H:%M:%S} UTC" data-exact=' in shown
+    assert f'{moment:%H:%M}"><span>{words}</span></time>' in shown
 
 
 def test_a_list_typed_with_commas_keeps_items_that_have_one():

@@ -16,8 +16,11 @@ NAMES = r"Rollbook|OpenAI Agents|OpenAI|CrewAI|LangGraph|TypeScript|Python|Excel
 NAMES += r"|\b[A-Z0-9]{2,}\b"
 SHOWN_ATTRIBUTE = re.compile(r'\s(?:aria-label|title|placeholder|alt|label|hx-confirm)="([^"]*)"')
 TAG = re.compile(r"{%.*?%}|{{.*?}}")
+# Also left out: code, and the partials and blocks that hold attributes.
 TRANSLATED = re.compile(
     r"{% blocktranslate.*?{% endblocktranslate %}|{% translate .*?%}|_\((\"[^\"]*\"|'[^']*')\)|{#.*?#}"
+    r"|{% partialdef (?:opens|state) %} ?(?:type=|{% if first).*?{% endpartialdef %}"
+    r"|{% block size %}\w+"
     r"|<(code|kbd|script|style)\b.*?</\2>|<!doctype html>|&\w+;",
     re.DOTALL,
 )
@@ -26,7 +29,7 @@ SHOWN_ARGUMENT = re.compile(
     r"""(?:label|title|hint|button)=(["'])(.+?)\1|(["'])([A-Z][a-z]+\b.*?)\3|\|(pluralize)"""
     r"""|(?<!=)(?:\|yesno|\|default):"([^"]*[a-z] [a-z][^"]*)\""""
 )
-MARKS = {"_", "gettext", "gettext_lazy", "ngettext", "ngettext_lazy", "pgettext", "pgettext_lazy"}
+MARKS = {"_", "gettext", "gettext_lazy", "ngettext", "ngettext_lazy", "pgettext", "pgettext_lazy", "term"}
 # What a service would say is translated when it is shown.
 REFUSALS = {
     "Invalid",
@@ -39,6 +42,7 @@ REFUSALS = {
     "TooLarge",
     "field",
 }
+NOT_PROSE = {"Referer", "Location", "Origin", "Factory", "Slide ", 'Bearer resource_metadata="'}
 NOT_SHOWN = {"compile", "info", "warning", "error", "TypeVar", "ValueError", "RuntimeError", "cast"}
 
 
@@ -65,8 +69,8 @@ def in_source(node):
         if name in MARKS | REFUSALS | NOT_SHOWN:
             return
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        prose = re.match(r"([A-Z][a-z]*( |\.$)|[A-Z][a-z]+$|\W*[a-z]+ [a-z]+ [a-z]+)", node.value)
-        if prose and has_words(node.value) and node.value not in ("Referer", "Location", "Origin"):
+        prose = re.match(r"([A-Z][a-z]*[.,']?( |\.$)|[A-Z][a-z]+$|\W*[a-z]+ [a-z]+ [a-z]+)", node.value)
+        if prose and has_words(node.value) and node.value not in NOT_PROSE:
             yield node.value
     for child in ast.iter_child_nodes(node):
         yield from in_source(child)
@@ -75,6 +79,8 @@ def in_source(node):
 def unmarked(files=()):
     files = files or sorted(file for pattern in (*TEMPLATES, *SOURCES) for file in CHECKOUT.glob(pattern))
     for file in files:
+        if file.name == "sentences.py":  # Its English is what it looks for.
+            continue
         text = file.read_text(encoding="utf-8")
         for found in in_source(ast.parse(text)) if file.suffix == ".py" else in_template(text):
             yield f"{file.resolve().relative_to(CHECKOUT)}: {found}"
