@@ -1,6 +1,7 @@
 """A person's language and time zone."""
 
 import pytest
+from django.urls import reverse
 from django.utils import translation
 
 from rollbook_core.pages.sentences import said
@@ -40,7 +41,7 @@ def test_the_api_stays_english(team):
 
 
 def test_a_refusal_is_translated_around_the_users_text(team, chosen):
-    client, url = chosen("vi"), f"/t/{team.name}/collections/new"
+    client, url = chosen("vi"), reverse("collection-new", args=[team.name])
     client.post(url, {"name": "Tea <b> 茶"})
     assert "Đã có bộ tài liệu tên Tea &lt;b&gt; 茶." in client.post(url, {"name": "Tea <b> 茶"}).text
 
