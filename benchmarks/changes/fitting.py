@@ -98,6 +98,7 @@ def own_trials(cases: dict[str, list[Case]], talks: Sequence[Scope], embedder: A
         for language, each in cases.items():
             mixed = [case for case in each if case in out]
             plain = [case for case in mixed if case.kind != sets.CHANGE]
+            styles: list[tuple[str, list[Case], float, sets.Talk | None, Sequence[int]]]
             styles = [("all", mixed, 1 if regime == "known" else 0.6, None, SIZES)]
             if regime == "known":
                 styles += [("plain", plain, 2, None, SIZES), ("turns", plain, 2, sets.TALKS[language], TALK_SIZES)]

@@ -88,7 +88,7 @@ def _vocabulary(texts: Sequence[str], names: Sequence[str], topics: Array, style
     keys = np.unique(np.concatenate([*held, *listed, *of_cues]))
     rows, owners = keys.searchsorted(np.concatenate(held)), np.repeat(np.arange(len(held)), list(map(len, held)))
     counts, cues = np.zeros((len(keys), len(names)), np.float32), np.zeros((len(keys), len(Cue)), np.bool_)
-    np.add.at(counts, (rows, topics.argmax(axis=1)[owners]), topics.any(axis=1)[owners].astype(np.float32))
+    np.add.at(counts, (rows, topics.argmax(axis=1)[owners]), topics.sum(axis=1)[owners])
     for column, words in enumerate(listed):
         counts[keys.searchsorted(words), column] += LISTED
     for cue, words in enumerate([*of_cues, np.concatenate(listed)]):

@@ -19,7 +19,8 @@ NO_PARTNER = 3
 MOST_TERMS = 300
 # What a term that points clearly to the topic adds to a record's nearness, in standard deviations.
 TELLING_TERM = 2
-LEAST_SAME_TOPIC, LEAST_COSINE = 0.03, 0.4
+# Two texts with less in common than either of these get no better odds than the last.
+LEAST_SAME_TOPIC, LEAST_COSINE, UNRELATED_ODDS = 0.03, 0.4, 0.4
 # In words, without stop words.
 LONG_TEXT = 8
 _LEAST_SHARED = 0.002

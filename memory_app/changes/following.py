@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import regex
 
-from memory_app.changes.comparing import MOST_TERMS, Comparison, nearest
+from memory_app.changes.comparing import MOST_TERMS, UNRELATED_ODDS, Comparison, nearest
 from memory_app.changes.model import Model, Reader
 from memory_app.changes.vocabulary import Array
 from rollbook_core.search.features import DAY_SECONDS
@@ -25,8 +25,6 @@ FOLLOWED, STEPS = 4, 3
 LEAST_FOLLOWED, LEAST_BROUGHT = 0.08, 0.03
 # The odds against a change, before the evidence. Lower finds more changes, and more that are none.
 DOUBT = 0.7
-# A later memory that has nothing in common with a result may be brought along, but does not pass it.
-UNRELATED_ODDS = 0.4
 # A memory passes a result of the search only if it is this many times as likely to be the answer.
 CLEAR_LEAD = 1.5
 # Unless the query is a question, nor does it pass one with this relevance that matches this many times as well.
@@ -125,14 +123,14 @@ class Trail:
             found *= searched | (found > 1)
             self._odds |= dict(zip(heads, found, strict=True))
             wanted |= (found >= LEAST_BROUGHT).any(axis=0)
-            heads = [place for place in (found >= 1).any(axis=0).nonzero()[0].tolist() if place not in self._odds]
+            heads = [place for place in np.flatnonzero((found >= 1).any(axis=0)).tolist() if place not in self._odds]
         self._wanted: list[int] = wanted.nonzero()[0].tolist()
 
     def follow_all(self) -> None:
         """Follow the results that are beside the question too, where the two texts alone leave little doubt."""
         odds = np.exp(np.minimum(self._model.replaces(self._compared.all_replacing()), 30)) * self._compared.later
         odds *= self._compared.related & (odds >= SURE_ODDS) & (odds >= SURE_SHARE * odds.sum(axis=0))
-        sure = {old: odds[old] for old in odds.any(axis=1).nonzero()[0].tolist() if old not in self._odds}
+        sure = {old: odds[old] for old in np.flatnonzero(odds.any(axis=1)).tolist() if old not in self._odds}
         self._odds |= sure
         self._wanted = sorted({*self._wanted, *sure, *odds[list(sure)].nonzero()[1].tolist()})
 
@@ -195,7 +193,7 @@ class Trail:
         places = [place for place, item in enumerate(self._items) if item in best]
         alike = self._compared.refigured[np.ix_(places, places)]
         pairs = [
-            (places[old], places[alike[old].argmax()]) for old in (alike >= RETOLD_LIKENESS).any(axis=1).nonzero()[0]
+            (places[old], places[alike[old].argmax()]) for old in np.flatnonzero((alike >= RETOLD_LIKENESS).any(axis=1))
         ]
         return {
             self._items[old]: self._items[new]
@@ -230,6 +228,8 @@ class Trail:
                 CLEAR_LEAD * chance.get(other.item, 0) >= chance[hit.item]
                 or (not self._asks and other.relevance >= max(PLAIN_MATCH, MATCHES_BETTER * hit.relevance))
                 or self._looks_up(other.row, hit.row)
+                # The networks read a long text whole, and miss the part that made it the best result.
+                or (len(other.part_meanings) > 0 and other.item == order[0])
             )
 
         place = order.index(hit.item) if hit.item in order else len(order)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory_app.changes.comparing import Comparison, nearest, terms_of
+from memory_app.changes.comparing import UNRELATED_ODDS, Comparison, nearest, terms_of
 from memory_app.changes.model import Model, Reader, unit
 from memory_app.changes.vocabulary import Array
 from rollbook_core.search.arrays import RecordArrays
 
 COMPARED = 40
-LIKELY = 1.5
+LIKELY = 2.0
 """From these odds on, a guess is shown to people."""
 
 
@@ -56,5 +56,6 @@ def predecessors(records: RecordArrays, row: int, allowed: Array, model: Model, 
     facts = records.facts[compared.rows]
     item, (earlier,) = facts["item"], _before(facts, facts[0]).nonzero()
     odds = np.exp(np.minimum(model.replaces(compared.replacing(0)[earlier]), 30))
+    odds = np.where(compared.related[0, earlier], odds, np.minimum(odds, UNRELATED_ODDS))
     found = map(Predecessor, item[earlier].tolist(), odds.tolist(), compared.alike[0, earlier, 0].tolist())
     return sorted(found, key=lambda each: -each.odds)

@@ -1,7 +1,7 @@
 """What a memory may outdate, and what is current among several. These may call an embedder: use no transaction."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -64,8 +64,9 @@ def related_to(actor: Actor, memories: Sequence[Memory], *, hasty: bool = False)
     found: dict[Memory, list[Predecessor]] = {}
     with actor.statements():
         about = _linked(memories)
-        for (scope, owner), own in partitions.items():
-            records = _records(actor, scope, owner, own, about, model_id(embedder))
+        held = _cached(partitions.keys(), model_id(embedder))
+        for (scope, _), own in partitions.items():
+            records = _latest(actor, scope, own, about, model_id(embedder)) if held is None else held
             for memory, row, allowed in _places(records, own, about):
                 trusted = embedder.trust(memory.content) >= LEAST_TRUST
                 if hasty:
@@ -107,12 +108,18 @@ def _linked(memories: Sequence[Memory]) -> dict[str, list[int]]:
     return linked
 
 
-def _records(
-    actor: Actor, scope: str, owner: int, memories: Sequence[Memory], about: dict[str, list[int]], model: int
+def _cached(partitions: Collection[tuple[str, int]], model: int) -> RecordArrays | None:
+    """The records of these scopes and owners, and perhaps more. None if they are too many for the cache."""
+    if not partitions:
+        return None
+    scopes, owners = (sorted(set(each)) for each in zip(*partitions, strict=True))
+    groups, _ = granted_groups(Q(kind=Memory.KIND, name__in=scopes, private_to__in=owners), "NULL", [])
+    return records_of(groups[0], model) if groups else None
+
+
+def _latest(
+    actor: Actor, scope: str, memories: Sequence[Memory], about: dict[str, list[int]], model: int
 ) -> RecordArrays:
-    groups, _ = granted_groups(Q(kind=Memory.KIND, name=scope, private_to=owner), "NULL", [])
-    if groups and (held := records_of(groups[0], model)) is not None:
-        return held
     latest = memories_in(actor, [scope]).filter(scope=scope, status=Memory.Status.ACTIVE).order_by(*NEWEST_FIRST)
     items = {*latest.values_list("id", flat=True)[:WINDOW], *(memory.id for memory in memories)}
     items.update(item for memory in memories for id in memory.about for item in about[id][-WINDOW:])
