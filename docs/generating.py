@@ -43,9 +43,9 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
     # The root's pages are one folder nearer in the site than in the checkout.
     for name in ROOT_PAGES:
         markdown = markdown.replace(f"../{name}", name)
-    for mark, lines in {"<!-- routes -->": routes, "<!-- commands -->": commands}.items():
+    for mark, lines in {"<!-- routes -->": routes(), "<!-- commands -->": commands()}.items():
         if mark in markdown:
-            markdown = markdown.replace(mark, "\n".join(lines()))
+            markdown = markdown.replace(mark, "\n".join(lines))
     return markdown
 
 
