@@ -55,7 +55,8 @@ nav:
           - guides/openai-agents.md
           - guides/webhooks.md
       - Look after a team's memory:
-          - dashboard.md
+          - guides/dashboard.md
+          - guides/team.md
           - guides/importing.md
           - guides/tidying.md
           - guides/audit.md
@@ -105,4 +106,4 @@ nav:
           - CHANGELOG.md
           - CONTRIBUTING.md
           - architecture.md
-          - building-pages.md
+          - reference/building-pages.md

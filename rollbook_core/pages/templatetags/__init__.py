@@ -1,1 +1,1 @@
-"""Tags and filters that every template has without loading them. docs/dashboard.md shows each."""
+"""Tags and filters that every template has without loading them. docs/reference/building-pages.md shows each."""

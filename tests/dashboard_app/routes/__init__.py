@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 @dataclass(frozen=True)
 class Row:
     least: str
-    """The least role that may do it, as docs/dashboard.md promises."""
+    """The least role that may do it, as docs/guides/team.md promises."""
     method: str
     path: str
     """Below /t/<tenant>/."""
