@@ -13,7 +13,7 @@ from rollbook_core.providers.embedding import Vectors
 from rollbook_core.search import traits
 from rollbook_core.search.arrays import Floats, Integers, Mask, Mentions, RecordArrays
 from rollbook_core.search.periods import Period
-from rollbook_core.search.relevance import UNIT_WEIGHTS
+from rollbook_core.search.relevance import SLIP_CREDIT, UNIT_WEIGHTS
 from rollbook_core.search.terms import Kind, QueryTerm
 from rollbook_core.search.variants import with_implied
 from rollbook_core.search.vectors import Embedding
@@ -23,7 +23,8 @@ B = 0.4
 # In average lengths. A long record is matched by one of its parts, which the rest should not count against.
 LONGEST = 2
 # A phrase's words have counted already, and a question word is rare in answers without being their subject.
-KEYWORD_SHARES = {Kind.PHRASE: 0.5, Kind.FUNCTION: 0.25}
+KEYWORD_SHARES = {Kind.PHRASE: 0.5, Kind.FUNCTION: 0.25, Kind.SLIP: SLIP_CREDIT}
+_OTHER_FORMS = (Kind.ROOT, Kind.SLIP)
 # A window of turns is matched on this many of the query's rarest terms.
 WINDOW_TERMS = 24
 # The centre of a few records says more about them than about the model, so the background counts as this many more.
@@ -207,9 +208,9 @@ class Evidence:
         row, term, times = self.mentions
         scores = self._weights[term] * saturation(times, self._length[row])
         terms = self.question.terms
-        if any(each.kind is Kind.ROOT for each in terms):
+        if any(each.kind in _OTHER_FORMS for each in terms):
             words: dict[int, int] = {}
-            word = [words.setdefault(t.covers[0] if t.kind is Kind.ROOT else t.hash, len(words)) for t in terms]
+            word = [words.setdefault(t.covers[0] if t.kind in _OTHER_FORMS else t.hash, len(words)) for t in terms]
             uses, places = np.unique(row * len(words) + np.array(word)[term], return_inverse=True)
             np.maximum.at(best := np.zeros(len(uses)), places, scores)
             row, scores = uses // len(words), best
