@@ -168,7 +168,7 @@ def timeline(actor: Actor, versions: Sequence[MemoryVersion]) -> list[Step]:
     versions = sorted(versions, key=lambda version: version.version)
     steps, before = [], None
     for version, state in zip(versions, states(actor, versions), strict=True):
-        unlisted = ("history", _("changed it"))
-        steps.append(Step(version, *DEEDS.get(version.action, unlisted), differences(before or state, state)))
+        icon, deed = DEEDS.get(version.action) or ("history", gettext_lazy("changed it"))
+        steps.append(Step(version, icon, deed, differences(before or state, state)))
         before = state
     return steps[::-1]

@@ -92,12 +92,12 @@ def _strings(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return
     if isinstance(node, ast.Call):
-        name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
+        name = str(getattr(node.func, "id", None) or getattr(node.func, "attr", ""))
         if name in _MARKS or name == "compile" or _FOR_DEVELOPERS.fullmatch(name):
             return
     if isinstance(node, ast.JoinedStr):
         yield "".join(str(part.value) if isinstance(part, ast.Constant) else _BLANK for part in node.values)
-        children = [part for part in node.values if not isinstance(part, ast.Constant)]
+        children: list[ast.AST] = [part for part in node.values if not isinstance(part, ast.Constant)]
     else:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.value
