@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import cast
 
 from django import forms
 from django.http import HttpResponse, QueryDict
@@ -25,7 +26,7 @@ from rollbook_core.pages.responses import page_url, show
 from rollbook_core.pages.templatetags.values import as_text
 from rollbook_core.search.queries import prepare_query
 from rollbook_core.tenants.actors import Actor
-from rollbook_core.tenants.models import Role
+from rollbook_core.tenants.models import Role, User
 
 MOST_NEAREST = 100
 LEAST_RELEVANCE = 0.3
@@ -107,7 +108,8 @@ def selection_in(query: QueryDict, entity_type: EntityType) -> Selection:
 def order_in(request: PageRequest, query: QueryDict) -> Order:
     is_search = bool(query.get("q", "").strip())
     sort = query.get("sort") or (BEST_FIRST if is_search else "name")
-    return Order("name" if sort == BEST_FIRST and not is_search else sort, request.headers.get("Accept-Language", ""))
+    language = cast(User, request.user).language or request.headers.get("Accept-Language", "")
+    return Order("name" if sort == BEST_FIRST and not is_search else sort, language)
 
 
 def listed_selection(actor: Actor, query: QueryDict, entity_type: EntityType) -> Selection:

@@ -140,7 +140,8 @@ def check_backlog() -> Findings:
     for queue, seconds in backlog.longest_wait.items():
         if seconds > LONG_WAIT_SECONDS:
             cause = f"A job has waited {seconds / 60:,.0f} minutes in the queue {queue}."
-            yield warning("slow_queue", cause, f"Add a `rollbook worker --queue {queue}`.")
+            served_with = "bulk" if queue == "bulk" else "default"
+            yield warning("slow_queue", cause, f"Add a `rollbook worker --queue {served_with}`.")
     if backlog.unsealed_age > LATE_SEAL_SECONDS:
         yield warning(
             "unsealed",

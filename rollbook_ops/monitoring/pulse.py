@@ -16,7 +16,7 @@ from redis.retry import Retry
 
 from rollbook_core.base.ids import new_id
 from rollbook_core.tenants.isolation import OWNER
-from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, DEFAULT_QUEUE
+from rollbook_core.tenants.jobs.queueing import BULK_QUEUE, DEFAULT_QUEUE, OUTGOING_QUEUE
 from rollbook_core.tenants.jobs.runner import JOB_KINDS
 
 SCHEDULER = "scheduler"
@@ -119,7 +119,7 @@ def read_backlog() -> Backlog:
     """Only the owner role sees across tenants. It reads counts and times here, and nothing else."""
     with transaction.atomic(using=OWNER), connections[OWNER].cursor() as cursor:
         cursor.execute("SET LOCAL statement_timeout = '5s'")
-        cursor.execute(_QUEUES, [[DEFAULT_QUEUE, BULK_QUEUE]])
+        cursor.execute(_QUEUES, [[DEFAULT_QUEUE, BULK_QUEUE, OUTGOING_QUEUE]])
         queues, *columns = zip(*cursor.fetchall(), strict=True)
         waiting, running, longest_wait = (dict(zip(queues, column, strict=True)) for column in columns)
         cursor.execute(_FAILED)
