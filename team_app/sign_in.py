@@ -1,6 +1,7 @@
 """Where django-allauth and Django's sessions meet the account services."""
 
 import logging
+import time
 from functools import cache, partial
 from typing import Any
 
@@ -29,6 +30,7 @@ from team_app.services import accounts, mail, protection
 
 RESET_PAGE = "account_reset_password_from_key"
 BACKEND_IN_0_1 = "rollbook.team.sign_in.Backend"
+JUST_NOW_SECONDS = 300
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +82,9 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def is_reauthentication_required(self, *, app: str, **details: Any) -> bool:
         """An account without a password or a second factor has nothing to confirm with."""
-        required = super().is_reauthentication_required(app=app, **details)
+        # The recovery codes come straight after the first factor, whose code cannot be used twice.
+        just_set_up = time.time() - self.request.session.get(FIRST_FACTOR_SET_UP, 0) < JUST_NOW_SECONDS
+        required = super().is_reauthentication_required(app=app, **details) and not just_set_up
         return bool(required and self.get_reauthentication_methods(self.request.user))
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
@@ -104,7 +108,7 @@ class FactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
 def _factor_added(request: HttpRequest, user: User, authenticator: Authenticator, **_: Any) -> None:
     if authenticator.type != Authenticator.Type.RECOVERY_CODES:
         # Only the first can be added without passing one: see `views.protection`.
-        request.session[FIRST_FACTOR_SET_UP] = True
+        request.session[FIRST_FACTOR_SET_UP] = time.time()
         accounts.record_everywhere(user=user, action="member.second_factor_added", request_id=request_id(request))
 
 

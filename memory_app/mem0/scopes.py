@@ -1,11 +1,12 @@
 """mem0's four ids as a scope: `<root>/user/lan/run/7`. Those that a memory has stand in a fixed order."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
 from django.db.models import Q
 
+from entities_app.models import Entity
 from memory_app.items import segment_of
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.scopes import SHARED, clean_scope, covers, overlap, segments
@@ -13,6 +14,7 @@ from rollbook_core.tenants.scopes import SHARED, clean_scope, covers, overlap, s
 IDS = ("user_id", "agent_id", "app_id", "run_id")
 ANY = "*"
 FOLDER = "mem0"
+CUSTOMER = "customer"
 SHARED_ROOT = f"{SHARED}/{FOLDER}"
 IMPORTED = "mem0:"
 """Before its id at mem0, in the `source` of an imported memory."""
@@ -45,6 +47,18 @@ def having(root: str, name: str, value: str) -> Q:
     """Memories with this id. The match goes pair by pair, since a user may be called "agent"."""
     wanted = f"/{name.removesuffix('_id')}/[^/]+" if value == ANY else re.escape(_pair(name, value))
     return Q(scope__regex=f"^{re.escape(root)}(/(user|agent|app|run)/[^/]+)*{wanted}(/|$)")
+
+
+def of_any_user(column: str = "scope") -> Q:
+    return Q(**{f"{column}__contains": f"/{FOLDER}/user/"})
+
+
+def of_customers(records: Iterable[Entity], column: str = "scope") -> Q:
+    """The memories of mem0's users who are these records. A user is the customer whose key is their id."""
+    found = Q(**{f"{column}__in": []})
+    for end in (f"/{FOLDER}{_pair('user_id', each.key)}" for each in records if each.type.name == CUSTOMER):
+        found |= Q(**{f"{column}__endswith": end}) | Q(**{f"{column}__contains": end + "/"})
+    return found
 
 
 def _pair(name: str, value: str) -> str:

@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from entities_app.models import Entity
 from entities_app.selectors.naming import named_ids
 from entities_app.selectors.records import families, family_ids, readable_records, records_by_public_id, resolve_records
+from memory_app.mem0.scopes import of_any_user, of_customers
 from memory_app.models import Memory, MemoryLink
 from rollbook_core.tenants.actors import Actor
 
@@ -62,8 +63,11 @@ def about_references(actor: Actor, references: Collection[str], *, field: str = 
 
 
 def apart_from_others(records: Collection[Entity]) -> Q:
-    """Leaves out memories about other records of these types, unless they are also about ours of that type."""
-    kept = Q()
+    """Leaves out memories about other records of these types, unless they are also about ours of that type.
+
+    What mem0's clients stored for another user is left out too.
+    """
+    kept = ~of_any_user() | of_customers(records) | about_any(records) if records else Q()
     for type_id in {record.type_id for record in records}:
         about_type = Q(id__in=MemoryLink.objects.filter(entity__type=type_id).values("memory"))
         kept &= ~about_type | about_any(record for record in records if record.type_id == type_id)

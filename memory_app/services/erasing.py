@@ -9,6 +9,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Collate
 
 from entities_app.models import Entity
+from memory_app.mem0.scopes import of_customers
 from memory_app.models import USER, ArchiveRule, Memory, MemoryVersion, Message, Pair, Session
 from memory_app.selectors.conversations import TURNS
 from memory_app.services import saving
@@ -56,6 +57,7 @@ class MemoryEraser(Eraser):
         self.sessions = ids_of(Session.objects.filter(within("scope", scopes) | linked))
         self.messages = ids_of(Message.objects.filter(session__in=self.sessions))
         ever = within("was_in", scopes) | (Q(state__entities__has_any_keys=records) if records else Q())
+        ever |= of_customers(Entity.objects.filter(public_id__in=records).select_related("type"), "was_in")
         versions = MemoryVersion.objects.annotate(was_in=Collate(KT("state__scope"), "C")).filter(ever)
         held = versions.values_list("memory__public_id", flat=True).distinct()
         said = {*self.messages.values(), *_said_in([*subject.sessions, *self.sessions.values()])}

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from entities_app.models import Entity
 from entities_app.services.personal import other_people
+from memory_app.mem0.scopes import of_customers
 from memory_app.models import Memory, MemoryLink, MemoryVersion, Session
 from memory_app.privacy import clearance_of
 from memory_app.selectors.conversations import session_name
@@ -37,7 +38,8 @@ def _own_memories(person: Person) -> list[Memory]:
     """Those about the person and nobody else, and those about nobody in a scope that is named after the person."""
     theirs = Q(id__in=MemoryLink.objects.filter(entity__public_id__in=person.records).values("memory"))
     for record in Entity.objects.filter(public_id__in=person.records).select_related("type"):
-        theirs |= Q(about=[]) & (Q(scope__endswith=f"/{record.reference}") | Q(scope__contains=f"/{record.reference}/"))
+        named = Q(scope__endswith=f"/{record.reference}") | Q(scope__contains=f"/{record.reference}/")
+        theirs |= Q(about=[]) & (named | of_customers([record]))
     found = [each for each in by_key(Memory.objects.filter(theirs).select_related("author")) if not each.expired]
     others, own = _others_among(person, (id for each in found for id in each.about)), []
     for memory in sorted(found, key=lambda each: (each.observed_at, each.id)):

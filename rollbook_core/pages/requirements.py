@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from rollbook_core.tenants.models import Requirement
 
 FIRST_FACTOR_SET_UP = "first_factor_set_up"
-"""In the session that set it up, which has shown by that that it holds the factor."""
+"""When this session set it up, and so showed that it holds the factor."""
 
 _METHODS = {"socialaccount": Requirement.SINGLE_SIGN_ON, "mfa": Requirement.SECOND_FACTOR}
 

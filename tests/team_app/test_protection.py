@@ -87,6 +87,7 @@ def test_an_owner_requires_a_second_factor_and_members_are_led_to_set_one_up(tea
     stale = sign_in(email)
     assert "not locked out" in require(owner, team, "second_factor").text
     set_up_authenticator(owner)
+    assert "Unused codes" in owner.get("/accounts/2fa/recovery-codes/").text
     require(owner, team, "second_factor")
 
     assert gets_into(owner, team)

@@ -67,7 +67,8 @@ _ISSUED = regex.compile(
 """Visa; Mastercard, Maestro and Mir; American Express; Diners; JCB; Discover and UnionPay; Napas."""
 _PRINTED = {(4, 4, 4, 4), (4, 4, 4, 4, 3), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (8, 8), (6, 13)}
 _SECURITY_CODE = regex.compile(
-    rf"(?i)(?:{_BEFORE}cv[vc]2?|security code|mã bảo mật|安全[码碼]){_IS}\K[0-9]{{3,4}}{_AFTER}"
+    rf"(?i)(?:{_BEFORE}cv[vc]2?|security code|digits on the back|mã bảo mật|số (?:ở )?mặt sau(?: thẻ)?|安全[码碼]"
+    rf"|背面的?(?:后|後)?三位(?:数字?|數字?)?){_IS}\K[0-9]{{3,4}}{_AFTER}"
 )
 
 

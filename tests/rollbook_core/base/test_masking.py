@@ -13,6 +13,8 @@ def masked(value, kinds=tuple(Secret)):
 @pytest.mark.parametrize(
     ("text", "left"),
     [
+        ("3 số mặt sau là 737", "3 số mặt sau là [card number]"),
+        ("卡背面三位数是737", "卡背面三位数是[card number]"),
         ("Pay with 4111 1111 1111 1111 1227, cvv 123.", "Pay with [card number] 1227, cvv [card number]."),
         ("3782-822463-10005 or 5555555555554444", "[card number] or [card number]"),
         ("卡号是６２００００００００００００05，谢谢", "卡号是[card number]，谢谢"),
