@@ -3,6 +3,7 @@
 import regex
 
 from memory_app.changes.model import vocabulary
+from memory_app.language.sentences import statements
 from memory_app.models import USER, Memory
 from rollbook_core.search import stopwords
 from rollbook_core.search.traits import FIRST_PERSON, traits_of
@@ -38,7 +39,11 @@ def may_outdate(earlier: Memory, later: Memory, question: str | None = None) -> 
         return False
     if (earlier.about or later.about) and set(earlier.about).isdisjoint(later.about):
         return False
-    if _relative(earlier.content, later.content) or _relative(later.content, earlier.content):
+    if (
+        _only_asks(later.content)
+        or _relative(earlier.content, later.content)
+        or _relative(later.content, earlier.content)
+    ):
         return False
     if earlier.role and later.role:
         # Both sides of a session speak of its user. An assistant may only be repeating what it was served.
@@ -63,6 +68,11 @@ def about_different_people(earlier: str, later: str, question: str | None) -> bo
             # After a title, even a common word is a name.
             return confirmed and all(each.start(1) or _is_name(normalise(each[1])) for each in (first, second))
     return False
+
+
+def _only_asks(text: str) -> bool:
+    """A question changes nothing, unless it also states something, as in "I have moved, can you note that?"."""
+    return text.rstrip().endswith(("?", "？")) and not statements(text)
 
 
 def _relative(text: str, other: str) -> bool:

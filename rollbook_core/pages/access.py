@@ -41,6 +41,7 @@ FORM = GET + POST
 SWAP_HEADER = "Rollbook-Swap"
 TITLES = {400: _("Bad request"), 403: _("Forbidden"), 404: _("Not found"), 409: _("Conflict"), 410: _("Gone")}
 WORTH_KEEPING = 12
+_ID = re.compile("[a-z]{3}_[0-9a-z]+")
 _NOT_SHOWN = re.compile("token|password|key|secret|^next$|_at$")
 
 
@@ -174,7 +175,7 @@ def _away(request: PageRequest, to: str | None = None) -> HttpResponse:
 def _typed(request: PageRequest) -> list[str]:
     """The longer texts of a form that has no page to come back to, so that they can be copied."""
     texts = (text for name, values in request.POST.lists() if not _NOT_SHOWN.search(name) for text in values)
-    return [text for text in texts if len(text) >= WORTH_KEEPING and not fault_in(text)]
+    return [text for text in texts if len(text) >= WORTH_KEEPING and not (fault_in(text) or _ID.fullmatch(text))]
 
 
 def _refusal_response(request: PageRequest, problem: Problem) -> HttpResponse:

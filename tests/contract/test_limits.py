@@ -30,7 +30,7 @@ SMALL = {
     "page_items": 60,
     "upload_bytes": 1_234,
 }
-TESTED_ELSEWHERE = {"upload_pages", "unpacked_bytes", "requests_per_minute", "body_values"}
+TESTED_ELSEWHERE = {"upload_pages", "unpacked_bytes", "requests_per_minute", "body_values", "unknown_keys_per_minute"}
 """The readers' tests hold the first two, which a job enforces, and those of the API the others."""
 
 

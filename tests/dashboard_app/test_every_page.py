@@ -24,7 +24,8 @@ SENT_TWICE = """() => [...document.querySelectorAll("form[method=post], form[hx-
     let sent = 0;
     form.noValidate = true;
     form.addEventListener("submit", () => sent++);
-    form.addEventListener("htmx:validation:halted", () => sent--);
+    // A part of a page has no surroundings to aim at.
+    form.setAttribute("hx-target", "this");
     form.requestSubmit();
     form.requestSubmit();
     return sent > 1;

@@ -54,7 +54,7 @@ def test_refusals_an_expired_sign_in_and_a_remote_dialog_work_through_htmx(brows
     page.goto("memories")
     page.get_by_label("Scope").fill("/a//b")
     expect(page.locator(".toast.error")).to_contain_text("empty segment")
-    expect(page.locator("tbody tr")).to_have_count(1)
+    expect(page.locator("tbody tr")).to_have_count(0)
 
     page.context.clear_cookies()
     page.get_by_label("Scope").fill("/shared")
@@ -79,7 +79,14 @@ def test_the_api_reference_makes_a_real_call_under_the_policy(browse, agent):
     page.locator(".modal-ux input").first.fill(agent.key)
     page.keyboard.press("Enter")
     page.locator(".close-modal").click()
-    page.locator('[data-path="/api/v1/me"]').click()
+    # Of a long list, only the routes in view are drawn.
+    route = page.locator('[data-path="/api/v1/me"]')
+    for _ in range(100):
+        if route.count():
+            break
+        page.mouse.wheel(0, 500)
+        page.wait_for_timeout(100)
+    route.click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("scout")

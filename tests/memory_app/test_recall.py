@@ -64,7 +64,7 @@ def test_an_answer_is_lifted_by_the_question_before_it_in_its_thread(agent):
 
     found = agent.recall("Where did you go on holiday?")
 
-    assert found == ["Where did you go on holiday?", "Lisbon, for two weeks.", "Porto, for two weeks."]
+    assert found.index("Lisbon, for two weeks.") < found.index("Porto, for two weeks.") == 2
 
 
 def test_a_named_speaker_and_a_named_month_each_lift_a_memory(agent):

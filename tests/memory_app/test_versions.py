@@ -29,7 +29,8 @@ def test_an_edit_adds_a_version_and_recall_follows_it(team, agent):
 def test_an_edit_that_changes_nothing_adds_no_version(agent):
     memory = agent.remember("same", observed_at="2024-01-01T07:00:00+07:00")
 
-    assert agent.patch(path_of(memory), {"content": "same", "observed_at": "2024-01-01T00:00:00Z"}) == memory
+    same = agent.patch(path_of(memory), {"content": "same", "observed_at": "2024-01-01T00:00:00Z"})
+    assert same | {"related": []} == memory
 
 
 def test_a_moved_memory_keeps_its_vector(agent):

@@ -41,6 +41,8 @@ def test_vectors_of_an_earlier_embedder_are_replaced_after_a_search_meets_them(t
     agent.remember("Maya is allergic to peanuts")
     with team.transaction():
         Vector.objects.update(model=1, embedding=[1, 0, 0])
+        for rows in (Partition.objects, Entry.objects):
+            rows.update(version=F("version") + 1)
 
     assert notices(agent, "food intolerance") == ["vectors_pending"]
     team.run_jobs()

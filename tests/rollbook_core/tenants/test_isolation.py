@@ -14,6 +14,10 @@ WITHOUT_TENANT_DATA = {
     "tenants_usedkey": "Fingerprints of the server's own keys.",
     "account_emailaddress": "A person's sign-in details.",
     "account_emailconfirmation": "A person's sign-in details.",
+    "mfa_authenticator": "A person's sign-in details.",
+    "socialaccount_socialaccount": "A person's sign-in details.",
+    "socialaccount_socialapp": "Empty: the identity provider is in the settings.",
+    "socialaccount_socialtoken": "Empty: no token of the identity provider is kept.",
     "django_session": "Browser sessions belong to a person.",
     "rollbook_cache": "Counts of failed sign-ins.",
     **dict.fromkeys(
