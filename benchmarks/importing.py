@@ -2,8 +2,8 @@
 
     python -m benchmarks.importing ../rollbook-0.1.0 [--rows 100000]
 
-Each runs its own `benchmarks.entities.import_customers` on the same generated rows, one after the other, so keep the
-machine quiet. Vectors are left to the background job in both. A checkout without a `.venv` uses this one's packages.
+Each runs its own `benchmarks.entities` on the same generated rows, one after the other, so keep the machine quiet.
+Vectors are left to the background job in both. The other checkout needs its own `make install`.
 """
 
 import argparse
@@ -18,36 +18,6 @@ from benchmarks.harness import set_up_django, temporary_home, verdict
 
 if TYPE_CHECKING:
     from rollbook_core.tenants.actors import Actor
-
-# It uses only what the first release had.
-_TIMED = """
-import sys, time
-from pathlib import Path
-from benchmarks.entities import import_customers
-from benchmarks.harness import set_up_django, temporary_home
-
-with temporary_home() as folder:
-    set_up_django(folder)
-    from django.core.management import call_command
-    from django.db import connections
-    from rollbook_core.tenants.jobs import runner
-    from rollbook_ops.embedded.postgres import running_postgres
-    from rollbook_ops.environment import home
-
-    turns, run_job = [], runner.run_job
-
-    def timed(*job):
-        start = time.perf_counter()
-        run_job(*job)
-        turns.append(time.perf_counter() - start)
-
-    runner.run_job = timed
-    with running_postgres(home):
-        call_command("migrate", verbosity=0)
-        import_customers(Path(folder), int(sys.argv[1]))
-        connections.close_all()
-    print(sum(turns))
-"""
 
 
 @contextmanager
@@ -89,10 +59,11 @@ def run_import(actor: "Actor", name: str, content: bytes, type_name: str, **opti
 
 
 def seconds_in(checkout: Path, rows: int) -> float:
-    python = own if (own := checkout / ".venv/bin/python").exists() else Path(sys.executable)
-    *lines, seconds = subprocess.check_output([python, "-c", _TIMED, str(rows)], cwd=checkout, text=True).splitlines()
-    print(f"{checkout}: {lines[-1].strip()}", flush=True)
-    return float(seconds)
+    command = [str(checkout / ".venv/bin/python"), "-m", "benchmarks.entities", "--rows", str(rows)]
+    lines = subprocess.check_output(command, cwd=checkout, text=True).splitlines()
+    line = next(each.strip() for each in lines if each.strip().startswith(f"{rows:,} rows:"))
+    print(f"{checkout}: {line}", flush=True)
+    return float(line.split()[2].replace(",", ""))
 
 
 def main() -> None:

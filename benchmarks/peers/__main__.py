@@ -1,7 +1,7 @@
 """Rollbook beside LangGraph's store, mem0, CrewAI's memory and Hindsight, on LoCoMo (Maharana et al., 2024).
 
     make peers
-    python -m benchmarks.peers locomo.json [--chart docs/images/peers.svg] [--only rollbook mem0] [--conversations 1]
+    python -m benchmarks.peers locomo.json [--chart peers.svg] [--only rollbook mem0] [--conversations 1]
 
 Each system stores the same turns and is asked the same questions, one at a time. All use one PostgreSQL (but for
 CrewAI, which cannot) and get their MiniLM vectors from one warmed server, so the model's time is left out. No system
