@@ -29,6 +29,7 @@ def vectors(server, texts, **options):
     return np.array([row.embedding for row in rows], np.float32)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"encoding_format": "float"}])
 def test_either_encoding_gives_the_models_own_vectors_in_order(server, options):
     texts = ["The cat sleeps.", 'Chị Lan nói "có"']

@@ -112,6 +112,7 @@ def test_the_same_words_are_shown_once_unless_they_are_about_different_records(a
     assert sorted(re.findall(r"about (\S+), [\d-]+\] Prefers email", text)) == ["customer/acme", "customer/globex"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", ["refund rules ", "hoàn tiền ", "客户要求退款", "🧑🏽‍🚀", "0x9fA3{};"])
 def test_any_budget_is_kept_and_the_items_are_what_the_text_holds(team, agent, words):
     stored = agent.post("/memories/batch", {"memories": [{"content": f"m{n}x {words * n * n}"} for n in range(1, 9)]})

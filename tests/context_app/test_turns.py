@@ -35,6 +35,7 @@ def test_the_first_turn_makes_the_record_its_scope_and_the_session(agent):
     assert same | {"receipt": ""} == answer["context"] | {"receipt": ""}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", ["open", "closed", "expired", "swept", "deleted"])
 def test_both_sides_come_back_in_the_next_session_however_the_first_ended(team, agent, end):
     turn(agent, *FIRST)
@@ -62,6 +63,7 @@ def test_an_id_that_is_used_again_after_expiry_recalls_its_earlier_turns(team, a
     assert re.search(r"\] Tôi bị dị ứng đậu phộng\.", text(agent, "Tôi dị ứng với gì?"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", [None, "/shared"])
 def test_no_other_customers_words_are_served_whatever_their_type(team, agent, scope):
     turn(agent, "My secret refund code is ALPHA.", about="customer/bob", session="b", scope=scope)

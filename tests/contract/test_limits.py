@@ -238,6 +238,7 @@ def test_the_defaults_are_the_published_ones_and_each_limit_is_tested():
     assert {each.name for each in fields(Limits)} == DOORS.keys() | TESTED_ELSEWHERE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", DOORS)
 def test_at_the_limit_is_taken_and_one_over_is_refused_before_any_work(team, settings, monkeypatch, limit):
     most = SMALL[limit]

@@ -44,6 +44,7 @@ def stored_files(team):
     return default_storage.listdir(folder)[1] if default_storage.exists(folder) else []
 
 
+@pytest.mark.slow
 def test_a_file_imports_without_options_and_a_second_time_changes_nothing(team):
     assert counts(run(team, SHOPS, create_fields=True)) == {"created": 2}
     record = team.admin.get("/entities/customer/PHOHA")
@@ -67,6 +68,7 @@ def test_a_dry_run_tells_the_same_and_writes_nothing(team):
     assert dry | {"dry_run": False} == run(team, content, create_fields=True)["result"]
 
 
+@pytest.mark.slow
 def test_rows_that_another_owns_become_proposals_once(team, agent, acme):
     content = "Name,Tier\nAcme,silver\nNew,gold\n"
     assert counts(run(team, content)) == {"created": 1, "proposed": 1}
@@ -127,6 +129,7 @@ def workbook(*rows):
     return file.getvalue()
 
 
+@pytest.mark.slow
 def test_files_as_people_save_them_give_the_same_records(team):
     define(team, "deal", value="number", closes="date", zip="text", won="boolean")
     plain = "name,value,closes,zip,won\nCafé,1234.5,2025-03-31,01234,true\nMüller,7,2025-04-01,99999,false\n"
@@ -161,6 +164,7 @@ def test_an_ambiguous_date_column_fails_with_the_option_that_settles_it(team):
     assert found(team.admin, filter={"published_on": "2025-02-01"}) == ["Spring"]
 
 
+@pytest.mark.slow
 def test_options_map_columns_and_wrong_ones_say_what_exists(team, agent):
     mapping = json.dumps({"companyName": "company", "phone": None})
     run(team, SHOPS, key_column="postalcode", name_column="contactName", mapping=mapping)
@@ -195,6 +199,7 @@ def test_a_reference_may_lead_to_a_later_row(team):
     assert team.admin.get("/entities/person/1")["attributes"] == {"boss": "person/2"}
 
 
+@pytest.mark.slow
 def test_an_import_that_is_cut_off_goes_on_where_it_was(team, monkeypatch):
     real, calls = running.import_lines, []
 
@@ -213,6 +218,7 @@ def test_an_import_that_is_cut_off_goes_on_where_it_was(team, monkeypatch):
     assert (counts(job), job["result"]["new_fields"]) == ({"created": 4, "failed": 1}, ["note"])
 
 
+@pytest.mark.slow
 def test_a_staged_file_is_previewed_tried_and_then_imported(team):
     actor = team.member_actor("admin")
     upload_id = stage_upload(actor=actor, file=SimpleUploadedFile("shops.csv", SHOPS.encode())).public_id
@@ -241,6 +247,7 @@ def export(api, format, type="thing"):
     return b"".join(response.streaming_content)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "tsv", "xlsx", "json"])
 def test_an_export_imports_back_unchanged_here_or_elsewhere(team, other_team, format):
     fields = {"note": "text", "n": "number", "at": "datetime", "ok": "boolean", "phone": "phone", "=odd": "text"}

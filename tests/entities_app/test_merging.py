@@ -48,6 +48,7 @@ def test_reverting_the_merged_record_parts_them_and_keeps_later_work(agent, twin
     assert found(agent, "hi@acme.example")[0] == "ACME Ltd"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [("acme-ltd", "acme"), ("acme", "acme-ltd")])
 def test_a_chain_of_merges_parts_in_either_order(agent, twins, order):
     create(agent, "Acme Group")

@@ -105,6 +105,7 @@ def test_of_parallel_writers_that_read_one_version_only_one_lands(agent, acme):
     assert sorted(in_parallel(attempt, range(8))) == [200] + [412] * 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "given", "stored", "bad"),
     [

@@ -33,6 +33,7 @@ def test_a_definition_that_makes_no_sense_is_refused(team):
         assert next(iter(define(team, "thing", expect=400, **fields)["errors"])).startswith("fields.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fields", "count"),
     [

@@ -118,6 +118,7 @@ def files(source):
     return exported(source)
 
 
+@pytest.mark.slow
 def test_export_import_and_export_again_give_equal_content(files, monkeypatch):
     monkeypatch.setattr(reading, "BATCH_ROWS", 2)
 
@@ -282,6 +283,7 @@ def leftovers():
     return Tenant._base_manager.count(), User.objects.count(), sorted(settings.MEDIA_ROOT.rglob("*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", BAD)
 def test_a_bad_export_is_refused_with_its_cause_and_leaves_nothing(files, cause):
     before = leftovers()

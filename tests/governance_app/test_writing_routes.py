@@ -161,6 +161,7 @@ def webhooks(write, scripted):
     write("DELETE", path)
 
 
+@pytest.mark.slow
 def test_every_writing_route_leaves_an_event(team, agent, scripted):
     write = Writer(team)
 

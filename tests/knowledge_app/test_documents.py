@@ -36,6 +36,7 @@ def test_a_pdf_whose_text_holds_nul_is_indexed(library):
     assert library.find("How long does the warranty last?") == ["Warranty lasts two years"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "code"),
     [
@@ -53,6 +54,7 @@ def test_a_bad_file_ends_as_failed_with_its_code(library, name, content, code):
     assert library.contents(document) == []
 
 
+@pytest.mark.slow
 def test_a_pdf_with_some_scanned_pages_is_ready_with_a_warning_that_names_them(library):
     document = library.upload("mixed.pdf", files.pdf("Typed text.", files.scan, "More typed text."))
 
@@ -60,6 +62,7 @@ def test_a_pdf_with_some_scanned_pages_is_ready_with_a_warning_that_names_them(l
     assert "page 2" in document["warnings"][0]
 
 
+@pytest.mark.slow
 def test_a_table_gives_the_same_text_however_it_was_saved(library):
     plain = library.upload("a.csv", "Tên,Giá\nCà phê,12\nTrà,8\n".encode())
     saved = library.upload("b.csv", "Tên;Giá\r\nCà phê;12\r\nTrà;8\r\n".encode("utf-16"))

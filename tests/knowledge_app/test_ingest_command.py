@@ -18,6 +18,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_a_folder_is_ingested_without_a_worker_and_again_only_where_it_changed(team, folder, capsys):
     assert ingest_files(team.name, "shop", titled_files([folder])) == 1
     first = capsys.readouterr().out

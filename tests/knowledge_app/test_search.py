@@ -36,6 +36,7 @@ def test_a_passage_comes_with_its_citation_and_a_receipt(team, agent, library):
     assert [(item["kind"], item["id"], item["version"]) for item in items] == [("chunk", hit["id"], 1)]
 
 
+@pytest.mark.slow
 def test_a_passage_is_found_by_the_title_and_heading_that_it_stands_under(library):
     filler = " ".join(f"Form {number} goes to the front desk." for number in range(60))
     library.upload("parental_leave.md", f"# Adoption\n\n{filler}\n\nYou get sixteen weeks.".encode())

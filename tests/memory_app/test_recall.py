@@ -24,6 +24,7 @@ def hits(agent, query, **options):
 DISTRACTORS = ["The office closes at six", "Invoice INV-2040 is paid", "Khách hàng thích trà xanh", "会议改到下周三"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "query"),
     [

@@ -48,6 +48,7 @@ def test_the_page_counts_what_would_go_and_a_wrong_name_deletes_nothing(team):
     assert gets_into(owner, team)
 
 
+@pytest.mark.slow
 def test_access_ends_at_once_and_every_row_and_file_goes_but_no_other_tenants(team, other_team):
     fill(team)
     fill(other_team)
@@ -73,6 +74,7 @@ def test_access_ends_at_once_and_every_row_and_file_goes_but_no_other_tenants(te
     assert len(list(folder(other_team).glob("documents/*"))) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failure", [OSError, SystemExit])
 def test_the_removal_goes_on_after_a_failure_or_the_death_of_its_worker(team, monkeypatch, failure):
     fill(team)

@@ -295,6 +295,7 @@ def attempts(ids):
             yield method.upper(), "/" + re.sub("<.+?>", "{}", pattern).format(*values), body, query
 
 
+@pytest.mark.slow
 def test_no_route_shows_or_changes_anything_of_another_customer(team, desk):
     ids = furnish_bob(team, desk)
     key = mint(desk)

@@ -172,6 +172,7 @@ def sign_on(issuer, settings, database):
     return go
 
 
+@pytest.mark.slow
 def test_single_sign_on_opens_the_account_of_a_proved_address_and_follows_the_person(team, sign_on):
     email = team.member("editor").user.email
     assert "Continue with Acme ID" in visitor().get("/accounts/login/").text

@@ -39,6 +39,7 @@ def test_knowledge_and_context_come_with_citations(call, agent, team, owner):
     assert all(part in text for part in ("silver", "in May", "five days"))
 
 
+@pytest.mark.slow
 def test_an_owner_updates_a_record_and_anyone_else_is_told_to_propose(call, agent, owner, team):
     change = {**ACME, "attributes": {"tier": "gold"}}
     refusal = call(agent, "update_entity", refused=True, **change)
@@ -55,6 +56,7 @@ def test_an_owner_updates_a_record_and_anyone_else_is_told_to_propose(call, agen
     assert call(agent, "get_entity", type=hit["type"], key=hit["key"])["provenance"]["name"]["actor"] == "crm"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tool", "arguments", "advice"),
     [
@@ -74,6 +76,7 @@ def test_a_refusal_says_what_to_do_and_is_audited(call, agent, team, tool, argum
     assert [event["outcome"] for event in team.events(actor="scout")] == ["denied"]
 
 
+@pytest.mark.slow
 def test_each_described_argument_is_one_that_its_route_takes(call, agent):
     for tool in TOOLS.values():
         arguments = {
@@ -84,6 +87,7 @@ def test_each_described_argument_is_one_that_its_route_takes(call, agent):
         assert "last: Unknown field" in call(agent, tool.name, refused=True, **arguments, last=1)
 
 
+@pytest.mark.slow
 def test_no_tool_shows_a_narrowed_key_another_customer(call, owner):
     bob = {"type": "customer", "key": "bob"}
     owner.post("/entities", {**bob, "name": "Bob Zanzibar"})

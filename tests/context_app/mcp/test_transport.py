@@ -38,6 +38,7 @@ def test_clients_of_both_protocol_eras_list_and_call_the_tools(connect, agent, m
     assert "小王喜欢喝茶" in result.content[0].text
 
 
+@pytest.mark.slow
 def test_sixteen_callers_of_two_tenants_each_get_their_own_answers(connect, team, other_team):
     agents = {f"{each.name} {n}": each.agent(f"caller-{n}") for each in (team, other_team) for n in range(8)}
 

@@ -1,3 +1,4 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.entities_app.pages.visiting import words
@@ -47,6 +48,7 @@ def uploaded(admin, content, type="customer"):
     return admin.post(f"entities/{type}/import", {"file": file})["HX-Redirect"].removeprefix(admin.root)
 
 
+@pytest.mark.slow
 def test_an_import_refuses_bad_files_and_choices_where_they_can_be_corrected(admin):
     empty = SimpleUploadedFile("people.csv", b"")
     assert "This file is empty" in words(admin.post("entities/customer/import", {"file": empty}, 400))
@@ -57,6 +59,7 @@ def test_an_import_refuses_bad_files_and_choices_where_they_can_be_corrected(adm
     assert "Two columns are mapped to tier" in words(admin.post(columns, form, 400))
 
 
+@pytest.mark.slow
 def test_an_import_keeps_a_column_that_is_both_name_and_field_and_proposes_to_owners(team, agent, acme, admin):
     define(team, "firm", company="text", tier="text")
     create(agent, "Acme", "firm")

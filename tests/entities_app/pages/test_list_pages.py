@@ -1,5 +1,7 @@
 from urllib.parse import quote
 
+import pytest
+
 from tests.entities_app.pages.visiting import words
 from tests.entities_app.records import create, define, names
 
@@ -48,6 +50,7 @@ def test_keys_and_types_named_like_pages_or_in_any_script_lead_to_their_own(team
         assert f'/entities/new/records/{quote(key)}"' in viewer.get("entities/new").text
 
 
+@pytest.mark.slow
 def test_no_page_makes_more_queries_for_more_rows(team, agent, rival, admin):
     define(team, "deal", client={"type": "reference", "target": "customer"}, stage="text")
     create(agent, "Acme")

@@ -1,9 +1,12 @@
+import pytest
+
 from tests.entities_app.pages.visiting import words
 from tests.entities_app.records import create, define
 
 ACME = "entities/customer/records/acme"
 
 
+@pytest.mark.slow
 def test_every_field_type_is_created_edited_and_cleared_as_typed(team, agent, acme, editor):
     typed = {
         "text": ("a\r\nb", "a\nb"),

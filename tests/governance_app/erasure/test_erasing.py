@@ -24,6 +24,7 @@ def mentioned(result):
     return {(each["kind"], each["id"], each["why"]) for each in result["mentions"]}
 
 
+@pytest.mark.slow
 def test_an_erased_customers_marker_word_is_in_no_table_and_no_stored_file(team, agent, rival, scripted):
     lan, secret = Customer(), marker()
     word, attributes = lan.word, {"email": f"{lan.word}@example.com", "company": f"{secret} Ltd"}
@@ -100,6 +101,7 @@ def test_a_scope_goes_with_what_was_ever_in_it_and_its_neighbours_stay(team, age
     assert (erase(team, scope="/shared/customer/1")["mentions"], contents(agent)) == ([], ["Customer 10"])
 
 
+@pytest.mark.slow
 def test_a_document_goes_with_its_versions_files_and_the_queries_that_found_it(team, library):
     word = marker()
     library.add(f"{word} contract", f"The fee for {word} is ten.")

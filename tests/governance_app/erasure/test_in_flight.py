@@ -75,6 +75,7 @@ def test_analysis_neither_merges_it_nor_files_others_under_its_name(team, agent,
     assert (holders(word), agent.recall("tea")) == (set(), ["She likes green tea"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["entity", "scope"])
 def test_promotion_stores_nothing(team, agent, chat_model, erase_now, by):
     lan = Customer().created_by(agent) if by == "entity" else Customer()
@@ -102,6 +103,7 @@ def test_ingestion_writes_no_chunk(team, library, erase_before):
     assert (holders(word), library.indexed()) == (set(), 0)
 
 
+@pytest.mark.slow
 def test_an_import_that_names_it_is_stopped_and_says_why(team, erase_before):
     lan = Customer().created_by(team.admin)
     file = SimpleUploadedFile("customers.csv", f"name,tier\nMinh,gold\n{lan.name},gold\n".encode())

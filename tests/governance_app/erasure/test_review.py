@@ -83,6 +83,7 @@ def test_a_session_is_erased_with_its_memories_and_queries(team, agent):
     assert (review["counts"]["session"], review["counts"]["memory"]) == (1, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["entity", "sessions"])
 def test_a_conversation_of_which_only_turns_are_left_goes_with_its_queries(team, agent, by):
     secret = marker()

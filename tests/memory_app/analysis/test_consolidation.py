@@ -67,6 +67,7 @@ def test_a_rewording_gives_way_to_the_memory_that_the_model_prefers(agent, judge
     assert active(agent) == ["Lan likes green tea"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1), (2, 0, 1)])
 def test_a_fact_that_touches_two_others_does_not_merge_all_three(team, agent, judge, order):
     facts = ["Lan eats vegan food", "Lan runs marathons", "Lan eats vegan food before she runs marathons"]
@@ -88,6 +89,7 @@ def test_a_fact_that_touches_two_others_does_not_merge_all_three(team, agent, ju
     assert set(notes(agent)) <= {"The model would merge them, but one of them is a merge already."}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "merged", "fault"),
     [
@@ -127,6 +129,7 @@ def test_a_doubtful_supersession_is_left_to_a_person(team, agent, judge, text, f
     assert (len(active(agent)), notes(agent)) == (2, [f"The model would keep only the newer one, but {fault}."])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "apart", [{"scope": "/shared/b"}, {"private": True}, {"entities": [GLOBEX]}, {"entities": []}, {"speaker": "Minh"}]
 )

@@ -42,6 +42,7 @@ def test_a_failed_second_try_keeps_the_first_and_says_so(agent, chat_model):
     assert (contents, codes) == ([DATABASE], ["no_second_try"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [None, failure(429), failure(500), hang(), "No."])
 def test_without_a_working_model_it_equals_shallow_and_says_so(team, agent, scripted, settings, reply):
     settings.CHAT_SECONDS = 0.5

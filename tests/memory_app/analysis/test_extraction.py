@@ -59,6 +59,7 @@ def test_prose_with_braces_before_the_json_is_passed_over(agent, chat_model):
     assert extract(agent) == {"facts": ["Lan pays by card."], "method": "model", "notices": []}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply",
     [failure(429), failure(500), failure(401), hang(), "No.", {"facts": ["title]:{"]}, {"facts": ["兰搬到了顺化。"]}],
@@ -86,6 +87,7 @@ def test_without_a_model_a_transcript_gives_what_its_user_stated(agent):
     assert extract_facts(actor=agent.actor, source=turns).facts == ["我对花生过敏。"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_model", [False, True])
 def test_recalled_memories_sent_back_twenty_times_store_nothing_new(team, agent, scripted, with_model):
     for content in ["Lan moved to Huế. She pays by card.", "客户要求退款。金额是300元。", "Khách thích trà xanh"]:

@@ -16,6 +16,7 @@ def states(agent):
     return [memory["analysis"] for memory in reversed(agent.all("/memories"))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [failure(429), failure(500), hang()])
 def test_a_passing_failure_only_delays_analysis(team, agent, judge, now, settings, reply):
     settings.CHAT_SECONDS = 0.5

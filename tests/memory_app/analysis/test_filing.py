@@ -45,6 +45,7 @@ def test_a_memory_with_nothing_to_ask_costs_no_call(agent, judge, now):
     assert (after["analysis"], after["version"], judge.asked) == ("done", 1, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", ["/shared", "/", "/agent/scouts", "../other", "a//b", "a/b/c/d", "x" * 61, "a\nb", 7])
 def test_a_memory_is_filed_only_in_a_fit_scope_below_where_it_landed(agent, judge, now, scope):
     judge.says("Lan likes tea", scope=scope, importance=0.7)

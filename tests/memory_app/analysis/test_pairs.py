@@ -27,6 +27,7 @@ def settle(agent, pair, choice, expect=200, **body):
     return agent.post(f"/pairs/{pair['id']}/settle", {"choice": choice, **body}, expect)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("older", "newer", "kind"),
     [
@@ -70,6 +71,7 @@ def test_scopes_threads_and_private_memories_are_kept_apart(team, agent, found):
     settle(agent, private, "keep_both", 404)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("choice", "body", "left"),
     [

@@ -121,6 +121,7 @@ def mai(team):
     return ["customer/mai"]
 
 
+@pytest.mark.slow
 def test_the_owner_gets_one_proposal_that_quotes_the_sentence(team, agent, mai):
     memory = agent.remember("It rained. My email is mai@example.com.", entities=mai)
     agent.remember("My new email is mai@example.com", entities=mai)

@@ -55,6 +55,7 @@ def test_a_repeat_does_not_supersede_itself(agent):
     assert agent.remember("Tea at four", supersedes=[first["id"]])["status"] == "active"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("last", ["Team", "Basic"])
 @pytest.mark.parametrize("batched", [False, True])
 def test_the_latest_value_of_a_fact_is_active_in_whatever_order_they_come(agent, last, batched):

@@ -187,6 +187,7 @@ def test_with_a_model_its_facts_are_promoted_after_a_passing_failure(team, agent
     assert history[0]["derived_from"] == [turn["id"] for turn in turns if turn["content"]]
 
 
+@pytest.mark.slow
 def test_a_long_transcript_goes_to_the_model_in_parts(team, agent, chat_model):
     say(agent, *(f"Part {n} is marked m{n}x. " + "The road goes on and on. " * 100 for n in range(6)))
     chat_model.answer({"facts": []})
@@ -198,6 +199,7 @@ def test_a_long_transcript_goes_to_the_model_in_parts(team, agent, chat_model):
     assert [sum(f"m{n}x" in prompt for prompt in prompts) for n in range(6)] == [1] * 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer", [failure(500), failure(401), hang(), "Sorry, no."], ids=["500", "401", "hang", "prose"]
 )

@@ -15,6 +15,7 @@ def remembered(agent):
     return [memory["content"] for memory in agent.all("/memories")][::-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keep", KEPT)
 @pytest.mark.parametrize("on_expiry", [False, True])
 @pytest.mark.parametrize("end", ["close", "expire"])

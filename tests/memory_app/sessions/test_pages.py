@@ -87,6 +87,7 @@ def test_a_session_says_what_it_keeps_and_pages_through_its_memories(team, agent
     assert "only if closed" in viewer.get(f"/t/{team.name}/sessions/{say(agent, 'Hi')['uid']}").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ended", [False, True])
 def test_a_memory_leads_to_its_turn_and_a_record_to_its_conversations(team, agent, ended):
     turn(agent, SCRIPT, *(f"Lamp {n}." for n in range(70)))

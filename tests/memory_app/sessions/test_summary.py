@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+import pytest
+
 from rollbook_core.tenants.jobs.models import Job
 from tests.cast import in_parallel
 from tests.scripted import failure
@@ -46,6 +48,7 @@ def test_older_turns_roll_into_the_summary_and_the_latest_stay_out(team, agent, 
     assert len(said(agent)) == 31
 
 
+@pytest.mark.slow
 def test_a_long_backlog_is_summarised_in_parts(team, agent, chat_model):
     chat_model.answer("So far.")
     say(agent, "huge " * 6_000, *(f"{turn} " + "word " * 200 for turn in turns(2, 12)), *turns(13, 22))

@@ -77,6 +77,7 @@ def test_a_query_finds_items_by_meaning_and_never_plain_memories(store, team):
     assert found["notices"] == []
 
 
+@pytest.mark.slow
 def test_the_pages_of_a_query_reach_every_item_once(store):
     for number in range(57):
         store.put_item(ANN, str(number), {"text": f"tea {number % 7} " + "cup " * (number % 3)})

@@ -89,6 +89,7 @@ def test_processes_share_one_count(valkey):
     assert sorted(tally.count for tally in tallies) == list(range(1, 21))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shared", [True, False])
 def test_a_count_starts_again_when_its_window_ends(valkey, tmp_path, monkeypatch, shared):
     monkeypatch.setattr(counting, "WINDOW_SECONDS", 1)

@@ -74,6 +74,7 @@ def test_an_untouched_trail_verifies_before_and_after_sealing(team, agent):
     assert verdict["head"].startswith(f"{count}-")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -211,6 +212,7 @@ def test_an_earlier_key_must_stay_listed(team, ids, settings):
     assert "ROLLBOOK_AUDIT_KEYS" in verify(team)["detail"]
 
 
+@pytest.mark.slow
 def test_sixteen_writers_beside_two_sealers_leave_no_event_unsealed(team):
     def work(number):
         for _ in range(15):

@@ -44,6 +44,7 @@ def test_an_outsider_cannot_tell_a_tenant_from_a_missing_one(team, other_team):
         assert (response.status_code, response.content) == (404, missing.content), url
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", [Role.VIEWER, Role.EDITOR, Role.ADMIN])
 def test_a_member_below_a_pages_role_is_refused_and_audited(team, role):
     client = team.signed_in(role.value)
@@ -53,6 +54,7 @@ def test_a_member_below_a_pages_role_is_refused_and_audited(team, role):
     assert sorted(denied(team)) == sorted(rule.action for rule, _, _ in beyond)
 
 
+@pytest.mark.slow
 def test_no_page_crashes_on_unknown_ids_or_an_empty_form(team):
     client = team.signed_in("owner")
     for _, method, url in attempts(team.name):

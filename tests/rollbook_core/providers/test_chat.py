@@ -93,6 +93,7 @@ def test_an_answer_cut_off_in_its_third_fact_keeps_two_and_says_so(team, chat_mo
     assert (answer.value.facts, answer.cut_off) == (["One.", "Two."], True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "code", "again", "wait"),
     [

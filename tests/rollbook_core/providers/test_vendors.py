@@ -54,6 +54,7 @@ def test_a_failure_is_known_whatever_status_it_comes_with(team, chat_model, repl
     assert (team.admin.get("/providers/chat")["failure"] is None) == (code == "content_flagged")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("refusal", [OPENROUTER_FLAG, GEMINI_FILTER])
 def test_a_flagged_memory_fails_alone_even_beside_similar_ones(team, agent, chat_model, refusal):
     chat_model.answer(lambda body: refusal if "BANNED" in str(body) else {"memories": [{"id": "m1"}]})
@@ -117,6 +118,7 @@ def test_an_answer_to_a_prompt_that_ollama_cut_is_not_used(team, chat_model, rea
         assert summed_up(team, "word " * 3_400) == "Done."
 
 
+@pytest.mark.slow
 def test_a_cold_ollama_embedder_is_loaded_in_the_background(team, agent, scripted, settings, monkeypatch):
     monkeypatch.setattr(calls, "vendor_at", lambda _: calls.OLLAMA)
     scripted.serve(team, "embedding")

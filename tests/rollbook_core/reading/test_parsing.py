@@ -68,6 +68,7 @@ def eventually(condition):
     return result
 
 
+@pytest.mark.slow
 def test_a_worker_thread_gets_blocks_title_warnings_and_progress(upload):
     path, shares = upload(files.pdf("One.", files.scan, title="Sổ tay")), []
     with ThreadPoolExecutor() as pool:
@@ -116,6 +117,7 @@ def test_a_file_that_takes_too_much_memory_is_too_large(upload):
     assert (error.code, "150 MB of memory" in error.detail) == ("too_large", True)
 
 
+@pytest.mark.slow
 def test_text_that_multiplies_counts_against_the_cap_on_memory(upload):
     path = upload("a📦".encode() + b"a" * 200_000 + b"\n" + b"1\n" * 2_000)
     assert "of memory" in refusal(path, "a.csv", memory_bytes=100 * MB).detail
@@ -169,6 +171,7 @@ def test_cells_keep_their_types_on_the_way_from_the_parser(upload):
         assert (second.sheet, second.row_count, list(second.rows())) == ("B", 2, [(2, [1])])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "line", "end"),
     [
@@ -190,6 +193,7 @@ def test_the_callers_memory_does_not_grow_with_a_table(upload, start, line, end)
         tracemalloc.stop()
 
 
+@pytest.mark.slow
 @linux_only
 @pytest.mark.parametrize(
     ("content", "caps", "cause"),

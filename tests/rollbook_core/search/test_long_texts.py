@@ -16,6 +16,7 @@ OTHERS = [f"Customer {n} {habit}" for n in range(8) for habit in ("plays tennis"
 FACT, QUESTION = "Maya cannot eat shellfish.", "Who has a seafood allergy?"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("around", "fact", "question"),
     [
@@ -36,6 +37,7 @@ def test_a_memory_is_found_and_served_by_the_part_that_matches(agent, around, fa
     assert fact in agent.post("/context", {"query": question, "max_tokens": 700})["text"]
 
 
+@pytest.mark.slow
 def test_a_message_and_a_store_item_are_found_by_their_last_sentence(agent):
     said = [{"role": "user", "content": text} for text in (f"{ENGLISH} {FACT}", *OTHERS)]
     agent.post("/sessions/chat/messages", {"messages": said})
@@ -48,6 +50,7 @@ def test_a_message_and_a_store_item_are_found_by_their_last_sentence(agent):
     assert (FACT in message["passage"], FACT in item["passage"], item["key"]) == (True, True, "0")
 
 
+@pytest.mark.slow
 def test_what_an_earlier_release_indexed_is_rebuilt_in_the_background(team, agent):
     agent.post("/memories/batch", {"memories": [{"content": text} for text in (*OTHERS, f"{ENGLISH} {FACT}")]})
 

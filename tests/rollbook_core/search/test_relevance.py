@@ -21,6 +21,7 @@ def relevances(query, texts, cosines=None, trust=0.0):
     return [relevance.of(*record) for record in zip(cosines or [None] * len(texts), counts, strict=True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", HANDBOOK)
 def test_the_threshold_parts_answers_from_other_passages_in_a_tiny_collection(language):
     embedder = default_embedder()

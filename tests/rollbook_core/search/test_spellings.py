@@ -55,6 +55,7 @@ def hits(request, team, settings):
     return hits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("one", "other"), [pair[:2] for pair in PAIRS])
 def test_either_spelling_puts_the_other_first(hits, one, other):
     assert one in hits(other, "/first")[0]["content"]

@@ -134,6 +134,7 @@ def test_size_is_capped(server, reply):
     assert failure(server, server.script("/", reply), max_bytes=10_000).code == "too_large"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply",
     [
@@ -174,6 +175,7 @@ def test_a_certificate_is_checked_against_the_name_not_the_address(tmp_path, mon
         assert "certificate" in failure(server, by_address).detail
 
 
+@pytest.mark.slow
 def test_the_openai_client_works_through_it_with_a_new_deadline_for_each_call(server, other):
     answer = Reply.json({"data": [{"id": "small"}]}, delay=0.4)
     server.script("/models", answer, answer, answer, Reply(repeat(b" "), pause=0.02))

@@ -143,6 +143,7 @@ def test_only_a_change_of_the_vectors_in_use_embeds_again(team, embedding_model,
     assert lengths(team) == [256, 256]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [failure(500), failure(429), failure(401), hang()], ids=["500", "429", "401", "hang"])
 def test_while_the_provider_is_down_writes_succeed_and_recall_says_keywords(
     team, agent, embedding_model, settings, reply

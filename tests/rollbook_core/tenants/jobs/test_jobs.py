@@ -216,6 +216,7 @@ def test_a_job_is_visible_to_its_starter_and_admins_only(team, other_team, agent
     other_team.admin.get(path, 404)
 
 
+@pytest.mark.slow
 def test_fifty_interleaved_writes_and_jobs_of_two_tenants_never_cross(team, other_team, start):
     def handler(run):
         remember(actor=run.system, draft=Draft({"content": f"{run.job.tenant.name} job {run.job.id}"}))
