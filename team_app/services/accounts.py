@@ -150,6 +150,13 @@ def record_wrong_secret(*, user: User, code: str, request_id: str) -> None:
         record_refusal(actor, SIGNED_IN, Unauthorized("This is wrong.", code=code, target=member.public_id))
 
 
+def set_locale(*, user: User, language: str, time_zone: str, request_id: str) -> None:
+    """A blank one follows the browser."""
+    with transaction.atomic():
+        User.objects.filter(id=user.id).update(language=language, time_zone=time_zone)
+        record_everywhere(user=user, action="member.locale_changed", request_id=request_id)
+
+
 def set_password(*, user: User, password: str, request_id: str, by_mail: bool = False) -> None:
     """Every other session of the account ends. A reset `by_mail` also proves the address."""
     user.set_password(password)

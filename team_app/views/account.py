@@ -22,7 +22,7 @@ from rollbook_core.pages.locales import time_zones
 from rollbook_core.tenants.models import User
 from team_app.selectors import PLACEHOLDER_DOMAIN, holder_of, namesakes
 from team_app.services import addresses, mail, use_login_link
-from team_app.services.accounts import unite_accounts
+from team_app.services.accounts import set_locale, unite_accounts
 from team_app.views.protection import fully_signed_in
 from team_app.views.visitors import (
     enter,
@@ -62,7 +62,7 @@ def choose_locale(request: HttpRequest) -> HttpResponse:
     form = LocaleForm(posted(request), initial={"language": user.language, "time_zone": user.time_zone})
     if not form.is_valid():
         return show_form(request, "account/locale.html", form)
-    User.objects.filter(id=user.id).update(**form.cleaned_data)
+    set_locale(user=user, request_id=request_id(request), **form.cleaned_data)
     return redirect("home")
 
 

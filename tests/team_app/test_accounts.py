@@ -208,3 +208,10 @@ def test_mail_and_quota_settings_come_from_the_environment(monkeypatch):
     monkeypatch.setenv("ROLLBOOK_QUOTA_MEMORIES", "lots")
     with pytest.raises(ImproperlyConfigured, match="ROLLBOOK_QUOTA_MEMORIES: Give a whole number"):
         runpy.run_path(team_settings.__file__)
+
+
+def test_choosing_a_language_and_a_time_zone_is_audited(team):
+    email = team.member("viewer").user.email
+    team.signed_in("viewer").post("/accounts/locale/", {"language": "vi", "time_zone": "Asia/Ho_Chi_Minh"})
+    assert User.objects.values_list("language", "time_zone").get(email=email) == ("vi", "Asia/Ho_Chi_Minh")
+    assert actions(team, email) == ["member.locale_changed"]
