@@ -11,7 +11,7 @@ from entities_app.values.cleaning import field_error
 from entities_app.values.fields import ATTRIBUTE, Field
 from rollbook_core.audit.models import Version
 from rollbook_core.tenants.jobs.models import Job
-from rollbook_core.tenants.models import Identity, PublicModel, Tenant, TenantModel
+from rollbook_core.tenants.models import Identity, PublicModel, Tenant, TenantModel, unchecked_tenant
 
 
 class Upload(PublicModel):
@@ -31,6 +31,7 @@ class ImportClaim(TenantModel):
     """A key or a unique value that a row of a running import has used. Kept here, they take no memory."""
 
     pk = models.CompositePrimaryKey("upload_id", "digest")
+    tenant = unchecked_tenant()
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="+", db_index=False)
     digest = models.BigIntegerField()
     row = models.IntegerField()
@@ -93,6 +94,7 @@ class Entity(PublicModel):
     KIND = "entity"
     """Its name in the search index and on receipts."""
 
+    tenant = unchecked_tenant()
     type = models.ForeignKey(EntityType, models.PROTECT, related_name="records", db_index=False)
     key = models.TextField(db_collation="C")
     name = models.TextField()
@@ -134,6 +136,7 @@ class Entity(PublicModel):
 
 
 class EntityVersion(Version):
+    tenant = unchecked_tenant()
     entity = models.ForeignKey(Entity, models.CASCADE, related_name="versions", db_index=False)
     override = models.BooleanField(default=False)
     """An admin wrote it in the owner's place, for the `reason` given."""

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from entities_app.models import Entity
 from rollbook_core.audit.models import Version
-from rollbook_core.tenants.models import Identity, PublicModel, TenantModel
+from rollbook_core.tenants.models import Identity, PublicModel, TenantModel, unchecked_tenant
 
 DEFAULT_IMPORTANCE = 0.5
 USER = "user"
@@ -36,6 +36,7 @@ class Memory(PublicModel):
     KIND = "memory"
     """Its name in the search index and on receipts."""
 
+    tenant = unchecked_tenant()
     scope = models.TextField(db_collation="C")
     content = models.TextField()
     categories = ArrayField(models.TextField(), default=list)
@@ -137,6 +138,7 @@ class MemoryLink(TenantModel):
 
 
 class MemoryVersion(Version):
+    tenant = unchecked_tenant()
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="versions", db_index=False)
 
     class Meta:

@@ -176,9 +176,8 @@ def score(trials: Sequence[Trial], half: int, networks: Sequence[Any], centre: A
     from memory_app.changes.following import trail_of
     from memory_app.changes.model import Model
     from memory_app.changes.replacing import LIKELY, predecessors
-    from memory_app.changes.subjects import may_outdate
+    from memory_app.changes.subjects import Subjects
     from memory_app.models import Memory
-    from rollbook_core.search.ranking import newer_first
 
     for trial in (trial for trial in trials if trial.name):
         model, name = Model(_without_directions(trial.reader, centre), *networks), trial.name
@@ -188,11 +187,11 @@ def score(trials: Sequence[Trial], half: int, networks: Sequence[Any], centre: A
             role = speaker if speaker in ("user", "assistant") else ""
             rows[place] = Memory(content=each["content"], speaker=speaker, role=role)
         for question, ranking in trial.questions([half]):
-            hits = newer_first(ranking.best_first(2 * LIMIT), ranking)[:LIMIT]
+            hits = ranking.best_first(LIMIT)
             tally.count(f"without: {name}", question, [hit.item for hit in hits], {})
 
             def compatible(old: int, new: int, rows: dict[int, Memory] = rows, text: str = question.text) -> bool:
-                return may_outdate(rows[old], rows[new], text)
+                return Subjects(text).may_outdate(rows[old], rows[new])
 
             trail = trail_of(ranking, model, thread=_thread(question))
             assert trail

@@ -17,10 +17,11 @@ LARGEST_GROUP = 10
 MOST_NAMESAKES = 50
 _EVERY_ID = 2**63 - 1
 
+# A range keeps the ORDER BY that picks the index. PostgreSQL drops it for a column that equals one value.
 _HANDLES = """
     SELECT asked, ids FROM unnest(%s::bigint[]) asked, LATERAL (
         SELECT array_agg(entity_id) AS ids FROM (
-            SELECT entity_id FROM entities_app_entityhandle WHERE digest = asked AND entity_id <= %s
+            SELECT entity_id FROM entities_app_entityhandle WHERE digest BETWEEN asked AND asked AND entity_id <= %s
             ORDER BY digest LIMIT %s
         ) few
     ) held WHERE ids IS NOT NULL
@@ -28,7 +29,7 @@ _HANDLES = """
 _VALUES = _HANDLES.replace("entityhandle", "entityvalue")
 _KEYS = """
     SELECT asked, held.id FROM unnest(%s::text[]) asked, LATERAL (
-        SELECT id FROM entities_app_entity WHERE type_id = %s AND key = asked COLLATE "C" ORDER BY key LIMIT 1
+        SELECT id FROM entities_app_entity WHERE type_id = %s AND key BETWEEN asked AND asked ORDER BY key LIMIT 1
     ) held
 """
 

@@ -18,6 +18,7 @@ from entities_app.values.fields import ATTRIBUTE, Field
 from rollbook_core.audit.trail import NO_CAUSE, Cause, require_version
 from rollbook_core.base.errors import Conflict, Forbidden, Invalid, NotFound
 from rollbook_core.base.ids import new_id
+from rollbook_core.base.sql import unsaved
 from rollbook_core.base.text import clean_name
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
@@ -87,7 +88,8 @@ def new_record(
     """An unsaved record, from a prepared edit. An admin may create any, since nobody's value is replaced."""
     if edit.name is None:
         raise Invalid.field("name", "A new record needs a name.")
-    entity = Entity(
+    entity = unsaved(
+        Entity,
         type=entity_type,
         key=key_from_name(edit.name) if key is None else clean_name(key, field="key"),
         owner=owner or entity_type.default_owner or actor.identity,

@@ -1,6 +1,5 @@
 """The one place that writes records: the row, its version, its audit event and its index entries together."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,7 +25,7 @@ from entities_app.values.fields import ATTRIBUTE, Field, FieldType, items_of, li
 from rollbook_core.audit.trail import NO_CAUSE, Cause, Change, new_version, record
 from rollbook_core.base.errors import Conflict
 from rollbook_core.base.ids import new_id
-from rollbook_core.base.sql import by_index, insert_all, numbers, select
+from rollbook_core.base.sql import as_json, bigints, by_index, insert_all, numbers, overlapping, select, send
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.names import name_key
 from rollbook_core.search.vectors import NO_EMBEDDINGS, Embeddings, embed_texts
@@ -41,13 +40,13 @@ _INSERT_VALUES = """
     INSERT INTO entities_app_entityvalue
         (tenant_id, entity_id, slot, position, digest, rank, whole, "unique", target_id)
     SELECT %s, entity, slot, position, digest, rank, whole, is_unique = 1, nullif(target, 0) FROM ROWS FROM (
-        unnest(%s::bigint[]), unnest(%s::bigint[]), unnest(%s::int[]), unnest(%s::bigint[]), unnest(%s::int[]),
-        unnest(%s::bigint[]), json_array_elements_text(%s::json), json_array_elements_text(%s::json)
+        unnest(%b::bigint[]), unnest(%b::bigint[]), unnest(%b::bigint[]), unnest(%b::bigint[]), unnest(%b::bigint[]),
+        unnest(%b::bigint[]), json_array_elements_text(%s::json), json_array_elements_text(%s::json)
     ) given (entity, slot, position, digest, is_unique, target, rank, whole)
 """
 _INSERT_HANDLES = """
     INSERT INTO entities_app_entityhandle (tenant_id, entity_id, digest, kind)
-    SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::smallint[])
+    SELECT %s, * FROM unnest(%b::bigint[], %b::bigint[], %b::bigint[])
 """
 _UNIQUE_HOLDERS = """
     SELECT asked, held.entity_id FROM unnest(%s::bigint[]) asked, LATERAL (
@@ -75,6 +74,8 @@ def unique_holders(digests: Iterable[int]) -> dict[int, int]:
 
 
 def drop_lookups(ids: Sequence[int]) -> None:
+    if not ids:
+        return
     EntityValue.objects.filter(entity__in=ids).delete()
     EntityHandle.objects.filter(entity__in=ids).exclude(kind=EntityHandle.Kind.FORMER).delete()
 
@@ -84,7 +85,7 @@ def add_lookups(entities: Sequence[Entity]) -> None:
     targets = dict(Entity.objects.filter(public_id__in=linked).values_list("public_id", "id"))
     if values := [row for entity in entities for row in _values(entity, targets)]:
         *columns, ranks, wholes = zip(*values, strict=True)
-        select(_INSERT_VALUES, [current_tenant_id(), *map(numbers, columns), json.dumps(ranks), json.dumps(wholes)])
+        send(_INSERT_VALUES, [current_tenant_id(), *map(bigints, columns), as_json(ranks), as_json(wholes)])
     _insert_handles([(e.id, digest, kind) for e in entities for digest, kind in _handles(e).items()])
 
 
@@ -107,7 +108,7 @@ def _note_former(earlier: Iterable[tuple[Entity, Mapping[str, Any]]]) -> None:
 
 def _insert_handles(rows: Sequence[tuple[int, int, int]], ending: str = "") -> None:
     if rows:
-        select(_INSERT_HANDLES + ending, [current_tenant_id(), *map(numbers, zip(*rows, strict=True))])
+        send(_INSERT_HANDLES + ending, [current_tenant_id(), *map(bigints, zip(*rows, strict=True))])
 
 
 def _values(entity: Entity, targets: dict[str, int]) -> Iterator[tuple[Any, ...]]:
@@ -234,20 +235,25 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
     outdated = [entity.id for entity in rewritten if entity.pk]
     _require_unique(actor, standing, set(outdated))
     charge(actor, Resource.ENTITIES, sum(write.growth() for write, _ in changes))
+    fresh = not any(write.entity.pk for write, _ in changes)
     versions = _save_rows(actor, changes)
-    record(actor, *(event for version in versions for event in _events(version)))
-    drop_lookups(outdated)
-    add_lookups(standing)
-    # What an undo or a parting takes away was never the record's own.
-    _note_former((w.entity, w.before["attributes"]) for w, _ in changes if w.action not in (UNDONE, "entity.parted"))
-    reroute_proposals([v.entity.id for v in versions if v.version > 1 and {"owner", "merged_into"} & set(v.fields)])
-    update_index(
-        actor,
-        Entity.KIND,
-        put=[Record(entity.id, text_of(entity), partition=entity.type.name) for entity in standing],
-        remove=[entity.id for entity in rewritten if entity.merged_into],
-        embeddings=embeddings,
-    )
+    with overlapping():
+        record(actor, *(event for version in versions for event in _events(version)))
+        insert_all(versions, keys=False)
+        drop_lookups(outdated)
+        add_lookups(standing)
+        # What an undo or a parting takes away was never the record's own.
+        kept = [w for w, _ in changes if w.before is not _BLANK and w.action not in (UNDONE, "entity.parted")]
+        _note_former((write.entity, write.before["attributes"]) for write in kept)
+        reroute_proposals([v.entity.id for v in versions if v.version > 1 and {"owner", "merged_into"} & {*v.fields}])
+        update_index(
+            actor,
+            Entity.KIND,
+            put=[Record(entity.id, text_of(entity), partition=entity.type.name) for entity in standing],
+            remove=[entity.id for entity in rewritten if entity.merged_into],
+            embeddings=embeddings,
+            fresh=fresh,
+        )
 
 
 def reindex(actor: Actor, entities: Sequence[Entity]) -> None:
@@ -289,6 +295,7 @@ def _require_unique(actor: Actor, entities: Sequence[Entity], rewritten_ids: set
 
 
 def _save_rows(actor: Actor, changes: Sequence[tuple[Write, list[str]]]) -> list[EntityVersion]:
+    """Gives their versions, which are not saved yet."""
     now = timezone.now()
     for write, paths in changes:
         entity = write.entity
@@ -303,7 +310,7 @@ def _save_rows(actor: Actor, changes: Sequence[tuple[Write, list[str]]]) -> list
     known = [entity for entity in entities if entity.pk]
     insert_all([entity for entity in entities if not entity.pk])
     Entity.objects.bulk_create(known, update_conflicts=True, unique_fields=["id"], update_fields=_CHANGING)
-    versions = [
+    return [
         new_version(
             EntityVersion,
             actor,
@@ -318,8 +325,6 @@ def _save_rows(actor: Actor, changes: Sequence[tuple[Write, list[str]]]) -> list
         )
         for write, paths in changes
     ]
-    insert_all(versions)
-    return versions
 
 
 def _events(version: EntityVersion) -> list[Change]:

@@ -1,9 +1,11 @@
 """Whether one memory could outdate another at all, by what their rows say."""
 
+from functools import cache, cached_property
+
 import regex
 
 from memory_app.changes.model import vocabulary
-from memory_app.language.sentences import statements
+from memory_app.language.sentences import states_anything
 from memory_app.models import USER, Memory
 from rollbook_core.search import stopwords
 from rollbook_core.search.traits import FIRST_PERSON, traits_of
@@ -32,53 +34,68 @@ _POINTS_BACK = regex.compile(
 _NO_NAMES = regex.compile("customer|client|user|patient|please|note|tôi|mình|em|anh|chị|khách|chúng|bên")
 
 
-def may_outdate(earlier: Memory, later: Memory, question: str | None = None) -> bool:
-    if later.public_id in earlier.holds_despite or earlier.scope != later.scope or earlier.is_item or later.is_item:
+class Subjects:
+    """It reads each text once, however many pairs that is in. If there is a question, it must confirm a name."""
+
+    def __init__(self, question: str | None = None) -> None:
+        self._question = None if question is None else normalise(question)
+        self._read = cache(_Text)
+
+    def may_outdate(self, earlier: Memory, later: Memory) -> bool:
+        if later.public_id in earlier.holds_despite or earlier.scope != later.scope or earlier.is_item or later.is_item:
+            return False
+        if earlier.fact and later.fact and earlier.fact != later.fact:
+            return False
+        if (earlier.about or later.about) and set(earlier.about).isdisjoint(later.about):
+            return False
+        in_sessions = earlier.role and later.role
+        if not (_one_speaks(earlier, later) if in_sessions else len({earlier.speaker, later.speaker} - {""}) < 2):
+            return False
+        old, new = self._read(earlier.content), self._read(later.content)
+        if new.only_asks or old.has_other_relative(new) or new.has_other_relative(old):
+            return False
+        return bool(in_sessions) or not self._name_others(old, new)
+
+    def _name_others(self, earlier: "_Text", later: "_Text") -> bool:
+        """Whether each opens with a name that the other lacks."""
+        for part in ("label", "name"):
+            first, second = getattr(earlier, part), getattr(later, part)
+            if first is None or second is None:
+                continue
+            one, other = normalise(first[1]), normalise(second[1])
+            if one not in later.plain and other not in earlier.plain:
+                confirmed = part == "label" or self._question is None or one in self._question
+                # After a title, even a common word is a name.
+                return confirmed and all(each.start(1) or _is_name(normalise(each[1])) for each in (first, second))
         return False
-    if earlier.fact and later.fact and earlier.fact != later.fact:
-        return False
-    if (earlier.about or later.about) and set(earlier.about).isdisjoint(later.about):
-        return False
-    if (
-        _only_asks(later.content)
-        or _relative(earlier.content, later.content)
-        or _relative(later.content, earlier.content)
-    ):
-        return False
-    if earlier.role and later.role:
-        # Both sides of a session speak of its user. An assistant may only be repeating what it was served.
-        named = earlier.speaker not in ("", earlier.role) and later.speaker not in ("", later.role)
-        return later.role == USER if earlier.role != later.role else not named or earlier.speaker == later.speaker
-    if earlier.speaker and later.speaker and earlier.speaker != later.speaker:
-        return False
-    return not about_different_people(earlier.content, later.content, question)
 
 
-def about_different_people(earlier: str, later: str, question: str | None) -> bool:
-    """Whether each opens with a name that the other lacks. If there is a question, it must confirm the first name."""
-    # "Yesterday I moved" opens with a capital, and is about its speaker.
-    own = (traits_of(earlier[:_OPENING]) | traits_of(later[:_OPENING])) & FIRST_PERSON
-    for pattern in (_LABEL,) if own else (_LABEL, _OPENING_NAME):
-        first, second = pattern.match(earlier), pattern.match(later)
-        if first is None or second is None:
-            continue
-        one, other = normalise(first[1]), normalise(second[1])
-        if one not in normalise(later) and other not in normalise(earlier):
-            confirmed = pattern is _LABEL or question is None or one in normalise(question)
-            # After a title, even a common word is a name.
-            return confirmed and all(each.start(1) or _is_name(normalise(each[1])) for each in (first, second))
-    return False
+def _one_speaks(earlier: Memory, later: Memory) -> bool:
+    """Both sides of a session speak of its user. An assistant may only be repeating what it was served."""
+    named = earlier.speaker not in ("", earlier.role) and later.speaker not in ("", later.role)
+    return later.role == USER if earlier.role != later.role else not named or earlier.speaker == later.speaker
 
 
-def _only_asks(text: str) -> bool:
-    """A question changes nothing, unless it also states something, as in "I have moved, can you note that?"."""
-    return text.rstrip().endswith(("?", "？")) and not statements(text)
+class _Text:
+    def __init__(self, text: str) -> None:
+        self._text, self.plain, self.label = text, normalise(text), _LABEL.match(text)
+        found = _OPENING_RELATIVE.match(self.plain[:_OPENING])
+        self._relative = found["who"] if found and not _POINTS_BACK.match(self.plain) else None
 
+    @cached_property
+    def name(self) -> regex.Match[str] | None:
+        # "Yesterday I moved" opens with a capital, and is about its speaker.
+        found = _OPENING_NAME.match(self._text)
+        return None if not found or traits_of(self._text[:_OPENING]) & FIRST_PERSON else found
 
-def _relative(text: str, other: str) -> bool:
-    """Whether the text opens with someone near its speaker, such as "my mother", whom the other does not speak of."""
-    found = _OPENING_RELATIVE.match(normalise(text[:_OPENING]))
-    return bool(found and found["who"] not in normalise(other) and not _POINTS_BACK.match(normalise(text)))
+    @cached_property
+    def only_asks(self) -> bool:
+        """A question changes nothing, unless it also states something, as in "I have moved, can you note that?"."""
+        return self._text.rstrip().endswith(("?", "？")) and not states_anything(self._text)
+
+    def has_other_relative(self, other: "_Text") -> bool:
+        """Whether it opens with someone near its speaker, such as "my mother", whom the other does not speak of."""
+        return self._relative is not None and self._relative not in other.plain
 
 
 def _is_name(word: str) -> bool:

@@ -2,7 +2,7 @@
 
 import textwrap
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 
@@ -86,13 +86,25 @@ def split_sentences(text: str) -> Iterator[str]:
         ends = [found.end() for found in _SENTENCE_END.finditer(line)]
         for start, end in zip([0, *ends], [*ends, len(line)], strict=True):
             # Thai has no full stop, and a log may have none either.
-            yield from textwrap.wrap(line[start:end].strip(), LONGEST_SENTENCE, break_on_hyphens=False)
+            if len(sentence := line[start:end].strip()) > LONGEST_SENTENCE or not sentence.isprintable():
+                yield from textwrap.wrap(sentence, LONGEST_SENTENCE, break_on_hyphens=False)
+            elif sentence:
+                yield sentence
 
 
 def statements(text: str) -> list[str]:
     """The sentences that say something: no greetings, filler or bare questions."""
-    said = (_without_greeting(each) for each in split_sentences(text) if not _is_small_talk(each))
-    return [each for each in said if not _only_asks(each)]
+    return list(_statements(split_sentences(text)))
+
+
+def states_anything(text: str) -> bool:
+    # The longest sentence is the likeliest to, and the quickest to tell from small talk.
+    return any(_statements(sorted(split_sentences(text), key=lambda each: (each.endswith("?"), -len(each)))))
+
+
+def _statements(sentences: Iterable[str]) -> Iterator[str]:
+    said = (_without_greeting(each) for each in sentences if not _is_small_talk(each))
+    return (each for each in said if not _only_asks(each))
 
 
 def sentence_key(sentence: str) -> str:

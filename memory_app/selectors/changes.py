@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from memory_app.changes.model import model_for
 from memory_app.changes.replacing import LIKELY, Predecessor, lookalikes, predecessors
-from memory_app.changes.subjects import may_outdate
+from memory_app.changes.subjects import Subjects
 from memory_app.changes.vocabulary import Array
 from memory_app.models import USER, Memory, MemoryLink, by_age
 from memory_app.privacy import private_to
@@ -78,11 +78,12 @@ def related_to(actor: Actor, memories: Sequence[Memory], *, hasty: bool = False)
         wanted = {each.item for near in found.values() for each in near}
         readable = memories_in(actor, actor.grants.readable).filter(status=Memory.Status.ACTIVE)
         rows = readable.select_related("author").in_bulk(wanted)
+    subjects = Subjects()
     return {
         memory.id: [
             Guess(rows[each.item], each.odds, each.likeness)
             for each in near
-            if each.item in rows and may_outdate(rows[each.item], memory)
+            if each.item in rows and subjects.may_outdate(rows[each.item], memory)
         ][:MOST_RELATED]
         for memory, near in found.items()
     }

@@ -12,7 +12,7 @@ from entities_app.models import Entity
 from entities_app.selectors.naming import NAMES_A_RECORD
 from memory_app.changes.following import Followed, asks_about_the_past, linked, trail_of
 from memory_app.changes.model import model_for
-from memory_app.changes.subjects import may_outdate
+from memory_app.changes.subjects import Subjects
 from memory_app.models import Memory
 from memory_app.privacy import clearance_of
 from memory_app.selectors.about import about_named, about_references, apart_from_others
@@ -20,7 +20,7 @@ from memory_app.selectors.memories import Criteria, active_among, expired_ids, m
 from memory_app.selectors.past import held_at, last_said, past_partition, past_partitions
 from memory_app.services.deep_recall import explore, fuse
 from rollbook_core.audit.trail import Served, write_receipt
-from rollbook_core.base.sql import by_index
+from rollbook_core.base.sql import by_index, overlapping
 from rollbook_core.search.filtering import SearchFilter
 from rollbook_core.search.queries import Query, prepare_query
 from rollbook_core.search.ranking import Ranked, Ranking, Weights
@@ -73,8 +73,9 @@ class Recalled:
 def recall(*, actor: Actor, request: Recall) -> Recalled:
     if request.deep:
         return _recall_deeply(actor, request)
-    query = prepare_query(actor, request.query, granted_partitions(actor, request), names_known=NAMES_A_RECORD)
-    with actor.statements():
+    # A provider's usage is counted while the records are ranked.
+    with overlapping(), actor.statements():
+        query = prepare_query(actor, request.query, granted_partitions(actor, request), names_known=NAMES_A_RECORD)
         hits, notices = find_memories(query, request)
         return Recalled(hits, notices, _receipt(actor, request, hits), [request.query])
 
@@ -172,8 +173,10 @@ def _search(
         trail.follow_all()
     memories = _fetch(query.actor, request, list({*results.items, *trail.items}))
 
+    subjects = Subjects(query.text)
+
     def compatible(earlier: int, later: int) -> bool:
-        return {earlier, later} <= memories.keys() and may_outdate(memories[earlier], memories[later], query.text)
+        return {earlier, later} <= memories.keys() and subjects.may_outdate(memories[earlier], memories[later])
 
     keep_order = request.weights is not None
     found = trail.arrange(results.hits, compatible, least_relevance=request.min_relevance, keep_order=keep_order)

@@ -16,6 +16,7 @@ from memory_app.services.writes import SUPERSEDED, Write
 from rollbook_core.audit.trail import NO_CAUSE, Cause
 from rollbook_core.base.errors import Conflict, Invalid
 from rollbook_core.base.limits import limits
+from rollbook_core.base.sql import unsaved
 from rollbook_core.providers.chat import has_chat_model
 from rollbook_core.search.vectors import Embeddings, embed_texts
 from rollbook_core.tenants.actors import Actor
@@ -77,7 +78,7 @@ def _unsaved(actor: Actor, draft: Draft, own: Sequence[str]) -> Memory:
     fields["scope"] = actor.scope_or_home(fields.get("scope") or root)
     actor.grants.require_write(fields["scope"])
     entities = fields.pop("entities", None)
-    memory = Memory(tenant=actor.tenant, author=actor.identity, role=draft.role, **fields)
+    memory = unsaved(Memory, tenant=actor.tenant, author=actor.identity, role=draft.role, **fields)
     memory.entities = entities or []
     if entities is None:
         memory.about = [record.public_id for record in draft.about] or list(own)

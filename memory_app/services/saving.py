@@ -18,7 +18,7 @@ from memory_app.services.succession import put_in_line
 from memory_app.services.writes import ITEM, WORKED_OUT, Write, state_of
 from rollbook_core.audit.trail import Change, new_version, record
 from rollbook_core.base.ids import new_id
-from rollbook_core.base.sql import insert_all
+from rollbook_core.base.sql import insert_all, overlapping
 from rollbook_core.search.indexing import Record, update_index
 from rollbook_core.search.postings import name_labels, value_labels
 from rollbook_core.search.ranges import value_keys
@@ -72,11 +72,13 @@ def save(actor: Actor, writes: Sequence[Write], embeddings: Embeddings = NO_EMBE
         )
         for write in writes
     ]
-    insert_all(versions)
-    record(actor, *(Change(v.action, v.memory.public_id, v.version, v.fields) for v in versions))
-    put = [index_record(memory) for memory in memories if is_searchable(memory)]
-    hidden = {memory.id for memory in memories} - {each.item for each in put}
-    update_index(actor, Memory.KIND, put=put, remove=list(hidden), embeddings=embeddings)
+    with overlapping():
+        record(actor, *(Change(v.action, v.memory.public_id, v.version, v.fields) for v in versions))
+        insert_all(versions, keys=False)
+        put = [index_record(memory) for memory in memories if is_searchable(memory)]
+        hidden = {memory.id for memory in memories} - {each.item for each in put}
+        fresh = all(write.before is None for write in writes)
+        update_index(actor, Memory.KIND, put=put, remove=list(hidden), embeddings=embeddings, fresh=fresh)
 
 
 def _write_rows(memories: Sequence[Memory]) -> None:

@@ -76,6 +76,7 @@ MIDDLEWARE = [
     "rollbook_core.base.ids.request_id_middleware",
     "rollbook_ops.monitoring.requests.monitoring_middleware",
     "django.middleware.security.SecurityMiddleware",
+    "rollbook_core.api.shortcut.api_shortcut_middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -1,12 +1,15 @@
 """Serializers and fields that refuse what they do not understand, where DRF's own would coerce or ignore it."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime, time
+from functools import cached_property
 from typing import IO, Any
 
+from django.core.exceptions import ValidationError as DjangoValidationError
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
+from rest_framework.fields import get_error_detail
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
@@ -33,7 +36,35 @@ class Input(serializers.Serializer[Any]):
         if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
             known = f"The fields are: {', '.join(self.fields)}." if self.fields else "This route takes none."
             raise ValidationError({name: [f"Unknown field. {known}"] for name in unknown[:10]})
-        return super().to_internal_value(data)
+        return self._read_fields(data) if type(data) is dict else super().to_internal_value(data)
+
+    def _read_fields(self, data: dict[str, Any]) -> dict[str, Any]:
+        """What DRF does, but that it raises an exception to pass over each field that is left out."""
+        values, errors = dict[str, Any](), dict[str, Any]()
+        for name, field, optional, check in self._checks:
+            if name in data or not optional:
+                try:
+                    value = field.run_validation(data.get(name, serializers.empty))
+                    self.set_value(values, field.source_attrs, check(value) if check else value)
+                except ValidationError as error:
+                    errors[name] = error.detail
+                except DjangoValidationError as error:
+                    errors[name] = get_error_detail(error)
+        if errors:
+            raise ValidationError(errors)
+        return values
+
+    @cached_property
+    def _checks(self) -> list[tuple[str, Any, bool, Callable[[Any], Any] | None]]:
+        return [
+            (
+                name,
+                each,
+                not each.required and each.default is serializers.empty,
+                getattr(self, f"validate_{name}", None),
+            )
+            for name, each in self.fields.items()
+        ]
 
 
 class Output(serializers.Serializer[Any]):

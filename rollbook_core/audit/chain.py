@@ -16,7 +16,7 @@ from django.db import connection
 from rollbook_core.audit.models import Event, FirstName
 from rollbook_core.base.errors import Invalid
 from rollbook_core.base.ids import new_id
-from rollbook_core.base.sql import planned_without, select
+from rollbook_core.base.sql import as_json, planned_without, send
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.transactions import current_tenant_id
 
@@ -118,18 +118,19 @@ def append_events(events: Iterable[Event]) -> None:
     events = list(events)
     if not events:
         return
-    members = {event.actor_id for event in events if event.actor.kind == Identity.Kind.MEMBER}
+    members = {actor.id for actor in {event.actor for event in events} if actor.kind == Identity.Kind.MEMBER}
     first_names = (
         dict(FirstName.objects.filter(identity__in=members).values_list("identity", "name")) if members else {}
     )
     follows, rows = str(current_head()), []
     for event in events:
+        actor = event.actor
         facts = Facts(
             event.public_id or new_id(Event.id_prefix),
             event.at,
-            event.actor_id,
-            event.actor.kind,
-            first_names.get(event.actor_id, event.actor.name),
+            actor.id,
+            actor.kind,
+            first_names.get(actor.id, actor.name),
             event.action,
             event.target,
             event.version,
@@ -139,8 +140,8 @@ def append_events(events: Iterable[Event]) -> None:
             event.request_id,
             follows,
         )
-        rows.append(facts._asdict() | {"at": event.at.isoformat(), "tag": sign(facts.tagged)})
-    select(_APPEND, {"tenant": current_tenant_id(), "events": json.dumps(rows)})
+        rows.append(dict(zip(Facts._fields, facts, strict=True), tag=sign(facts.tagged)))
+    send(_APPEND, {"tenant": current_tenant_id(), "events": as_json(rows)})
 
 
 def rename_member(identity: Identity, name: str) -> None:

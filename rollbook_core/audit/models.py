@@ -2,7 +2,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
-from rollbook_core.tenants.models import Identity, PublicModel, Tenant, TenantModel
+from rollbook_core.tenants.models import Identity, PublicModel, Tenant, TenantModel, unchecked_tenant
 
 
 class Event(PublicModel):
@@ -15,6 +15,7 @@ class Event(PublicModel):
     id_prefix = "evt"
     append_only = True
 
+    tenant = unchecked_tenant()
     at = models.DateTimeField(default=timezone.now)
     actor = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
     action = models.TextField()
@@ -96,6 +97,7 @@ class Receipt(PublicModel):
 
     id_prefix = "rcp"
 
+    tenant = unchecked_tenant()
     at = models.DateTimeField(default=timezone.now)
     actor = models.ForeignKey(Identity, models.PROTECT, related_name="+", db_index=False)
     action = models.TextField()
@@ -110,6 +112,7 @@ class Receipt(PublicModel):
 
 class ReceiptItem(TenantModel):
     pk = models.CompositePrimaryKey("receipt_id", "position")
+    tenant = unchecked_tenant()
     receipt = models.ForeignKey(Receipt, models.CASCADE, related_name="items", db_index=False)
     position = models.PositiveIntegerField()
     kind = models.TextField()

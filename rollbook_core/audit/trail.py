@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from django.utils import timezone
+
 from rollbook_core.audit.chain import append_events
 from rollbook_core.audit.models import Event, Version
 from rollbook_core.base.errors import Problem, StaleVersion
 from rollbook_core.base.ids import new_id
-from rollbook_core.base.sql import select
+from rollbook_core.base.sql import numbers, select, unsaved
 from rollbook_core.tenants.actors import Actor
 from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.transactions import note_write
@@ -42,8 +44,11 @@ class Change:
 
 def record(actor: Actor, *changes: Change) -> None:
     note_write()
+    now = timezone.now()
     append_events(
-        Event(
+        unsaved(
+            Event,
+            at=now,
             actor=actor.identity,
             request_id=actor.request_id,
             action=change.action,
@@ -71,7 +76,8 @@ def record_refusal(actor: Actor, action: str, problem: Problem) -> None:
 
 def new_version(model: type[AnyVersion], actor: Actor, cause: Cause, **values: Any) -> AnyVersion:
     """An unsaved version row that says who wrote it, and why."""
-    return model(
+    return unsaved(
+        model,
         actor=actor.identity,
         request_id=actor.request_id,
         source=cause.source,
@@ -104,7 +110,8 @@ _WRITE = f"""
         RETURNING tenant_id, id, set_config('synchronous_commit', 'off', true)
     ), items AS (
         INSERT INTO audit_receiptitem (tenant_id, receipt_id, kind, item, version, position)
-        SELECT tenant_id, id, served.* FROM receipt, unnest(%s::text[], %s::text[], %s::int[]) WITH ORDINALITY served
+        SELECT tenant_id, id, served.* FROM receipt,
+            unnest(string_to_array(%s, ','), string_to_array(%s, ','), %s::int[]) WITH ORDINALITY served
     )
     SELECT EXISTS (SELECT FROM jobs_job WHERE status = 'queued' AND kind = '{AFTER_ERASURE}')
 """
@@ -126,7 +133,12 @@ def write_receipt(actor: Actor, *, action: str, query: str, items: Sequence[Serv
     receipt_id = new_id("rcp")
     reader = actor.played_by or actor.identity
     receipt: list[Any] = [actor.tenant.id, receipt_id, reader.id, action, query, session, actor.request_id]
-    served: list[Any] = [[item.kind for item in items], [item.id for item in items], [item.version for item in items]]
+    # Kinds and ids are ours, and need no quoting.
+    served = [
+        ",".join(item.kind for item in items),
+        ",".join(item.id for item in items),
+        numbers(i.version for i in items),
+    ]
     [(late,)] = select(_WRITE, [*receipt, *served])
     for listener in LATE_RECEIPT_LISTENERS if late and query else ():
         listener(actor, receipt_id)

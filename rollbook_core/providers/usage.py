@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from rollbook_core.base.sql import select
+from rollbook_core.base.sql import send
 from rollbook_core.providers.endpoints import Endpoint, find_endpoint
 from rollbook_core.providers.models import Kind, ModelSettings, Purpose, Usage
 from rollbook_core.tenants.actors import Actor
@@ -34,7 +34,7 @@ def record_usage(
     row = [identity.tenant_id, timezone.now().date(), identity.id, purpose.value, endpoint.kind, endpoint.model]
     # A recall waits for this, so an embedding's count does not wait for the disk. No cap depends on it.
     unhurried = endpoint.kind != Kind.EMBEDDING
-    select(_ADD_USAGE, [endpoint.provider_id, *row, endpoint.server_wide, input_tokens, output_tokens, unhurried])
+    send(_ADD_USAGE, [endpoint.provider_id, *row, endpoint.server_wide, input_tokens, output_tokens, unhurried])
 
 
 def this_month() -> date:

@@ -11,7 +11,7 @@ from datetime import datetime
 import numpy as np
 from django.db.models import F
 
-from rollbook_core.base.sql import by_index, insert_all, numbers, select
+from rollbook_core.base.sql import Binary, bigints, by_index, insert_all, numbers, overlapping, select, send, unsaved
 from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.names import name_key
 from rollbook_core.search.passages import part_spans
@@ -31,6 +31,8 @@ REBUILD = "search.rebuild"
 
 EDITION = 2
 """Raise it when the same record would get another entry. A job then rebuilds what is stored."""
+
+SLICE = 100
 
 _PartitionKey = tuple[str, int]
 _SUMMED = {"length": "total_length", "parts": "parts"}
@@ -68,16 +70,27 @@ def update_index(
     remove: Sequence[int] = (),
     embeddings: Embeddings = NO_EMBEDDINGS,
     embedder: str = "",
+    fresh: bool = False,
 ) -> None:
     """Add or replace the records in `put`, and drop the items in `remove`.
 
     A record takes its vector from `embeddings`, or keeps the one that it has if its text is the same. Otherwise it is
     found by keywords until a job has embedded it. `embedder` applies to partitions that this call creates.
+    `fresh` says that none of the items has been indexed before.
     """
     items = [*remove, *(record.item for record in put)]
-    old = list(Entry.objects.filter(kind=kind, item__in=items).select_for_update())
-    if not old and not put:
-        return
+    old = [] if fresh else list(Entry.objects.filter(kind=kind, item__in=items).select_for_update())
+    # PostgreSQL stores one slice while the next is read. The partitions are still locked in their order.
+    put = sorted(put, key=lambda record: (record.partition, record.private_to))
+    slices = [put] if old else [put[start : start + SLICE] for start in range(0, len(put), SLICE)]
+    with overlapping():
+        lacking = [_update(kind, old, some, embeddings, embedder) for some in slices]
+    if any(lacking):
+        catch_up_vectors(actor)
+
+
+def _update(kind: str, old: Sequence[Entry], put: Sequence[Record], embeddings: Embeddings, embedder: str) -> bool:
+    """Whether any of the records is left without a vector."""
     new = [entry_for(kind, record) for record in put]
     keys = [(record.partition, record.private_to) for record in put]
     partitions, emptied = _count(kind, embedder, old, list(zip(keys, new, strict=True)))
@@ -88,11 +101,10 @@ def update_index(
         Partition.objects.filter(id__in=emptied).delete()
     if new:
         insert_all(new)
-        select(_INSERT_POSTINGS, [current_tenant_id(), *_posting_columns(new)])
         write_keys([(e.partition, e.item, key) for e, record in zip(new, put, strict=True) for key in record.keys])
         write_vectors([(e.partition, e.item, embeddings[e.digest]) for e in new if e.digest in embeddings])
-        if any(entry.digest not in embeddings and entry.item not in unchanged for entry in new):
-            catch_up_vectors(actor)
+        send(_INSERT_POSTINGS, [current_tenant_id(), *_posting_columns(new)])
+    return any(entry.digest not in embeddings and entry.item not in unchanged for entry in new)
 
 
 def touch_entries(partition: int, kind: str, items: Sequence[int]) -> list[Entry]:
@@ -146,7 +158,8 @@ def thread_key(partition: str, thread: str) -> int:
 
 def entry_for(kind: str, record: Record) -> Entry:
     terms = document_terms(record.text)
-    return Entry(
+    return unsaved(
+        Entry,
         tenant_id=current_tenant_id(),
         kind=kind,
         item=record.item,
@@ -166,7 +179,7 @@ def _count(
     kind: str, embedder: str, old: Sequence[Entry], new: Sequence[tuple[_PartitionKey, Entry]]
 ) -> tuple[dict[_PartitionKey, tuple[int, int]], list[int]]:
     """Adjust the partitions' totals in one fixed order. Returns their ids and versions, and the ids of the empty."""
-    left = Partition.objects.filter(id__in={entry.partition for entry in old})
+    left = Partition.objects.filter(id__in={entry.partition for entry in old}) if old else []
     key_of = {partition.id: (partition.name, partition.private_to) for partition in left}
     totals: dict[_PartitionKey, list[int]] = defaultdict(lambda: [0, 0, 0])
     for sign, keyed in ((-1, [(key_of[entry.partition], entry) for entry in old]), (1, new)):
@@ -190,17 +203,17 @@ def _replace(kind: str, old: Sequence[Entry], new: Sequence[Entry]) -> set[int]:
     return {item for _, item, partition in places if partition}
 
 
-def _posting_columns(entries: Sequence[Entry]) -> list[str]:
-    """Array literals of term, partition and holder, sorted so that the B-tree is walked once."""
-    terms = [unpack_terms(entry.terms) for entry in entries]
-    joined = np.concatenate(terms)
-    facts = np.repeat([(e.partition, e.item, e.length) for e in entries], [len(each) for each in terms], axis=0)
+def _posting_columns(entries: Sequence[Entry]) -> list[Binary]:
+    """Arrays of term, partition and holder, sorted so that the B-tree is walked once."""
+    joined = unpack_terms(b"".join([entry.terms for entry in entries]))
+    counts = [len(entry.terms) // joined.itemsize for entry in entries]
+    facts = np.repeat([(entry.partition, entry.item, entry.length) for entry in entries], counts, axis=0)
     holders = pack_holders(facts[:, 1], joined["count"], facts[:, 2])
     rows = np.column_stack([posting_keys(joined["term"]), facts[:, 0], holders])[is_posted(joined["term"])]
     rows = rows[np.lexsort(rows.T[::-1])]
     # Two terms of one record may share their key.
     first = np.diff(rows, axis=0, prepend=0).any(axis=1)
-    return [numbers(column) for column in rows[first].T.tolist()]
+    return list(map(bigints, rows[first].T))
 
 
 _CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
@@ -217,15 +230,15 @@ _ADD_TO_PARTITIONS = f"""
 """
 _INSERT_POSTINGS = """
     INSERT INTO search_posting (tenant_id, term, partition, holder)
-    SELECT %s, * FROM unnest(%s::int[], %s::bigint[], %s::bigint[])
+    SELECT %s, * FROM unnest(%b::bigint[], %b::bigint[], %b::bigint[])
 """
 # OFFSET 0 keeps each look-up on the primary key, whatever the statistics say about a new tenant.
 _DELETE_POSTINGS = """
     DELETE FROM search_posting WHERE ctid = ANY(ARRAY(
-        SELECT p.ctid FROM unnest(%s::int[], %s::bigint[], %s::bigint[]) gone (term, partition, holder),
+        SELECT p.ctid FROM unnest(%b::bigint[], %b::bigint[], %b::bigint[]) gone (term, partition, holder),
         LATERAL (
             SELECT ctid FROM search_posting
-            WHERE term = gone.term AND partition = gone.partition AND holder = gone.holder OFFSET 0
+            WHERE term = gone.term::int AND partition = gone.partition AND holder = gone.holder OFFSET 0
         ) p
     ))
 """

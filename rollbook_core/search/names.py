@@ -1,6 +1,7 @@
 """Finding the speakers and entities that a query names, without loading every known name."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 import regex
 
@@ -22,25 +23,26 @@ _POSSESSIVE = regex.compile(r"['’][sS]\b")
 
 def name_key(name: str) -> int:
     """The same for every way to write a name: letter case, accents, spaces, punctuation and Chinese script aside."""
-    return _key([_folded(unit[0]) for unit in _UNIT.finditer(name)] or [normalise(name)])
+    return _key("".join([_folded(unit[0]) for unit in _UNIT.finditer(name)]) or normalise(name))
 
 
 def name_spans(query: str) -> dict[int, list[Span]]:
     """The `name_key` of each run of words that could be a name, with where it stands in the query."""
-    units = list(_UNIT.finditer(query))[:MOST_UNITS]
-    folded = [_folded(unit[0]) for unit in units]
-    stop_words = english_stop_words([normalise(unit[0]) for unit in units])
+    units = list(islice(_UNIT.finditer(query), MOST_UNITS))
+    typed = [unit[0] for unit in units]
+    folded, sizes = list(map(_folded, typed)), [1 if unit[1] else 0.5 for unit in units]
+    stop_words = english_stop_words(list(map(normalise, typed)))
     spans: dict[int, list[Span]] = {}
     for first, start in enumerate(units):
-        words, ordinary = 0.0, True
+        words, ordinary, name = 0.0, True, ""
         for last in range(first, len(units)):
-            words += 1 if units[last]["word"] else 0.5
-            if words > LONGEST_NAME:
+            if (words := words + sizes[last]) > LONGEST_NAME:
                 break
+            name += folded[last]
             # "Will" may be a person, but "will" is not, and "to by" is not Toby.
-            ordinary &= units[last][0] in stop_words
+            ordinary = ordinary and typed[last] in stop_words
             if not ordinary or len(units) == last - first + 1:
-                spans.setdefault(_key(folded[first : last + 1]), []).append((start.start(), units[last].end()))
+                spans.setdefault(_key(name), []).append((start.start(), units[last].end()))
     return spans
 
 
@@ -57,10 +59,10 @@ def without_spans(query: str, spans: Iterable[Span]) -> str:
 
 def _folded(unit: str) -> str:
     """Numbers stay apart, since "Room 1 2" is not "Room 12"."""
-    plain = simplified(fold(normalise(unit)))
+    plain = unit.lower() if unit.isascii() else simplified(fold(normalise(unit)))
     return plain + " " * plain[-1:].isdigit()
 
 
-def _key(units: list[str]) -> int:
+def _key(name: str) -> int:
     """Never 0."""
-    return stable_hash(_SPACE_AFTER_NUMBER.sub("", key) if " " in (key := "".join(units)) else key) or 1
+    return stable_hash(_SPACE_AFTER_NUMBER.sub("", name) if " " in name else name) or 1

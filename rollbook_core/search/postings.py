@@ -1,6 +1,7 @@
 """Reading postings, at a cost that does not grow with the number of records that hold a term."""
 
 import json
+import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,13 +25,16 @@ _MOST_COUNT = 2 ** (ITEM_SHIFT - _COUNT_SHIFT) - 1
 _MOST_LENGTH = 2**_COUNT_SHIFT - 1
 
 PACKED_TERM = np.dtype([("term", "<i8"), ("count", "<i2")])
+_pack_term = struct.Struct("<qh").pack
 _STOP_TERMS = np.array(sorted(STOP_TERMS))
 
 
 def pack_terms(counts: Mapping[int, int], labels: Iterable[int] = ()) -> bytes:
     """A label is a term that the text holds 0 times."""
-    terms = [(term, min(count, SMALLINT)) for term, count in counts.items()]
-    return np.array([*terms, *((label, 0) for label in labels)], PACKED_TERM).tobytes()
+    times: Iterable[int] = counts.values()
+    if max(times, default=0) > SMALLINT:
+        times = [min(count, SMALLINT) for count in times]
+    return b"".join([*map(_pack_term, counts, times), *(_pack_term(label, 0) for label in labels)])
 
 
 def unpack_terms(packed: bytes | memoryview) -> NDArray[np.void]:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollbook_core.base.filters import ORDERINGS, Comparison
-from rollbook_core.base.sql import integers, numbers, select
+from rollbook_core.base.sql import integers, numbers, select, send
 from rollbook_core.search.partitions import Group
 from rollbook_core.search.postings import LARGEST_NUMBER, may_be_in_a_list
 from rollbook_core.search.words import stable_hash
@@ -81,7 +81,7 @@ def write_keys(keyed: Sequence[tuple[int, int, bytes]]) -> None:
     """Each with its partition and its item."""
     if keyed:
         partitions, items, keys = zip(*keyed, strict=True)
-        select(_INSERT, [current_tenant_id(), numbers(partitions), numbers(items), list(keys)])
+        send(_INSERT, [current_tenant_id(), numbers(partitions), numbers(items), list(keys)])
 
 
 def _field(path: tuple[str, ...]) -> bytes:

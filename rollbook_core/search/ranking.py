@@ -108,6 +108,37 @@ class Ranking:
         self._columns = columns
 
     def best_first(self, wanted: int, min_relevance: float = 0) -> list[Ranked]:
+        """Of two records that are alike and score alike, the newer comes first.
+
+        The two trade scores as they trade places, so scores still descend.
+        """
+        rows = self._best_rows(max(wanted, NEWER_FIRST_DEPTH), min_relevance)
+        scores = self.scores[rows[:wanted]].tolist()
+        rows[:NEWER_FIRST_DEPTH] = self._newer_first(rows[:NEWER_FIRST_DEPTH])
+        return [
+            hit
+            if hit.score == score
+            else replace(hit, score=score, parts={**hit.parts, "newer_first": score / hit.score})
+            for hit, score in zip(self.ranked(rows[:wanted]), scores, strict=True)
+        ]
+
+    def _newer_first(self, rows: Integers) -> Integers:
+        times: list[float] = self.records.facts["observed"][rows].tolist()
+        if len({at for at in times if not math.isnan(at)}) < 2:
+            return rows
+        alike: Mask = self.likeness(rows.tolist()) >= NEWER_FIRST_LIKENESS
+        if np.count_nonzero(alike) <= len(rows):
+            return rows
+        order, scores = list(range(len(rows))), self.scores[rows].tolist()
+        for upper in range(len(rows)):
+            least = NEWER_FIRST_SCORE_RATIO * scores[upper]
+            for lower in range(upper + 1, len(rows)):
+                above, below = order[upper], order[lower]
+                if times[below] > times[above] and scores[below] >= least and alike[above, below]:
+                    order[upper], order[lower] = below, above
+        return rows[order]
+
+    def _best_rows(self, wanted: int, min_relevance: float) -> Integers:
         evidence = self.evidence
         found = evidence.embedded
         if not found.all():
@@ -123,7 +154,7 @@ class Ranking:
         rows = rows[np.lexsort((place, -np.fmax(evidence.cosine[rows], -1), -self.scores[rows]))[:depth]]
         if min_relevance:
             rows = rows[np.fromiter(self._relevances(rows), float, len(rows)) >= min_relevance]
-        return self.ranked(rows[:wanted])
+        return rows[:wanted]
 
     def ranked(self, rows: Integers) -> list[Ranked]:
         """Any of the rows, in the order given."""
@@ -169,12 +200,12 @@ class Ranking:
         """Whether these records speak of one thing, for each two of them."""
         meaning = self.question.meaning
         read = self.evidence.embedded[list(rows)] & (self.question.trust >= LEAST_TRUST)
+        if meaning and read.all():
+            return meaning.calibration.likeness(self.records.whole_vectors(rows))
         alike = np.zeros((len(rows), len(rows)))
         if meaning and read.any():
-            by_meaning = meaning.calibration.likeness(self.records.whole_vectors(np.compress(read, rows).tolist()))
-            if read.all():
-                return by_meaning
-            alike[np.ix_(read, read)] = by_meaning
+            vectors = self.records.whole_vectors(np.compress(read, rows).tolist())
+            alike[np.ix_(read, read)] = meaning.calibration.likeness(vectors)
         terms = [self.records.term_set(row) for row in rows]
         for one in (~read).nonzero()[0]:
             alike[one] = alike[:, one] = [term_likeness(terms[one], other) for other in terms]
@@ -190,42 +221,15 @@ class Ranking:
         starts, ends = (mentions.row.searchsorted(rows, side=side).tolist() for side in ("left", "right"))  # type: ignore[call-overload]
         asked_in = traits.language_of(self.question.text)
         languages = (self.records.facts["traits"][rows] >> traits.LANGUAGE_SHIFT).tolist()
+        foreign, judge = {each: traits.differ(asked_in, each) for each in set(languages)}, self._relevance.of
         for start, end, closeness, language in zip(starts, ends, self.closeness[rows].tolist(), languages, strict=True):
             held = [terms[term].hash for term in mentions.term[start:end].tolist()]
-            foreign = traits.differ(asked_in, language)
-            yield self._relevance.of(None if math.isnan(closeness) else closeness, held, foreign=foreign)
+            yield judge(None if math.isnan(closeness) else closeness, held, foreign=foreign[language])
 
 
 def term_likeness(these: Set[int], those: Set[int]) -> float:
     """For texts whose vectors say little. One changed word takes its pairs with it, hence the root."""
     return math.sqrt(2 * len(these & those) / (len(these) + len(those) or 1))
-
-
-def newer_first(ranked: Sequence[Ranked], ranking: Ranking) -> list[Ranked]:
-    """Of two records that are alike and score alike, put the newer first.
-
-    The two trade scores as they trade places, so scores still descend.
-    """
-    top = ranked[:NEWER_FIRST_DEPTH]
-    if len({hit.observed for hit in top if not math.isnan(hit.observed)}) < 2:
-        return list(ranked)
-    alike: Mask = ranking.likeness([hit.row for hit in top]) >= NEWER_FIRST_LIKENESS
-    if alike.sum() <= len(top):
-        return list(ranked)
-    order = list(range(len(top)))
-    for upper in range(len(top)):
-        least = NEWER_FIRST_SCORE_RATIO * top[upper].score
-        for lower in range(upper + 1, len(top)):
-            above, below = order[upper], order[lower]
-            if top[below].observed > top[above].observed and top[below].score >= least and alike[above, below]:
-                order[upper], order[lower] = below, above
-    moved = [
-        hit
-        if hit is place
-        else replace(hit, score=place.score, parts={**hit.parts, "newer_first": place.score / hit.score})
-        for hit, place in zip((top[number] for number in order), top, strict=True)
-    ]
-    return [*moved, *ranked[NEWER_FIRST_DEPTH:]]
 
 
 def composite(question: Question, ranked: Sequence[Ranked], weights: Weights, limit: int) -> list[Ranked]:

@@ -11,7 +11,7 @@ from rollbook_core.search.indexing import EDITION, catch_up_vectors, rebuild_ind
 from rollbook_core.search.periods import named_periods
 from rollbook_core.search.postings import read_holders
 from rollbook_core.search.queries import Query, Searched
-from rollbook_core.search.ranking import NEWER_FIRST_DEPTH, Ranked, Ranking, Weights, composite, newer_first
+from rollbook_core.search.ranking import Ranked, Ranking, Weights, composite
 from rollbook_core.search.terms import Kind
 from rollbook_core.search.variants import slip_terms
 
@@ -58,7 +58,6 @@ def search(
     """
     results = Results([], [], [])
     searched = [each for each in query.searched if each.group.kind == kind]
-    depth = max(2 * limit if weights else limit, NEWER_FIRST_DEPTH)
     periods = named_periods(query.text, query.now) if searched else []
     for each in searched:
         question = Question(query.text, query.terms, each.meaning, periods, query.now, query.speakers)
@@ -69,8 +68,8 @@ def search(
             evidence, vectors_missing = _evidence(query_meant, question, each, narrowing, 2 * limit)
         if evidence.allowed.any():
             ranking = Ranking(evidence, passages=passages)
-            ranked = newer_first(ranking.best_first(depth, min_relevance), ranking)
-            results.hits.extend(composite(question, ranked, weights, limit) if weights else ranked[:limit])
+            ranked = ranking.best_first(2 * limit if weights else limit, min_relevance)
+            results.hits.extend(composite(question, ranked, weights, limit) if weights else ranked)
             results.rankings.append(ranking)
         notice = KEYWORDS_ONLY if each.meaning is None else VECTORS_PENDING if vectors_missing else None
         if notice and notice not in results.notices:

@@ -1,5 +1,6 @@
 """Other spellings of one thing: codes without their separators, Chinese in its other script, and typing mistakes."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from string import ascii_lowercase
@@ -14,7 +15,9 @@ Spelling = tuple[str, int, int]
 
 _DASH = r"\-‐-―−"
 _PART = r"[\p{Latin}\p{Cyrillic}\d]"
-_ANY_DIGIT = regex.compile(r"\d")
+_ANY_DIGIT = re.compile(r"\d")
+_TWO_DIGITS = re.compile(r"\d\d")
+_LETTER_BEFORE_DIGITS = re.compile(r"[a-z] ?\d\d")
 _NOT_PART = regex.compile(r"[\W_]")
 _TIGHT = [regex.compile(rf"(?<!{_PART}){_PART}++(?:[{marks}]{_PART}++)+") for marks in (f"{_DASH}._", f"{_DASH}._/")]
 # Such as 3-5 or 2.5kg, whose digits say something else when they are joined.
@@ -37,19 +40,33 @@ def codes(text: str, capitals: str) -> Iterator[Spelling]:
 
     `capitals` is the text before its case was folded.
     """
-    if not _ANY_DIGIT.search(text):
-        return
-    tight = [found for form in _TIGHT for found in form.finditer(text) if not _FIGURE.fullmatch(found[0])]
-    for found in (*tight, *_AMOUNT.finditer(text), *_PRICE.finditer(text)):
+    position = 0
+    while digit := _ANY_DIGIT.search(text, position):
+        start = text.rfind("\n", 0, digit.start()) + 1
+        position = text.find("\n", start) + 1 or len(text)
+        yield from _codes_in_line(text, capitals, (start, position))
+
+
+def _codes_in_line(text: str, capitals: str, line: tuple[int, int]) -> Iterator[Spelling]:
+    def finding(form: regex.Pattern[str]) -> Iterator[regex.Match[str]]:
+        return form.finditer(text, *line)
+
+    forms = _TIGHT if text.find("/", *line) >= 0 else _TIGHT[:1]
+    tight = [found for form in forms for found in finding(form) if not _FIGURE.fullmatch(found[0])]
+    several = _TWO_DIGITS.search(text, *line)
+    for found in (*tight, *finding(_AMOUNT), *finding(_PRICE)) if several else tight:
         if _ANY_DIGIT.search(found[0]) and len(code := _NOT_PART.sub("", found[0])) <= _LONGEST_CODE:
             yield code, *found.span()
-    for found in _NUMBER.finditer(text):
-        yield from _numbers(found)
-    for found in _IBAN.finditer(text):
+    for found in finding(_NUMBER):
+        if len(found[0]) >= _PHONE_DIGITS.start:
+            yield from _numbers(found)
+    if not (several and _LETTER_BEFORE_DIGITS.search(text, *line)):
+        return
+    for found in finding(_IBAN):
         for end in found.ends(1):
             if len(code := _NOT_PART.sub("", text[found.start() : end])) >= _SHORTEST_IBAN:
                 yield code, found.start(), end
-    for found in _SPACED.finditer(text):
+    for found in finding(_SPACED):
         if capitals[found.start() : found.end(1)].isupper() or found[0] == text.strip():
             for end in {found.end(2), found.end()}:
                 yield text[found.start() : end].replace(" ", ""), found.start(), end

@@ -4,6 +4,7 @@ The English list shapes what is indexed. The others mostly tell which of a query
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib.resources import files
 
 import regex
@@ -27,9 +28,16 @@ _NOT_VIETNAMESE = frozenset(word for word in ENGLISH if not _VIETNAMESE_SYLLABLE
 # Stop words make up about half of English prose, and a few hundredths of other languages by chance.
 _ENGLISH_SHARE = 0.2
 _CHANCE_LENGTH = 4
+# With room for marks that stand apart from their letters.
+_LONGEST_SYLLABLE = 16
 
 
 def is_vietnamese_syllable(word: str) -> bool:
+    return len(word) <= _LONGEST_SYLLABLE and known_syllable(word)
+
+
+@lru_cache(maxsize=30_000)
+def known_syllable(word: str) -> bool:
     return _VIETNAMESE_SYLLABLE.fullmatch(fold(word)) is not None
 
 
@@ -49,7 +57,9 @@ def english_stop_words(words: Sequence[str]) -> frozenset[str]:
 def is_english(words: Sequence[str]) -> bool:
     """Whether the words are plainly English prose. A few keywords are not plainly anything."""
     hits = sum(map(ENGLISH.__contains__, words))
-    return hits >= _ENGLISH_SHARE * len(words) and hits > len(_foreign_hits(words))
+    if hits < _ENGLISH_SHARE * len(words):
+        return False
+    return hits > sum(map(_ON_SOME_LIST.__contains__, words)) or hits > len(_foreign_hits(words))
 
 
 def function_words(words: Sequence[str]) -> frozenset[str]:
@@ -61,7 +71,9 @@ def function_words(words: Sequence[str]) -> frozenset[str]:
 
 
 def _foreign_hits(words: Sequence[str]) -> list[str]:
-    plain = "".join(words).isascii() or all(word == fold(word) for word in words)
-    listed = list(filter(_ON_SOME_LIST.__contains__, words))
+    if not (listed := list(filter(_ON_SOME_LIST.__contains__, words))):
+        return []
+    plain = all(word.isascii() or word == fold(word) for word in words)
     lists = _WITH_AND_WITHOUT_ACCENTS if plain else _LISTS.values()
-    return max((list(filter(known.__contains__, listed)) for known in lists), key=len)
+    holding = [list(filter(known.__contains__, listed)) for known in lists if not known.isdisjoint(listed)]
+    return max(holding, key=len, default=[])

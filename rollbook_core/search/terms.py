@@ -1,5 +1,6 @@
 """The terms under which a text is indexed, and those that a query looks up."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 from Stemmer import Stemmer
@@ -57,6 +58,8 @@ def stem(word: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
+    if word.isascii():
+        return str(Stemmer("english", 0).stemWord(_BASE_FORMS.get(word, word))) if word[:1].isalpha() else word
     if _SEMITIC.match(word) and (parts := _SEMITIC_STEM.fullmatch(fold(word))):
         return parts[1]
     if not (script := _SCRIPT.match(word)):
@@ -77,10 +80,10 @@ def stems(words: Sequence[str]) -> list[str]:
 
 def roots(stem: str) -> list[str]:
     """Rougher forms of a stem, for the languages that its stemmer does not know: most inflect at a word's end."""
-    if _SEMITIC.match(stem):
+    if not stem.isascii() and _SEMITIC.match(stem):
         consonants = _SEMITIC_PREFIXES.sub("", _SEMITIC_VOWELS.sub("", stem))
         return [consonants] if len(consonants) >= 3 else []
-    if any(map(str.isdigit, stem)):
+    if not stem.isalpha() and any(map(str.isdigit, stem)):
         return []
     return [stem[:length] for length in ROOT_LENGTHS if len(stem) >= length]
 
@@ -90,11 +93,15 @@ _TOKEN = regex.compile(
     rf"|(?P<syllables>[{SYLLABIC}]+)|(?P<clusters>{CLUSTERED}+)|(?P<symbol>\p{{Extended_Pictographic}})",
     regex.V1,
 )
+# The same for a text in ASCII, which Python's own engine reads three times as fast.
+_ASCII_TOKEN = re.compile(r"([a-z0-9]+(?:(?<=\b[a-z])(?:\+\+|#)(?!\w))?)(?:'(?:s|t|d|m|ll|re|ve)\b)?", re.ASCII)
 _SYLLABLE = regex.compile(".")
 _CLUSTER = regex.compile(CLUSTER, regex.V1)
 # What makes the "IT" of IT-2041 and of it@example.com no pronoun.
-_REST_OF_ID = regex.compile(r"[@_]|-\d")
+_REST_OF_ID = re.compile(r"[@_]|-\d")
 _MOST_KEYWORDS = 3
+# A longer text may hold a word of any length, which no cache should keep.
+_CACHED_TEXT = 1_000
 _SHORT_WORD = 3
 _LONGEST_NAME = 4
 # A name in these scripts may have a space after its family name. Korean has one after every word too.
@@ -116,6 +123,9 @@ class Kind(Enum):
     CODE = auto()  # A part number, an amount or the like, without its separators.
     NAME = auto()  # A name without its spaces.
     SLIP = auto()  # What a mistyped word may stand for. Only a query has these.
+
+
+_CLUSTER_KIND = Kind.CLUSTER
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,11 +163,26 @@ class _Joined(NamedTuple):
     units: range
 
 
+_Token = Any
+"""A match of `_TOKEN`, whose first group is its word, if it is one."""
+
+term_hash = lru_cache(maxsize=100_000)(stable_hash)
+
+
 def document_terms(text: str) -> DocumentTerms:
     """Stop words are among them, for the query that has nothing else, but add nothing to the length."""
     units, joined = _read(text)
-    counts = Counter(term for term, _, _ in _terms(units, joined))
-    return DocumentTerms({stable_hash(term): n for term, n in counts.items()}, sum(not unit.stop for unit in units))
+    terms, before, length = [], "", 0
+    for at, (own, kind, plain, rough, stop, _, follows, _) in enumerate(units):
+        terms.append(own)
+        terms += rough
+        if follows:
+            terms.append(f"{before} {plain}")
+            if kind is _CLUSTER_KIND and units[at - 1].follows:
+                terms.append(f"{units[at - 2].plain} {terms[-1]}")
+        before, length = plain, length + (not stop)
+    terms += [each.text for each in joined]
+    return DocumentTerms(Counter(map(term_hash if len(text) < _CACHED_TEXT else stable_hash, terms)), length)
 
 
 def query_terms(text: str) -> tuple[QueryTerm, ...]:
@@ -167,21 +192,20 @@ def query_terms(text: str) -> tuple[QueryTerm, ...]:
             unit._replace(stop=False, function=False, roots=[unit.plain] if unit.stop else unit.roots) for unit in units
         ]
     terms: dict[str, QueryTerm] = {}
+    hashed = term_hash if len(text) < _CACHED_TEXT else stable_hash
     for term, kind, parts in _terms(units, joined):
-        covers = tuple(
-            stable_hash(unit.text) for unit in parts if kind is Kind.CODE or not (unit.stop or unit.function)
-        )
+        covers = tuple([hashed(unit.text) for unit in parts if not (unit.stop or unit.function) or kind is Kind.CODE])
         # Where one word is the root of another, it stands for itself.
         if covers and (term not in terms or terms[term].kind is Kind.ROOT):
-            terms[term] = QueryTerm(stable_hash(term), kind, covers, parts[0].typed)
+            terms[term] = QueryTerm(hashed(term), kind, covers, parts[0].typed)
     for unit in units:
         if unit.function and not unit.stop:
-            terms.setdefault(unit.text, QueryTerm(stable_hash(unit.text), Kind.FUNCTION, ()))
+            terms.setdefault(unit.text, QueryTerm(hashed(unit.text), Kind.FUNCTION, ()))
     return tuple(terms.values())
 
 
 def _terms(units: Sequence[_Unit], joined: Sequence[_Joined]) -> Iterator[tuple[str, Kind, Sequence[_Unit]]]:
-    """Each term, with the units that it is made of."""
+    """The terms of `document_terms`, each with the units that it is made of."""
     for at, unit in enumerate(units):
         yield unit.text, unit.kind, (unit,)
         for root in unit.roots:
@@ -198,59 +222,65 @@ def _terms(units: Sequence[_Unit], joined: Sequence[_Joined]) -> Iterator[tuple[
 
 def _read(text: str) -> tuple[list[_Unit], list[_Joined]]:
     plain = normalise(text)
-    tokens = list(_TOKEN.finditer(plain))
-    units, firsts = _units(tokens)
+    tokens: list[_Token] = list((_ASCII_TOKEN if plain.isascii() else _TOKEN).finditer(plain))
+    units, firsts = _units(plain, tokens)
     capitals = text if text.isascii() else unicodedata.normalize("NFKC", text)
     if len(capitals) != len(plain):
         capitals = "".join(letter.ljust(len(normalise(letter)), "_") for letter in capitals if normalise(letter))
-    words = [token for token, first in zip(tokens, firsts, strict=False) if token["word"] and not units[first].stop]
-    spellings = dict.fromkeys(_names(words, capitals), Kind.NAME) | dict.fromkeys(codes(plain, capitals), Kind.CODE)
+    starts = [token.start() for token in tokens]
+    capitalised = [
+        token
+        for token, start, first in zip(tokens, starts, firsts, strict=False)
+        if capitals[start : start + 1].isupper() and token[1] and not units[first].stop
+    ]
+    spellings = dict.fromkeys(_names(capitalised), Kind.NAME) | dict.fromkeys(codes(plain, capitals), Kind.CODE)
     if not spellings:
         return units, []
-    starts, ends = zip(*(token.span() for token in tokens), strict=True) if tokens else ((), ())
+    ends = [token.end() for token in tokens]
     return units, [
         _Joined(stem(word), kind, range(firsts[bisect_right(ends, start)], firsts[bisect_left(starts, end)]))
         for (word, start, end), kind in spellings.items()
     ]
 
 
-def _names(words: Sequence[regex.Match[str]], capitals: str) -> Iterator[Spelling]:
-    """Each run of a few words in a row that begin with capitals."""
-    run: list[regex.Match[str]] = []
-    for word in words:
-        start, end = word.span("word")
-        if not capitals[start : start + 1].isupper():
-            continue
-        if run and word.string[run[-1].end("word") : start] not in (" ", "-", "'", "’"):
+def _names(capitalised: Sequence[_Token]) -> Iterator[Spelling]:
+    """Each run of a few of these words in a row."""
+    run: list[_Token] = []
+    for word in capitalised:
+        start, end = word.span(1)
+        if run and word.string[run[-1].end(1) : start] not in (" ", "-", "'", "’"):
             run = []
         run = [*run[1 - _LONGEST_NAME :], word]
         for first in range(len(run) - 1):
-            yield "".join(each["word"] for each in run[first:]), run[first].start(), end
+            yield "".join([each[1] for each in run[first:]]), run[first].start(), end
 
 
-def _units(tokens: Sequence[regex.Match[str]]) -> tuple[list[_Unit], list[int]]:
+def _units(plain: str, tokens: Sequence[_Token]) -> tuple[list[_Unit], list[int]]:
     """With the place of each token's first unit, and of the end."""
-    words = _words([token for token in tokens if token.lastgroup == "word"])
+    words = [token[1] for token in tokens]
+    stop_words, function_words, language = _language(list(filter(None, words)))
+    has_ids = _REST_OF_ID.search(plain)
     units: list[_Unit] = []
     firsts = [0]
     open_phrase, name_goes_on = False, -1
-    for token in tokens:
-        if token.lastgroup == "word":
-            word = next(words)
-            units.append(word._replace(follows=True) if open_phrase and not word.stop else word)
+    for token, word in zip(tokens, words, strict=True):
+        if word:
+            stop = word in stop_words and not (has_ids and _REST_OF_ID.match(plain, token.end()))
+            read = _known_word if len(word) <= LONGEST_WORD else _word
+            units.append(read(word, stop, word in function_words, open_phrase and not stop, language))
         elif token.lastgroup == "symbol":
             units.append(_Unit(token[0], Kind.WORD, token[0]))
         else:
             kind = Kind.CLUSTER if token.lastgroup == "clusters" else Kind.SYLLABLE
             units += _unspaced(token[0], kind, follows=token.start() == name_goes_on)
-            name_goes_on = space.end() if (space := _SPACE_IN_NAME.match(token.string, token.end())) else -1
-        open_phrase = token.lastgroup == "word" and not units[-1].stop
+            name_goes_on = space.end() if (space := _SPACE_IN_NAME.match(plain, token.end())) else -1
+        open_phrase = bool(word) and not stop
         firsts.append(len(units))
     return units, firsts
 
 
-def _words(tokens: Sequence[regex.Match[str]]) -> Iterator[_Unit]:
-    words = [token["word"] for token in tokens]
+def _language(words: Sequence[str]) -> tuple[frozenset[str], frozenset[str], tuple[bool, bool, bool]]:
+    """A text's stop words and function words, and whether it seems to be English, Vietnamese, or on no list."""
     stop_words = stopwords.english_stop_words(words)
     english = stopwords.is_english(words)
     function_words = frozenset() if english else stopwords.function_words(words)
@@ -259,24 +289,21 @@ def _words(tokens: Sequence[regex.Match[str]]) -> Iterator[_Unit]:
     vietnamese = not stop_words and (sentence or foreign)
     # In a language that has no list, the shortest words are the likeliest to be function words.
     unlisted = sentence and foreign and not english and not function_words
-    for token, word in zip(tokens, words, strict=True):
-        stop = word in stop_words and not _REST_OF_ID.match(token.string, token.end())
-        unit = _known_word if len(word) <= LONGEST_WORD else _word
-        yield unit(word, stop, word in function_words, english, vietnamese, unlisted)
+    return stop_words, function_words, (english, vietnamese, unlisted)
 
 
-def _word(word: str, stop: bool, function: bool, english: bool, vietnamese: bool, unlisted: bool) -> _Unit:
-    """The last three say what language its text seems to be in."""
+def _word(word: str, stop: bool, function: bool, follows: bool, language: tuple[bool, bool, bool]) -> _Unit:
+    english, vietnamese, unlisted = language
     plain = stem(word)
     if stop:
         return _Unit(_STOP_MARK + plain, Kind.WORD, plain, stop=True)
     if (vietnamese or not word.isascii()) and stopwords.is_vietnamese_syllable(word):
         # Accents tell a dozen syllables apart, so they count where they are typed.
         text, rough = (plain, ()) if word.isascii() else (_accented(word), (plain,))
-        return _Unit(text, Kind.SYLLABLE if vietnamese else Kind.WORD, plain, rough, function=function, typed=plain)
-    rough_forms = () if english else tuple(f"{root}*" for root in roots(plain))
+        return _Unit(text, Kind.SYLLABLE if vietnamese else Kind.WORD, plain, rough, False, function, follows, plain)
+    rough_forms = () if english else [f"{root}*" for root in roots(plain)]
     kind = Kind.SYLLABLE if unlisted and len(word) <= _SHORT_WORD and not word.isdigit() else Kind.WORD
-    return _Unit(plain, kind, plain, rough_forms, function=function, typed=fold(word))
+    return _Unit(plain, kind, plain, rough_forms, False, function, follows, fold(word))
 
 
 _known_word = lru_cache(maxsize=30_000)(_word)
@@ -284,8 +311,8 @@ _known_word = lru_cache(maxsize=30_000)(_word)
 
 def forget_words() -> None:
     """Words are users' text too, so no process keeps them for long."""
-    _stem.cache_clear()
-    _known_word.cache_clear()
+    for cached in (_stem, _known_word, term_hash, stopwords.known_syllable):
+        cached.cache_clear()
 
 
 def _accented(syllable: str) -> str:

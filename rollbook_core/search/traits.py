@@ -37,13 +37,18 @@ _LATIN_WORD = regex.compile(r"\p{Latin}+")
 _QUESTION = re.compile(r"[?？؟]|[吗嗎呢]$")
 # What a client appends in brackets, such as the caption of a picture, is no part of what was said.
 _ENDS_ASKING = regex.compile(r"(?:[?？؟]|[吗嗎呢])\W{0,3}(?:\[[^\[\]]*\])?$")
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|tôi|toi|mình|tớ|tui)\b|[我咱]")
-_TIME = re.compile(
-    r"\b(?:yesterday|today|tomorrow|tonight|ago|last|next|recently|morning|weekend|(?:year|month|week)s?"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|hôm|tuần|tháng|năm|ngày|vừa|hồi)\b"
-    r"|(?<!\d)(?:19|20)\d\d(?!\d)|[昨今明前后後][天晚年]|[上下这這本][个個]?(?:[周週月]|星期)|去年|最近|刚|剛|[月号號]"
+_WORD = re.compile(r"\w+")
+_FIRST_PERSON_WORDS = frozenset(["i", "my", "me", "we", "our", "tôi", "toi", "mình", "tớ", "tui"])
+_FIRST_PERSON = re.compile("[我咱]")
+_TIME_WORDS = frozenset(
+    """yesterday today tomorrow tonight ago last next recently morning weekend year years month months week weeks
+    monday tuesday wednesday thursday friday saturday sunday hôm tuần tháng năm ngày vừa hồi""".split()  # noqa: SIM905
 )
+_YEAR = re.compile(r"(?:19|20)(?<!\d..)\d\d(?!\d)")
+_TIME = re.compile(r"[昨今明前后後][天晚年]|[上下这這本][个個]?(?:[周週月]|星期)|去年|最近|刚|剛|[月号號]")
 _DETAIL = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}|(?<=\p{Han})[A-Za-z]|\d+|[《「]")
+# The same for a text in ASCII, in a quarter of the time.
+_ASCII_DETAIL = re.compile(r"[A-Z0-9](?:(?<=[0-9])[0-9]*|(?<=[a-z,] .)[a-z])")
 _WHEN = regex.compile(
     r"\b(?:when|how long|(?:what|which) (?:year|month|date|day|time)|(?:khi|lúc|luc|ngày|hôm|năm|tháng) n[àa]o"
     r"|bao (?:giờ|gio|lâu|lau))\b|什[么麼][时時]候|何[时時]|哪一?[天年]|[几幾][月号號点點]|多久"
@@ -57,13 +62,15 @@ _SEVERAL = regex.compile(
 def traits_of(text: str) -> int:
     text = text[:_READ_CHARACTERS]
     plain = normalise(text)
-    asks = bool(_QUESTION.search(plain))
+    asks, words, beyond_ascii = bool(_QUESTION.search(plain)), set(_WORD.findall(plain)), not text.isascii()
+    first_person = words & _FIRST_PERSON_WORDS or (beyond_ascii and _FIRST_PERSON.search(plain))
+    time = words & _TIME_WORDS or _YEAR.search(plain) or (beyond_ascii and _TIME.search(plain))
     return (
         ASKS * asks
         | ENDS_ASKING * bool(asks and _ENDS_ASKING.search(plain[-_SAMPLE_CHARACTERS:].rstrip()))
-        | FIRST_PERSON * bool(_FIRST_PERSON.search(plain))
-        | TELLS_TIME * bool(_TIME.search(plain))
-        | min(len(_DETAIL.findall(text)), MOST_DETAILS) << DETAILS_SHIFT
+        | FIRST_PERSON * bool(first_person)
+        | TELLS_TIME * bool(time)
+        | min(len((_DETAIL if beyond_ascii else _ASCII_DETAIL).findall(text)), MOST_DETAILS) << DETAILS_SHIFT
         | language_of(plain) << LANGUAGE_SHIFT
     )
 

@@ -7,11 +7,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from psycopg import adapters
-from psycopg.adapt import Dumper
-from psycopg.pq import Format
 
-from rollbook_core.base.sql import numbers, select
+from rollbook_core.base.sql import Binary, binary_array, numbers, select, send
 from rollbook_core.providers.embedders import key_of, tenants_choice, with_first_working
 from rollbook_core.providers.embedding import Embedder, EmbedderUnavailable, Vectors
 from rollbook_core.search.passages import parts_of
@@ -94,9 +91,9 @@ def write_vectors(rows: Sequence[tuple[int, int, Embedding]]) -> None:
         for partition, item, embedding in rows
         for part, vector in enumerate([embedding.vector, *embedding.parts])
     ]
-    if flat:
-        *columns, vectors = zip(*flat, strict=True)
-        select(_WRITE, [current_tenant_id(), *map(numbers, columns), _halfvecs(vectors)])
+    for width in {len(row[-1]) for row in flat}:
+        *columns, vectors = zip(*(row for row in flat if len(row[-1]) == width), strict=True)
+        send(_WRITE, [current_tenant_id(), *map(numbers, columns), _halfvecs(vectors)])
 
 
 _STORED = """
@@ -114,25 +111,11 @@ _WRITE = """
 _HEADER = struct.Struct(">HH")
 
 
-class _Binary(bytes):
-    """A value in PostgreSQL's own binary form, whose type the statement gives."""
-
-
-class _AsItIs(Dumper):
-    format = Format.BINARY
-
-    def dump(self, obj: _Binary) -> bytes:
-        return obj
-
-
-adapters.register_dumper(_Binary, _AsItIs)
-
-
-def _halfvecs(vectors: Sequence[Vectors]) -> _Binary:
-    """Spelling vectors out, and parsing them again, would cost more than storing them."""
-    packed = [_HEADER.pack(len(vector), 0) + vector.astype(">f2").tobytes() for vector in vectors]
-    head = struct.pack(">iiIii", 1, 0, _halfvec_type(), len(packed), 1)
-    return _Binary(head + b"".join(struct.pack(">i", len(each)) + each for each in packed))
+def _halfvecs(vectors: Sequence[Vectors]) -> Binary:
+    header = np.frombuffer(_HEADER.pack(len(vectors[0]), 0), ">f2")
+    halves = np.empty((len(vectors), len(header) + len(vectors[0])), ">f2")
+    halves[:, : len(header)], halves[:, len(header) :] = header, np.array(vectors).astype(np.float16)
+    return binary_array(_halfvec_type(), halves)
 
 
 @cache

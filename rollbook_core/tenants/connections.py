@@ -1,11 +1,12 @@
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
 from django.conf import settings
-from psycopg import Connection, OperationalError
+from psycopg import OperationalError
 from psycopg.errors import ReadOnlySqlTransaction
 
+from rollbook_core.base.piping import PipingConnection, Row, Statement
 from rollbook_core.tenants.watchdog import watchdog
 
 RUNTIME_APPLICATION = "rollbook-runtime"
@@ -14,7 +15,7 @@ RUNTIME_APPLICATION = "rollbook-runtime"
 Answer = TypeVar("Answer")
 
 
-class RuntimeConnection(Connection[Any]):
+class RuntimeConnection(PipingConnection):
     """Becomes the runtime role as it opens, so that a query outside a tenant's transaction finds nothing.
 
     Django's `assume_role` cannot do this for a pool: it waits for a pooled connection to quote the role's name.
@@ -22,8 +23,6 @@ class RuntimeConnection(Connection[Any]):
 
     last_attempt_failed: ClassVar[bool] = False
 
-    direct: bool
-    """False behind a pooler such as PgBouncer, where whatever is left in a session passes to other clients."""
     waiting_since: float | None = None
     on_standby = False
     """It is then not used again, since its address may lead to the new primary by now."""
@@ -43,15 +42,21 @@ class RuntimeConnection(Connection[Any]):
                 == 1
             )
             connection.commit()
-            # Django's cursors never prepare, so this only lets `base.prepared` do it.
-            connection.prepare_threshold = 1_000_000 if connection.direct else None
         except Exception:
             cls.last_attempt_failed = True
             raise
         cls.last_attempt_failed = False
         return connection
 
+    def send(self, statements: Sequence[Statement]) -> None:
+        self.receive()
+        self.watched(super().send, statements)
+
+    def receive(self) -> list[Row]:
+        return self.watched(super().receive) if self.awaiting else []
+
     def wait(self, *args: Any, **options: Any) -> Any:
+        self.receive()
         return self.watched(super().wait, *args, **options)
 
     def watched(self, ask: Callable[..., Answer], *args: Any, **options: Any) -> Answer:

@@ -69,6 +69,16 @@ class TenantModel(models.Model):
         abstract = True
 
 
+def unchecked_tenant() -> "models.ForeignKey[Tenant, Tenant]":
+    """For rows that come by the thousand, and whose tenant another of their foreign keys includes.
+
+    Checking it again for each row takes a lock on the tenant's, which all its writers would share.
+    """
+    return models.ForeignKey(
+        Tenant, models.DO_NOTHING, default=current_tenant_id, db_index=False, db_constraint=False, related_name="+"
+    )
+
+
 class PublicIdField(models.TextField):  # type: ignore[type-arg]
     """The id that callers see, made when the row is first saved unless an import brings one."""
 

@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from psycopg import OperationalError, pq
 
 from rollbook_core.base import sql
+from rollbook_core.base.piping import Statement
 
 TENANT_SETTING = "rollbook.tenant"
 LOCK_SLOTS = 64
@@ -28,9 +29,9 @@ _hold: ContextVar[_Hold | None] = ContextVar("hold", default=None)
 _entering: ContextVar[bool] = ContextVar("entering", default=False)
 _lock_seconds: ContextVar[float] = ContextVar("lock_seconds", default=0)
 
-_ENTER = """
+_ENTER = f"""
     SELECT set_config('role', %s, true), set_config('lock_timeout', %s, true),
-        set_config('{setting}', ({tenant})::text, true), {plans}
+        set_config('{TENANT_SETTING}', ({{tenant}})::text, true), {sql.BY_INDEX_CALLS}
 """
 
 
@@ -80,14 +81,12 @@ def tenant_statements(tenant_id: int) -> Iterator[None]:
 @contextmanager
 def entering_with_each_statement(tenant: str, value: Any) -> Iterator[None]:
     """`tenant` is SQL for a tenant's id, with one parameter. A pipeline is one transaction, also behind a pooler."""
-    enter = _ENTER.format(setting=TENANT_SETTING, tenant=tenant, plans=sql.BY_INDEX_CALLS)
+    enter = _ENTER.replace("{tenant}", tenant)
 
     def send(execute: Callable[..., Any], *statement: Any) -> Any:
-        if connection.in_atomic_block:
+        if statement[-1]["connection"].in_atomic_block:
             return execute(*statement)
-        with connection.wrap_database_errors, connection.connection.pipeline():
-            sql.PreparedCursor(connection.connection).execute(enter, [settings.RUNTIME_ROLE, _lock_timeout(), value])
-            return execute(*statement)
+        return sql.preceded(Statement(enter, [settings.RUNTIME_ROLE, _lock_timeout(), value]), execute, *statement)
 
     token = _entering.set(True)
     try:
@@ -97,19 +96,17 @@ def entering_with_each_statement(tenant: str, value: Any) -> Iterator[None]:
         _entering.reset(token)
 
 
-def as_runtime_role(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
+def as_runtime_role(execute: Callable[..., Any], *statement: Any) -> Any:
     """Behind a pooler a session has the owner's role, so each statement outside a tenant first drops it."""
-    server = context["connection"].connection
+    server = statement[-1]["connection"].connection
     if (
         server.direct
         or _tenant.get()
         or _entering.get()
         or server.info.transaction_status == pq.TransactionStatus.INERROR
     ):
-        return execute(sql, params, many, context)
-    with context["connection"].wrap_database_errors, server.pipeline():
-        server.execute("SELECT set_config('role', %s, true)", [settings.RUNTIME_ROLE])
-        return execute(sql, params, many, context)
+        return execute(*statement)
+    return sql.preceded(Statement("SELECT set_config('role', %s, true)", [settings.RUNTIME_ROLE]), execute, *statement)
 
 
 @contextmanager
@@ -135,6 +132,8 @@ def _entered(tenant_id: int) -> bool:
 
 def _begin(tenant_id: int, more: str) -> None:
     """One message, sent past the driver, which would make a round trip of BEGIN alone."""
+    with connection.wrap_database_errors:
+        connection.connection.receive()
     server = connection.connection.pgconn
     begin = "BEGIN;" if server.transaction_status == pq.TransactionStatus.IDLE else ""
     # The role is set again here because a pooler such as PgBouncer does not keep a session's role.

@@ -3,7 +3,7 @@ import pytest
 
 from memory_app.changes.following import asks_about_the_past
 from memory_app.changes.model import vocabulary
-from memory_app.changes.subjects import may_outdate
+from memory_app.changes.subjects import Subjects
 from memory_app.models import Memory
 from memory_app.services.pairs import queue_comparing
 from rollbook_core.search.terms import document_terms
@@ -12,6 +12,7 @@ from tests.talk import turn
 FEBRUARY, JUNE, NOVEMBER = (f"2025-{month}-10T00:00:00Z" for month in ("02", "06", "11"))
 OLD, NEW, ASKED = "I'm on the Basic plan", "I upgraded to Pro yesterday", "Which plan is the customer on?"
 BYSTANDERS = ["The parcel smelled of lavender", "Thanks for the quick answer", "I have a tortoise", "It is snowing"]
+may_outdate = Subjects().may_outdate
 
 
 def tell(agent, earlier, later, **fields):

@@ -9,7 +9,7 @@ from rollbook_core.search.arrays import FACTS, RecordArrays
 from rollbook_core.search.features import Corpus, Evidence, Meaning, Question
 from rollbook_core.search.periods import named_periods
 from rollbook_core.search.postings import pack_terms, unpack_terms
-from rollbook_core.search.ranking import FITTED, Ranking, Weights, composite, newer_first, term_likeness
+from rollbook_core.search.ranking import FITTED, Ranking, Weights, composite, term_likeness
 from rollbook_core.search.terms import document_terms, query_terms
 from rollbook_core.search.traits import traits_of
 from rollbook_core.search.vectors import Embedding
@@ -162,7 +162,7 @@ def test_a_query_without_terms_is_no_error(thread):
 
 def before_and_after(*records):
     ranking = ranking_of(question(), CORPUS, records)
-    return (before := ranking.best_first(10)), newer_first(before, ranking)
+    return ranking.ranked(np.argsort(-ranking.scores)), ranking.best_first(10)
 
 
 def old_and_new(newer_cosine, axis=1):

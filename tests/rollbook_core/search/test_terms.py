@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rollbook_core.search.terms import STOP_TERMS, Kind, document_terms, query_terms
+from rollbook_core.search.traits import traits_of
 from rollbook_core.search.words import stable_hash
 
 
@@ -123,3 +124,14 @@ def test_any_text_finds_itself_by_unique_64_bit_terms(text):
     namesakes = {term.hash for term in query_terms(text) if term.kind is Kind.ROOT and term.covers[0] in STOP_TERMS}
     assert set(hashes) - namesakes <= document_terms(text).counts.keys()
     assert all(-(2**63) <= term < 2**63 for term in hashes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["I don't know C++ or c#, Mary Jane's IT-2041 is it@a.example", "We met Ann, Bo in 2024\nAB 12 cost 1,250,000"],
+)
+def test_a_text_in_ascii_is_read_as_any_other_and_holds_its_own_querys_terms(text):
+    beyond_ascii = text + " ¶"
+    assert document_terms(text) == document_terms(beyond_ascii)
+    assert traits_of(text) == traits_of(beyond_ascii)
+    assert {term.hash for term in query_terms(text)} <= document_terms(text).counts.keys()

@@ -1,11 +1,13 @@
 import psycopg
 import pytest
+from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.db import IntegrityError, ProgrammingError, connection, connections, transaction
 
 from memory_app.models import Memory
 from rollbook_core.audit.models import Event
 from rollbook_core.tenants.isolation import READ_BEFORE_THE_TENANT_IS_KNOWN, require_safe_runtime_role
+from rollbook_core.tenants.models import TenantModel
 from rollbook_ops.environment import home
 
 WITHOUT_TENANT_DATA = {
@@ -123,3 +125,20 @@ def test_a_runtime_role_that_escapes_the_policies_is_refused(database, settings,
                 require_safe_runtime_role()
         finally:
             superuser.execute("DROP ROLE too_strong")
+
+
+def test_a_row_whose_tenant_is_unchecked_has_a_key_that_includes_it(database):
+    unchecked = {
+        model._meta.db_table
+        for model in apps.get_models()
+        if issubclass(model, TenantModel)
+        and not model._meta.get_field("tenant").db_constraint
+        and model._meta.get_field("tenant").has_default()
+    }
+    checked = rows("""
+        SELECT conrelid::regclass::text FROM pg_constraint
+        JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[2] WHERE contype = 'f' AND attnotnull
+    """)
+
+    assert "memory_app_memory" in unchecked
+    assert unchecked <= {table for (table,) in checked}
