@@ -1,5 +1,6 @@
 """CrewAI's `Memory` with shallow recall. It has no PostgreSQL storage, so it runs on its default, LanceDB files."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
@@ -16,10 +17,9 @@ class CrewAI:
     def __init__(self, place: Place) -> None:
         self._storage = LanceDBStorage(place.folder / "memory")
         embedder = {"provider": "openai", "config": {"model_name": MODEL, "api_base": place.embeddings_url}}
-        # Merging near duplicates takes a language model.
-        self._writer = Memory(
-            storage=self._storage, embedder=embedder, consolidation_threshold=1, consolidation_limit=1
-        )
+        self._writer = Memory(storage=self._storage, embedder=embedder, consolidation_limit=1)
+        # Merging takes a language model. A turn that is said twice reaches 1, the most that the constructor takes.
+        self._writer._config.consolidation_threshold = math.inf
         # Otherwise each recall also writes when its results were last read.
         self._reader = Memory(storage=self._storage, embedder=embedder, read_only=True)
 
