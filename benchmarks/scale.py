@@ -19,7 +19,6 @@ import psycopg
 
 from benchmarks.crowd import Copy, copy_memories
 from benchmarks.harness import (
-    PATIENCE_SECONDS,
     Api,
     client_of,
     in_turn,
@@ -36,6 +35,7 @@ from rollbook_ops.home import Home
 SMALL_SCOPE = 600
 SMALL_TENANT = 1_000
 TOP = 10
+BUILD_SECONDS = 3_600
 
 # By the share of the memories that each keeps.
 FILTERS: dict[str, dict[str, Any]] = {
@@ -89,7 +89,7 @@ def wait_for_graph(home: str, large: Api, queries: Sequence[str]) -> None:
     start, scan = time.monotonic(), timed(large, {}, queries[0])
     with psycopg.connect(Home(home).database_url, autocommit=True) as database:
         while not database.execute(_GRAPH_READY).rowcount:
-            if time.monotonic() > start + PATIENCE_SECONDS:
+            if time.monotonic() > start + BUILD_SECONDS:
                 sys.exit("No index was built. Is --memories above ROLLBOOK_EXACT_SEARCH_RECORDS?")
             time.sleep(0.5)
     print(f"The first search took {scan * 1000:.0f} ms, and building the index {time.monotonic() - start:.0f} s")

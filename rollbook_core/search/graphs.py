@@ -7,7 +7,8 @@ its share. One for each is also built in bulk, several times faster than rows ar
 import re
 from dataclasses import dataclass
 
-from django.db import connections
+from django.conf import settings
+from django.db import connection, connections
 
 from rollbook_core.base.sql import select
 from rollbook_core.search.vectors import Embedding
@@ -20,6 +21,14 @@ _NAME = re.compile(r"search_graph_(\d+)_(\d+)_(\d+)")
 _WORD = 2**64
 # With pgvector's defaults, a search under a filter missed over 5% of the nearest records.
 _SHAPE = "m = 24, ef_construction = 100"
+# What a vector takes in memory during a build, beside itself. A build that runs out of room goes on many times as slowly.
+_LINK_BYTES = 1_200
+# A parallel build takes that room from /dev/shm, which is small in a container, unless the server maps files.
+_MAKE_ROOM = """
+    SELECT set_config(name, '{kilobytes:d}', false), CASE WHEN current_setting('dynamic_shared_memory_type') <> 'mmap'
+        THEN set_config('max_parallel_maintenance_workers', '0', false) END
+    FROM pg_settings WHERE name = 'maintenance_work_mem' AND setting::bigint < {kilobytes:d}
+"""
 _READY = "SELECT FROM pg_index WHERE indexrelid = to_regclass(%(name)s) AND indisvalid"
 # Two builds on one table would each wait for the other.
 _BUSY = """
@@ -80,12 +89,16 @@ def another_is_building() -> bool:
     return _as_owner(_BUSY)
 
 
-def build(graph: Graph) -> None:
+def build(graph: Graph, vectors: int) -> None:
     """Reads and writes go on meanwhile. A build that was cut off has left an invalid index behind."""
     drop(graph)
+    room = min(vectors * (2 * graph.dimensions + _LINK_BYTES), settings.INDEX_BUILD_BYTES) // 1024
+    connection.ensure_connection()
     _as_owner(
+        # Behind a pooler, the setting would stay with some other client's session.
+        *[_MAKE_ROOM.format(kilobytes=room)] * connection.connection.direct,
         f"CREATE INDEX CONCURRENTLY {graph.name} ON search_vector"
-        f" USING hnsw ({graph.column} halfvec_ip_ops) WITH ({_SHAPE}) WHERE {graph.rows}"
+        f" USING hnsw ({graph.column} halfvec_ip_ops) WITH ({_SHAPE}) WHERE {graph.rows}",
     )
 
 
@@ -98,11 +111,12 @@ def refresh_statistics() -> None:
     _as_owner("ANALYZE (SKIP_LOCKED)")
 
 
-def _as_owner(sql: str) -> bool:
-    """Whether the statement gave any row."""
+def _as_owner(*statements: str) -> bool:
+    """Whether the last one gave any row."""
     try:
         with connections[OWNER].cursor() as cursor:
-            cursor.execute(sql)
+            for sql in statements:
+                cursor.execute(sql)
             return bool(cursor.rowcount > 0)
     finally:
         connections[OWNER].close()

@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
 from rollbook_core.base.sql import by_index, numbers, select
@@ -188,5 +188,7 @@ def build_graph(run: Run) -> None:
     if graphs.another_is_building():
         raise Postpone(WHILE_BUILDING)
     graphs.refresh_statistics()
-    graphs.build(graph)
+    with run.transaction():
+        vectors = Partition.objects.aggregate(vectors=Sum(F("size") + F("parts"), default=0))["vectors"]
+    graphs.build(graph, int(vectors))
     graphs.drop_unused()

@@ -205,7 +205,7 @@ def test_an_index_that_no_vector_uses_is_dropped(team):
     with team.transaction():
         used = graphs.Graph(team.tenant.id, Vector.objects.get().model, 384)
     for graph in (used, graphs.Graph(team.tenant.id, -5, 3)):
-        graphs.build(graph)
+        graphs.build(graph, 200_000)
     assert len(graphs_of(team)) == 2
 
     graphs.drop_unused()
