@@ -109,7 +109,12 @@ def _clauses(text: str) -> list[str]:
 
 def _in_doubt(sentence: str) -> bool:
     """A clause about the value that went before may well be negative."""
-    present = ",".join(clause for clause in _clauses(sentence) if not _any_of(_listed("earlier")).search(clause))
+    clauses = [clause for clause in _clauses(sentence) if not _any_of(_listed("earlier")).search(clause)]
+    # In "I misread it, the correct number is", the doubt is about what was said before.
+    corrects = _any_of(_listed("correct")).search
+    right = next((at for at, each in enumerate(clauses) if _VALUE in each and corrects(each)), 0)
+    slips = [each if _VALUE in each else _any_of(_listed("slips")).sub(" ", each) for each in clauses[:right]]
+    present = ",".join([*slips, *clauses[right:]])
     # In "talk to Bob, his email is", the earlier clause has brought in someone else.
     first = _any_of(_listed("third_persons")).search(sentence)
     before = "".join(_clauses(sentence[: first.start()])[:-1]) if first else ""

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from entities_app.models import Entity
+from entities_app.models import Entity, Proposal
 from entities_app.selectors.records import records_by_public_id
-from entities_app.services.proposals import suggest_change
+from entities_app.services.proposals import suggest_change, withdraw_proposal
+from entities_app.services.saving import lock_type
+from entities_app.values.cleaning import clean_value
 from entities_app.values.edits import Edit
 from memory_app.language.stating import Stated, stated_values
 from memory_app.models import USER, Memory
@@ -14,6 +16,7 @@ from rollbook_core.base.errors import Problem
 from rollbook_core.tenants.actors import Actor
 
 QUOTED_CHARACTERS = 400
+_QUOTING = "A memory says: "
 _AGENTS = ("assistant", "agent", "ai", "bot", "support")
 
 
@@ -34,9 +37,27 @@ def propose_stated_values(actor: Actor, memories: Sequence[Memory], known: Colle
                 continue
             name, quoted = stated.field.name, stated.sentence[:QUOTED_CHARACTERS]
             edit = Edit(append={name: [stated.value]}) if stated.field.many else Edit(attributes={name: stated.value})
-            cause = Cause(memory.source or "memory", f"A memory says: “{quoted}”", derived_from=(memory.public_id,))
+            cause = Cause(memory.source or "memory", f"{_QUOTING}“{quoted}”", derived_from=(memory.public_id,))
             with suppress(Problem):
-                suggest_change(actor=actor, reference=record.reference, edit=edit, cause=cause)
+                if stated.field.many or _makes_way(actor, record, stated, memory):
+                    suggest_change(actor=actor, reference=record.reference, edit=edit, cause=cause)
+
+
+def _makes_way(actor: Actor, record: Entity, stated: Stated, memory: Memory) -> bool:
+    """Withdraw what the actor's earlier memories proposed for this field. False if a later one has proposed a value."""
+    lock_type(record.type.name)
+    waiting = record.proposals.filter(status=Proposal.Status.PENDING, proposer=actor.identity)
+    rivals = {
+        each: each.derived_from[0]
+        for each in waiting.filter(before__has_key=stated.field.path, reason__startswith=_QUOTING)
+        if each.derived_from
+        and each.change.get("attributes", {}).get(stated.field.name) != clean_value(stated.field, stated.value)
+    }
+    if rivals and Memory.objects.filter(public_id__in=rivals.values(), observed_at__gt=memory.observed_at).exists():
+        return False
+    for each in rivals:
+        withdraw_proposal(actor=actor, proposal_id=each.public_id, reason="A later memory gives another value.")
+    return True
 
 
 def _speaks_for_its_records(memory: Memory) -> bool:

@@ -52,6 +52,9 @@ def read(text):
         ("Our budget is $50k", {"budget": 50000}),
         ("We operate 14 trucks.", {"fleet": 14}),
         ("Số điện thoại mới của tôi là 0903 111 222 nhé.", {"phone": "0903 111 222"}),
+        ("Em đọc nhầm, số đúng là 0903 111 333", {"phone": "0903 111 333"}),
+        ("Sorry, that was wrong, the correct email is mai@post.example", {"email": "mai@post.example"}),
+        ("刚才说错了，正确的号码是13800138001", {"phone": "13800138001"}),
         ("sdt cua minh la 0903111222", {"phone": "0903111222"}),
         ("Tôi vừa lên hạng Vàng rồi", {"tier": "Vàng"}),
         ("Sinh nhật của tôi là 3/4/1990", {"birthday": "1990-04-03"}),
@@ -71,6 +74,8 @@ def test_a_plainly_stated_value_is_read(text, values):
         "My email is not mai@example.com.",
         "Don't call me on 0903 111 222",
         "Is my email mai@example.com?",
+        "I'm not sure, the correct number is 0903 111 222",
+        "Số đúng là 0903 111 222, à nhầm",
         "is my number 0903 111 222",
         "My sister's number is 0903 111 222.",
         "I'm with my sister, her number is 0903 111 222.",
@@ -151,3 +156,13 @@ def test_a_description_points_to_a_field_and_erasing_the_memory_takes_the_quote(
     team.admin.post("/erasures", {"memories": [memory["id"]]})
     team.run_jobs()
     assert team.admin.all("/proposals") == []
+
+
+@pytest.mark.parametrize("months", [("02", "06"), ("06", "02")])
+def test_only_the_latest_of_several_values_waits_in_whatever_order_they_come(agent, months):
+    agent.post("/entities", {"type": "customer", "name": "Lan", "key": "lan"})
+    for month in months:
+        said = {"entities": ["customer/lan"], "observed_at": f"2025-{month}-01T00:00:00Z"}
+        agent.remember(f"My email is lan{month}@example.com", **said)
+    waiting = agent.all("/proposals?status=pending")
+    assert [each["change"]["attributes"] for each in waiting] == [{"email": "lan06@example.com"}]
