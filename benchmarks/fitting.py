@@ -69,22 +69,21 @@ class Remembering:
 
 def indexed(memories: Sequence[Mapping[str, Any]], embedder: Any) -> "RecordArrays":
     """What the cache would hold of them. A memory's item is its place, from 1."""
-    from rollbook_core.search.arrays import FACTS, RecordArrays
-    from rollbook_core.search.indexing import Record, entry_for
-    from rollbook_core.search.postings import unpack_terms
+    from rollbook_core.search.indexing import Record, as_cached
     from rollbook_core.search.vectors import embed_with
 
-    embeddings = embed_with(embedder, [memory["content"] for memory in memories])
-    facts, terms, vectors = [], [], []
-    for item, memory in enumerate(memories, 1):
-        record = Record(item, memory["content"], "", thread=memory.get("thread", ""), speaker=memory.get("speaker", ""))
-        entry = entry_for("", record)
-        observed = datetime.fromisoformat(memory["observed_at"]).timestamp() if "observed_at" in memory else np.nan
-        terms.append(unpack_terms(entry.terms))
-        sizes = (entry.length, entry.traits, len(terms[-1]), entry.parts + 1)
-        facts.append((item, 0, 0, entry.thread, entry.speaker, observed, 0.5, *sizes))
-        vectors += [embeddings[entry.digest].vector, *embeddings[entry.digest].parts]
-    return RecordArrays(np.array(facts, FACTS), np.concatenate(terms), [np.array(vectors)]).in_thread_order()
+    records = [
+        Record(
+            item,
+            memory["content"],
+            "",
+            thread=memory.get("thread", ""),
+            speaker=memory.get("speaker", ""),
+            observed_at=datetime.fromisoformat(memory["observed_at"]) if "observed_at" in memory else None,
+        )
+        for item, memory in enumerate(memories, 1)
+    ]
+    return as_cached(records, embed_with(embedder, [record.text for record in records]))
 
 
 def asked(records: "RecordArrays", texts: Sequence[str], embedder: Any) -> Iterator["Evidence"]:
@@ -100,7 +99,7 @@ def asked(records: "RecordArrays", texts: Sequence[str], embedder: Any) -> Itera
     subjects = [without_spans(t, [s for spans in n.values() for s in spans]) for t, n in zip(texts, named, strict=True)]
     for text, speakers, vector in zip(texts, named, embedder.embed(subjects), strict=True):
         meaning = Meaning(Embedding(0, vector), embedder.trust(text), calibration_of(embedder))
-        question = Question(text, query_terms(text), meaning, named_periods(text, now), now, speakers.keys())
+        question = Question(text, query_terms(text), meaning, named_periods(text, now), now, frozenset(speakers))
         yield Evidence(question, records, np.ones(len(records), np.bool_), set())
 
 

@@ -2,14 +2,16 @@
 
     python -m benchmarks.changes [--cases FILE …] [--beam beam-updates.json] [--url URL --api-key KEY]
 
-The shipped weights were fitted on the set in this folder, so score other sets here. In one, `[en]`, `[vi]` or `[zh]`
-begins each language. `benchmarks.changes.fitting` gives the figures for what was left out of a fit.
+The shipped weights were fitted on the sets in this folder, so score others here, such as those in `apart/`. In one,
+`[en]`, `[vi]` or `[zh]` begins each language. Files whose names differ only in a last number are counted together.
+`benchmarks.changes.fitting` gives the figures for what was left out of a fit.
 """
 
 import argparse
 from pathlib import Path
 from random import Random
 from secrets import token_hex
+from string import digits
 
 from benchmarks.changes.cases import LANGUAGES, Scope, Tally, make_scope, read_beam, read_cases
 from benchmarks.harness import Api, add_server_arguments, connected
@@ -42,7 +44,7 @@ def main() -> None:
             for language in LANGUAGES:
                 own = [case for case in cases if language in (case.attribute, path.stem)]
                 for _ in range(ROUNDS if own else 0):
-                    measure(api, f"{path.name}, {language}", make_scope(own, random, FACTS), tally)
+                    measure(api, f"{path.stem.rstrip(digits)}, {language}", make_scope(own, random, FACTS), tally)
         for scope in read_beam(arguments.beam) if arguments.beam else ():
             measure(api, "BEAM", scope, tally)
     tally.show()

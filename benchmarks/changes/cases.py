@@ -34,11 +34,16 @@ START, SPAN = datetime(2024, 1, 1, tzinfo=UTC), timedelta(days=500)
 # As shares of SPAN.
 MOMENT, BETWEEN_TURNS = 1e-7, timedelta(minutes=2) / SPAN
 # One person cannot have two facts of one family without the questions about them becoming ambiguous.
-_FAMILIES = """home city, street address, housing; job title, employer, employment, department; phone, contact channel;
-office, meeting place; medication, dose; diet, favourite food; drink, alcohol; plan, loyalty; account manager,
-contact person, manager, leader; exercise, gym, hobby; car, commute; school, subject; contract end, renewal;
-order status, delivery day; refund, invoice status; price, discount; appointment, meeting time; deadline, event date;
-bank, payment method; destination, hotel; work mode, work hours; origin, permit"""
+_FAMILIES = """home city, street address, housing; job title, employer, employment, department, job search; phone,
+contact channel; office, meeting place; medication, dose; diet, favourite food; drink, alcohol; plan, loyalty;
+account manager, contact person, manager, leader; exercise, gym, hobby; car, commute, bicycle; school, subject;
+contract end, renewal; order status, delivery day; refund, invoice status, desired remedy; price, discount;
+appointment, meeting time; deadline, event date; bank, payment method; destination, hotel, whereabouts; work mode,
+work hours; origin, permit, passport, citizenship; warranty, warranty period; parking spot, customer parking;
+door lock, door entry method; savings, investments; photo backup, backup frequency; tv series, television; courier,
+freight mode; fault, repair completion; deal stage, contract signature, trial status; notifications,
+notification settings; programming language, framework; working branch, default branch; account balance,
+monthly spending"""
 FAMILY = {name.strip(): each.split(",")[0].strip() for each in _FAMILIES.split(";") for name in each.split(",")}
 
 
@@ -165,7 +170,7 @@ def make_scope(cases: Sequence[Case], random: Random, facts: int, talk: Talk | N
     """Of this many facts that could change, about a third never do. The other kinds come in proportion."""
     scope, families = Scope(), set()
     some = random.random() < 0.3
-    room = {BOTH: facts // 8 + some, OTHERS: facts // 13 + some, CHANGE: facts, LASTING: facts // 7}
+    room = {BOTH: facts // 8 + some, OTHERS: facts // 8 + some, CHANGE: facts, LASTING: facts // 7}
     for kind, wanted in (room | {BYSTANDER: facts // 3}).items():
         for case in random.sample(cases, len(cases)):
             if wanted and kind == (CHANGE if case.changes else case.kind) and case.family not in families:

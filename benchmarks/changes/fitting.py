@@ -12,8 +12,10 @@ import argparse
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from random import Random
+from string import digits
 from typing import Any
 from zlib import crc32
 
@@ -27,7 +29,7 @@ from benchmarks.locomo import LIMIT, Conversation, read_conversation, read_realt
 
 FOLDS = 4
 SCORED_FACTS = 26
-SIZES = (*[SCORED_FACTS] * 4, 12, 5, 5, 3, 3, 3, 2, 2, 2, 2, 1, 1)
+SIZES = (*[SCORED_FACTS] * 8, 12, 12, 5, 5, 3, 3, 3, 2, 2, 2, 2, 1, 1)
 TALK_SIZES = (12, 12, 12, 3, 3, 1, 1, 1)
 WEIGHTS = Path(__file__).parents[2] / "memory_app/changes/weights.npz"
 
@@ -106,9 +108,9 @@ def own_trials(cases: dict[str, list[Case]], talks: Sequence[Scope], embedder: A
                 for facts in sizes:
                     name = f"{regime} attributes, {style}, {language}" if facts == sizes[0] else ""
                     yield _trial(name, weight, make_scope(pool, random, facts, talk), reader, embedder)
-        passing = [case for case in cases["en"] if case in out and case.kind == sets.PASSING]
-        for _ in range(4 if regime == "known" else 0):
-            yield _trial("in passing, en", 5, sets.make_chat(passing, random), reader, embedder)
+            passing = [case for case in mixed if case.kind == sets.PASSING]
+            for _ in range(3 if regime == "known" else 0):
+                yield _trial(f"in passing, {language}", 2, sets.make_chat(passing, random), reader, embedder)
         for _ in range(2 if talks and regime == "known" else 0):
             scope = make_scope([case for case in cases["en"] if case in out], random, SCORED_FACTS)
             for turn in random.choice(talks).memories:
@@ -150,7 +152,7 @@ def fit(trials: Sequence[Trial], halves: Sequence[int], centre: Any) -> list[Any
             right, stale = (np.isin(records.item[compared.rows], list(s)) for s in (question.right, question.stale))
             searched, scores = ranking.evidence.allowed[compared.rows], ranking.scores[compared.rows]
             if (speaks := (stale if stale.any() else right) & searched).any():
-                features = compared.answering(scores, searched)
+                features = compared.answering(scores, searched).T
                 answers.append(Choice(features[searched], speaks[searched], weight))
             # The current statement is followed too, and must lead nowhere.
             (heads,) = (stale | right & searched).nonzero()
@@ -158,7 +160,9 @@ def fit(trials: Sequence[Trial], halves: Sequence[int], centre: Any) -> list[Any
                 continue
             replies = _replies(trial, records.item[compared.rows])
             possible = compared.later[heads] & (replies[heads, None] | ~replies)
-            for head, features, later in zip(heads, compared.following(heads, scores), possible, strict=True):
+            for head, features, later in zip(
+                heads, np.moveaxis(compared.following(heads, scores), 0, -1), possible, strict=True
+            ):
                 # A reply that repeats a statement comes within a minute of it.
                 outdating = (right | stale) & stale[head] & (compared.times > compared.times[head] + 60)
                 if later.any():
@@ -168,12 +172,17 @@ def fit(trials: Sequence[Trial], halves: Sequence[int], centre: Any) -> list[Any
             compared = compare_with(records, row, records.embedded, reader, trusted)
             if (earlier := compared.later[:, 0]).any():
                 right = np.isin(records.item[compared.rows[earlier]], outdated)
-                replaces.append(Choice(compared.replacing(0)[earlier], right, weight))
+                replaces.append(Choice(compared.replacing(slice(1))[:, earlier, 0].T, right, weight))
     return [fit_network(each, may_abstain=each is not answers) for each in (answers, follows, replaces)]
 
 
+def _compatible(subjects: Any, rows: dict[int, Any], old: int, new: int, *, asking: bool = False) -> bool:
+    return bool(subjects.may_outdate(rows[old], rows[new], asking=asking))
+
+
 def score(trials: Sequence[Trial], half: int, networks: Sequence[Any], centre: Any, tally: Tally) -> None:
-    from memory_app.changes.following import trail_of
+    from memory_app.changes.following import Followed, trail_of
+    from memory_app.changes.intent import asks_what_happened
     from memory_app.changes.model import Model
     from memory_app.changes.replacing import LIKELY, predecessors
     from memory_app.changes.subjects import Subjects
@@ -190,12 +199,11 @@ def score(trials: Sequence[Trial], half: int, networks: Sequence[Any], centre: A
             hits = ranking.best_first(LIMIT)
             tally.count(f"without: {name}", question, [hit.item for hit in hits], {})
 
-            def compatible(old: int, new: int, rows: dict[int, Memory] = rows, text: str = question.text) -> bool:
-                return Subjects(text).may_outdate(rows[old], rows[new])
-
+            compatible = partial(_compatible, Subjects(question.text), rows)
             trail = trail_of(ranking, model, thread=_thread(question))
             assert trail
             found = trail.arrange(hits, compatible, least_relevance=0, keep_order=False)[:LIMIT]
+            found = list(map(Followed, hits)) if asks_what_happened(ranking, hits[0]) else found
             outdated = {each.ranked.item: each.outdated_by for each in found if each.outdated_by}
             tally.count(name, question, [each.ranked.item for each in found], outdated)
         for row, stale in _replacements(trial, [half]) if trial.half is None else ():
@@ -224,7 +232,9 @@ def unfitted_trials(paths: Sequence[Path], reader: Any, embedder: Any) -> Iterat
     for path, language in ((path, language) for path in paths for language in sets.LANGUAGES):
         cases, random = [case for case in sets.read_cases(path) if case.attribute == language], Random(0)
         for _ in range(10 if cases else 0):
-            yield _trial(f"{path.name}, {language}", 0, make_scope(cases, random, SCORED_FACTS), reader, embedder)
+            yield _trial(
+                f"{path.stem.rstrip(digits)}, {language}", 0, make_scope(cases, random, SCORED_FACTS), reader, embedder
+            )
 
 
 def write(trials: Sequence[Trial], reader: Any, signature: Any, of_halves: Sequence[Sequence[Any]]) -> None:
@@ -234,6 +244,7 @@ def write(trials: Sequence[Trial], reader: Any, signature: Any, of_halves: Seque
 
     weights = {"signature": signature, "centre": reader.centre, "directions": reader.directions.astype(np.float16)}
     weights |= {f"vocabulary.{part.name}": getattr(reader.vocabulary, part.name) for part in fields(reader.vocabulary)}
+    weights["vocabulary.shares"] = reader.vocabulary.shares.astype(np.float16)
     own = fit(trials, [0, 1], None)
     own[:2] = [averaged([each[number] for each in (own, *of_halves)]) for number in (0, 1)]
     for prefix, networks in (("own", own), ("any", fit(trials, [0, 1], signature))):

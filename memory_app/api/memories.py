@@ -33,6 +33,7 @@ from rollbook_core.api.fields import (
     Limit,
     Output,
     PageQuery,
+    PlainJsonRenderer,
     Scope,
     Text,
     Time,
@@ -124,6 +125,8 @@ class MemoryList(APIView):
 
 
 class MemoryBatch(APIView):
+    renderer_classes = (PlainJsonRenderer,)
+
     @endpoint("memory.created", body=BatchInput, answers={201: BatchOutput})
     def post(self, call: Call) -> Response:
         """Remember many things, all or nothing."""

@@ -18,6 +18,7 @@ from rollbook_core.api.fields import (
     NoticeOutput,
     Number,
     Output,
+    PlainJsonRenderer,
     Scope,
     Text,
     Time,
@@ -70,6 +71,8 @@ class RecallOutput(Output):
 
 
 class MemoryRecall(APIView):
+    renderer_classes = (PlainJsonRenderer,)
+
     @endpoint("memory.recalled", body=RecallInput, answers={200: RecallOutput}, replay=False)
     def post(self, call: Call) -> Response:
         """Recall the memories that best answer a query."""

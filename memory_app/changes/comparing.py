@@ -1,4 +1,8 @@
-"""A few dozen records compared with each other, and with a question: the features that the networks score."""
+"""A few dozen records compared with each other, and with a question: the features that the networks score.
+
+Every recall runs this, and its time goes by the number of NumPy's calls more than by their size. So the features of all
+records and pairs are worked out at once, and a feature is the first axis of its array.
+"""
 
 from functools import cached_property
 
@@ -10,61 +14,60 @@ from rollbook_core.search import traits
 from rollbook_core.search.arrays import RecordArrays, stretches
 from rollbook_core.search.terms import STOP_TERMS
 
-# How sharply a vector's direction, and a text's terms, point to a topic. Without directions, terms count for more.
-BY_DIRECTION, BY_TERMS, BY_TERMS_ALONE = 14, 6, 9
+# How sharply a text's terms point to a topic. Without the vector's word, they count for more.
+BY_TERMS, BY_TERMS_ALONE = 5, 7
 # The ways of being alike as one number, by which records compete for a partner. NO_PARTNER is what they must beat.
-OVERALL = np.array([5, 2, 1, 1, 2, 2], np.float32)
-NO_PARTNER = 3
+OVERALL = np.array([5, 6, -1, -2, 4], np.float32)
+# What makes the later of two a better suitor, of `Comparison._style`, and a worse one: that it names another person.
+SUITOR = np.array([0.7, 0.6, -0.4, -0.7, 0.5, -0.1, -0.1, 0.1, -0.2, -0.7, 0.4, 0.1, -0.7, -1.5], np.float32)
+OTHER_PERSON, NO_PARTNER = -1.2, 7
+# The same for which record a question leads to.
+LEADING = np.array([10, 6, 4, 0, 0], np.float32)
+ROUNDS = 2
 # Of a long text, only this many terms are compared.
 MOST_TERMS = 300
-# What a term that points clearly to the topic adds to a record's nearness, in standard deviations.
-TELLING_TERM = 2
+# What adds to a record's nearness: a term that points to the topic, in standard deviations; and lying in the topic's
+# direction or sounding like a change, against lying near the vectors themselves.
+TELLING_TERM, TELLING_DIRECTION, SOUNDS_CHANGED = 8, 3, 1
 # Two texts with less in common than either of these get no better odds than the last.
-LEAST_SAME_TOPIC, LEAST_COSINE, UNRELATED_ODDS = 0.03, 0.4, 0.4
+LEAST_SAME_TOPIC, LEAST_COSINE, UNRELATED_ODDS = 0.2, 0.3, 0.4
 # In words, without stop words.
 LONG_TEXT = 8
-_LEAST_SHARED = 0.002
-_STOP_TERMS = np.array(sorted(STOP_TERMS))
+_LEAST_SHARED = 0.001
+_STOP_KEYS = np.sort(keys_of(np.array(list(STOP_TERMS))))
+_MOST_CUES = np.array([[2], [1], [1], [1], [2]], np.float32)
+_STYLES = len(STYLES)
 
 
-def nearest(records: RecordArrays, allowed: Array, vectors: Array, terms: Array, reader: Reader, most: int) -> Array:
+def nearest(records: RecordArrays, allowed: Array, vectors: Array, keys: Array, reader: Reader, most: int) -> Array:
     """The allowed rows that are nearest to some vectors, and to the topic that they and some terms point to."""
     (rows,) = allowed.nonzero()
     if len(rows) <= most:
         return np.asarray(rows)
     vocabulary = reader.vocabulary
-    towards = unit(unit(vectors - reader.centre).sum(axis=0))
-    words = np.sqrt(vocabulary.pointing(vocabulary.find(terms)[1]).sum(axis=0))
-    topics, _ = _topics(reader, towards, words)
+    towards = unit(unit(vectors - reader.centre).sum(axis=0, keepdims=True))
+    (scores,), _ = _topics(reader, towards, vocabulary.pointing(vocabulary.rows(keys), np.zeros(len(keys), int), 1))
+    topic = int(scores.argmax())
+    chance = 1 / np.exp(scores).sum()
     if reader.directions is not None:
-        towards = towards + unit(topics @ reader.directions[: -len(STYLES)])
-    closeness = records.dots(unit(towards).astype(np.float32)).take(records.vector_starts[rows])
-    told = _told(records, *vocabulary.telling(int(topics.argmax())))[rows]
-    closeness = closeness / (closeness.std() or 1) + TELLING_TERM * topics.max() * np.sqrt(told)
-    return np.asarray(rows[np.argpartition(-closeness, most)[:most]])
+        towards += np.array([TELLING_DIRECTION * chance, SOUNDS_CHANGED]) @ unit(reader.directions[[topic, -_STYLES]])
+    closeness = records.dots(towards[0]).take(records.vector_starts[rows])
+    closeness -= closeness.sum() / len(rows)
+    spread = np.sqrt(closeness @ closeness / len(rows))
+    closeness += TELLING_TERM * spread * chance * np.sqrt(records.holding(*vocabulary.telling(topic))[rows])
+    return np.asarray(rows[closeness.argpartition(-most)[-most:]])
 
 
-def _told(records: RecordArrays, keys: Array, shares: Array) -> Array:
-    """For each record, the sum of the shares of those keys that it holds."""
-    likely = np.zeros(2**16, np.bool_)
-    likely[keys.astype(np.uint16)] = True
-    (places,) = likely.take(records.terms["term"].astype(np.uint16)).nonzero()
-    held = keys_of(records.terms["term"][places])
-    found = keys.searchsorted(held).clip(max=len(keys) - 1)
-    owners = records.term_starts.searchsorted(places, side="right") - 1
-    return np.bincount(owners, shares[found] * (keys[found] == held), len(records))
-
-
-def terms_of(records: RecordArrays, rows: Array) -> tuple[Array, Array]:
-    """The terms of these rows' texts, and for each the place of its row."""
+def keys_in(records: RecordArrays, rows: Array) -> tuple[Array, Array]:
+    """Those of the terms of these rows' texts, and for each the place of its row."""
     lengths = np.minimum(records.facts["terms"][rows], MOST_TERMS)
     held = records.terms.take(stretches(records.term_starts[rows], lengths))
     worded = held["count"] > 0
-    return held["term"][worded].astype(np.int64), np.repeat(np.arange(len(rows)), lengths)[worded]
+    return keys_of(held["term"])[worded], np.arange(len(rows)).repeat(lengths)[worded]
 
 
 class Comparison:
-    """Of records that all have a vector. A question's vector and terms, if given, are compared as one more text.
+    """Of records that all have a vector. A question's vector and keys, if given, are compared as one more text.
 
     With a `trust` of 0, only terms count.
     """
@@ -77,133 +80,146 @@ class Comparison:
         trust: float,
         question: tuple[Array, Array] | None = None,
     ) -> None:
-        self.rows, self.size = rows, len(rows)
-        vectors, (terms, owners) = records.whole_vectors(rows.tolist()), terms_of(records, rows)
+        self.rows, self.size = rows, (size := len(rows))
+        vectors, (keys, owners) = records.whole_vectors(rows), keys_in(records, rows)
         if question:
-            vectors = np.vstack([vectors, question[0]])
-            terms, owners = np.append(terms, question[1]), np.append(owners, np.full(len(question[1]), len(rows)))
-        distinct, columns = np.unique(terms, return_inverse=True)
-        holds = np.zeros((len(vectors), len(distinct)), np.float32)
-        holds[owners, columns] = 1
-        self._read(reader, unit(vectors - reader.centre) * np.float32(trust), holds, distinct)
+            vectors = np.concatenate([vectors, question[0][None]])
+            keys, owners = np.concatenate([keys, question[1]]), np.concatenate([owners, [size] * len(question[1])])
+        self._read(reader, unit(vectors - reader.centre) * np.float32(trust), keys, owners.astype(int, copy=False))
         facts = records.facts.take(rows)
         self.times: Array = facts["observed"]
         self._speakers: Array = facts["speaker"]
-        asks, length = facts["traits"] & traits.ENDS_ASKING > 0, np.log1p(facts["length"].clip(max=60))
-        self._length = length
-        self._own = np.column_stack([self._style[: self.size], asks, length, np.full(self.size, trust)])
+        self._length = np.log1p(np.minimum(facts["length"], 60))
+        asks = facts["traits"] & traits.ENDS_ASKING > 0
+        self._own = _stacked((size,), self._style[:, :size], asks, self._length, trust)
 
     @cached_property
     def later(self) -> Array:
         """For each two records, whether the second is the later."""
         return np.asarray(self.times[:, None] < self.times)
 
-    def _read(self, reader: Reader, vectors: Array, holds: Array, terms: Array) -> None:
+    def _read(self, reader: Reader, vectors: Array, keys: Array, owners: Array) -> None:
         vocabulary, count, size = reader.vocabulary, len(vectors), self.size
-        known, rows = vocabulary.find(terms)
-        holds_known, cues = holds[:, known], vocabulary.cues[rows]
-        words = np.sqrt(holds_known @ vocabulary.pointing(rows))
-        topics, along = _topics(reader, vectors, words)
-        frequencies = holds.sum(axis=0)
-        worth = _STOP_TERMS.take(_STOP_TERMS.searchsorted(terms), mode="clip") != terms
-        rare = holds * (np.log((count + 1) / (frequencies + 0.5)) * worth)
-        views = (
-            vectors,
-            np.sqrt(topics),
-            _shape(along[:, : -len(STYLES)]),
-            unit(rare)[:, frequencies > 1],
-            _shape(words),
-        )
-        shared = np.log1p(topics @ topics.T / _LEAST_SHARED) / -np.log(_LEAST_SHARED)
-        alike = np.stack([*(view @ view.T for view in views), shared], axis=-1)
-        alike[np.arange(count), np.arange(count)] = 0
-        self.alike, self._to_question = alike[:size, :size], alike[-1, :size]
-        self._topics, self._certainty = topics, topics.max(axis=1)
+        distinct, columns = np.unique(keys, return_inverse=True)
+        holds = np.zeros((count, len(distinct)), np.float32)
+        holds[owners, columns] = 1
+        rows = vocabulary.rows(distinct)
+        words, marks = vocabulary.pointing(rows[columns], owners, count), vocabulary.marks.take(rows, axis=0).T
+        scores, styles = _topics(reader, vectors, words)
+        # In the fourth roots of the topics' chances, near topics count too.
+        soft = np.exp(scores / 4)
+        topics = np.square(np.square(soft))
+        topics /= topics.sum(axis=1, keepdims=True)
+        soft = unit(soft - soft.sum(axis=1, keepdims=True) / vocabulary.width)
+        worth = _STOP_KEYS.take(_STOP_KEYS.searchsorted(distinct), mode="clip") != distinct
+        rare = unit(holds * (np.log((count + 1) / (np.bincount(columns) + 0.5), dtype=np.float32) * worth))
+        views = (vectors, soft, rare, np.sqrt(topics), topics)
+        alike = np.empty((len(views), count, count), np.float32)
+        for view, among in zip(views, alike, strict=True):
+            np.matmul(view, view.T, out=among)
+        alike[-1] = np.log1p(alike[-1] / _LEAST_SHARED) / -np.log(_LEAST_SHARED)
+        alike.reshape(len(views), -1)[:, :: count + 1] = 0
+        self.alike, self._to_question = alike[:, :size, :size], alike[:, -1, :size]
+        self._topics, certainty = topics, topics.max(axis=1)
         # For each two texts, whether the second names a person, or a figure, that the first does not.
-        people, figures = (holds_known[:, cues[:, cue]] for cue in (Cue.OTHERS, Cue.FIGURE))
+        people, figures = (holds[:, marks[_STYLES + cue] > 0] for cue in (Cue.OTHERS, Cue.FIGURE))
         self._new_person, self._new_figure = (1 - people) @ people.T > 0, (1 - figures) @ figures.T > 0
-        worded = holds_known @ vocabulary.styles[rows].astype(np.float32) / np.sqrt(holds.sum(axis=1) + 1)[:, None]
-        cued = np.minimum(holds_known @ cues[:, : Cue.TOPICAL].astype(np.float32), [2, 1, 1, 1])
-        self._several = np.column_stack([along[:, -1], worded[:, -1], self._certainty])
-        self._style = np.column_stack([along[:, -len(STYLES) :], worded, cued, self._certainty])
+        marked = marks @ holds.T
+        worded = marked[:_STYLES] / np.sqrt(np.bincount(owners, minlength=count) + 1)
+        cued = np.minimum(marked[_STYLES : _STYLES + Cue.COMMON], _MOST_CUES)
+        self._style = _stacked((count,), styles.T, worded, cued, certainty)
+        # What matters of the earlier text, and of the question: whether it tells of a change, or of one among several.
+        self._briefly = self._style[[0, _STYLES - 1, _STYLES, 2 * _STYLES - 1, -1]]
 
     def answering(self, scores: Array, searched: Array) -> Array:
-        """A row of features for each record. `scores` are those of the search, for those that it has `searched`."""
-        asked, scores = self._to_question * searched[:, None], scores * searched
-        lead = _softmax(1.5 * asked @ OVERALL)
-        beside = [lead, _standing(scores), np.full(self.size, self._certainty[-1]), self._new_person[-1, :-1]]
-        return np.column_stack(
-            [asked, asked - asked.max(axis=0), np.tensordot(lead, self.alike, 1), self._own, *beside]
-        )
+        """The features of each record. `scores` are those of the search, for those that it has `searched`."""
+        asked = self._to_question * searched
+        lead = _softmax(LEADING @ asked)
+        behind, beside = asked - asked.max(axis=1, keepdims=True), self.alike @ lead
+        certainty, other_person = self._briefly[-1, -1], self._new_person[-1, :-1]
+        standing = _standing(scores * searched)
+        return _stacked((self.size,), asked, behind, beside, self._own, lead, *standing, certainty, other_person)
 
     def following(self, earlier: Array, scores: Array) -> Array:
         """For each of these records and each other record, the features of the second outdating the first."""
-        asked, shape = np.column_stack([self._to_question, _standing(scores)]), (len(earlier), self.size)
-        all_three = (self._topics[earlier] * self._topics[-1]) @ self._topics[:-1].T
-        more = (asked, asked[earlier, None], self._several[-1], np.log(all_three + _LEAST_SHARED**2)[..., None])
-        pairs = self._pairs(earlier[:, None], np.arange(self.size)[None])
-        return np.concatenate([pairs, *(np.broadcast_to(each, (*shape, each.shape[-1])) for each in more)], axis=-1)
+        asked = _stacked((self.size,), self._to_question, *_standing(scores))
+        all_three = np.log((self._topics[earlier] * self._topics[-1]) @ self._topics[:-1].T + _LEAST_SHARED**2)
+        more = (asked[:, None], asked[:, earlier, None], self._briefly[:, -1:, None], all_three)
+        return _stacked((len(earlier), self.size), *self._pairs(earlier, slice(self.size)), *more)
 
     @cached_property
     def related(self) -> Array:
         """For each two records, whether they have a topic or a meaning in common. A network may overlook that."""
-        topics = self._topics[: self.size]
-        return np.asarray((topics @ topics.T >= LEAST_SAME_TOPIC) | (self.alike[..., 0] >= LEAST_COSINE))
+        return np.asarray((self.alike[1] >= LEAST_SAME_TOPIC) | (self.alike[0] >= LEAST_COSINE))
 
-    @property
-    def refigured(self) -> Array:
+    def refigured(self, places: Array) -> Array:
         """For each two long texts of which the second is the later and gives other figures, how alike they are."""
-        long, figures = self._length >= np.log1p(LONG_TEXT), self._new_figure[: self.size, : self.size]
-        return np.asarray(self.alike[..., 0] * (self.later & figures & figures.T & long & long[:, None]))
+        long, among = self._length[places] >= np.log1p(LONG_TEXT), (places[:, None], places)
+        figures = self._new_figure[among]
+        return np.asarray(self.alike[0][among] * (self.later[among] & figures & figures.T & long & long[:, None]))
 
-    def replacing(self, later: int) -> Array:
-        """For each record, the features of this one outdating it."""
-        return self._pairs(np.arange(self.size), np.array([later]))
+    def replacing(self, later: slice) -> Array:
+        """For each record and each of these, the features of the second outdating the first."""
+        pairs = self._pairs(slice(self.size), later)
+        return _stacked(pairs[0].shape[1:], *pairs)
 
-    def all_replacing(self) -> Array:
-        """For each two records, the features of the second outdating the first."""
-        return self._pairs(np.arange(self.size)[:, None], np.arange(self.size)[None])
-
-    def _pairs(self, earlier: Array, later: Array) -> Array:
-        earlier, later = np.broadcast_arrays(earlier, later)
-        overall, of_earlier, of_later = self._competition
-        single = [
-            overall[earlier, later] - of_earlier[earlier],
-            overall[earlier, later] - of_later[later],
-            self._new_person[earlier, later],
-            self._new_person[later, earlier],
-            self._new_figure[earlier, later] & self._new_figure[later, earlier],
-            self._speakers[earlier] != self._speakers[later],
-            np.minimum(self._length[earlier], self._length[later]),
+    def _pairs(self, earlier: Array | slice, later: slice) -> list[Array]:
+        people, figures = (each[: self.size, : self.size] for each in (self._new_person, self._new_figure))
+        length = self._length
+        return [
+            self.alike[:, earlier, later],
+            self._competition[:, earlier, later],
+            self._own[:, None, later],
+            self._briefly[:, earlier, None],
+            people[earlier, later],
+            people.T[earlier, later],
+            (figures & figures.T)[earlier, later],
+            self._speakers[earlier, None] != self._speakers[later],
+            np.minimum(length[earlier, None], length[later]),
         ]
-        wide = [self.alike[earlier, later], self._own[later], self._several[earlier]]
-        return np.concatenate([*wide, np.stack(single, axis=-1)], axis=-1)
 
     @cached_property
-    def _competition(self) -> tuple[Array, Array, Array]:
-        """How alike each two are, and how strong each one's other suitors are: as the earlier, and as the later."""
-        overall = self.alike @ OVERALL
-        odds = np.exp(overall) * (self.later & (self._speakers[:, None] == self._speakers))
-        return overall, np.log(odds.sum(axis=1) + np.exp(NO_PARTNER)), np.log(odds.sum(axis=0) + np.exp(NO_PARTNER))
+    def _competition(self) -> Array:
+        """For each two records, how they fare against the earlier one's other suitors, and against the later one's.
+
+        A memory changes one other at most. So a suitor that has a better partner elsewhere counts for less, which
+        belief propagation works out in a few rounds.
+        """
+        size = self.size
+        overall = OVERALL @ self.alike.transpose(1, 0, 2) + (SUITOR @ self._style[:, :size] - NO_PARTNER)
+        overall += OTHER_PERSON * self._new_person[:size, :size]
+        odds = np.exp(overall, dtype=float) * (self.later & (self._speakers[:, None] == self._speakers))
+        offers = odds
+        for _ in range(ROUNDS):
+            rivals = offers.sum(axis=1, keepdims=True) + 1 - offers
+            claims = odds / rivals
+            others = claims.sum(axis=0) + 1 - claims
+            offers = odds / others
+        return np.asarray(overall - np.log([rivals, others]))
+
+
+def _stacked(shape: tuple[int, ...], *parts: Array | float) -> Array:
+    """A part with one more axis than `shape` holds several features. Each is spread to that shape."""
+    sizes = [len(part) if getattr(part, "ndim", 0) > len(shape) else 1 for part in parts]  # type: ignore[arg-type]
+    features, start = np.empty((sum(sizes), *shape), np.float32), 0
+    for part, size in zip(parts, sizes, strict=True):
+        features[start : (start := start + size)] = part
+    return features
 
 
 def _topics(reader: Reader, vectors: Array, words: Array) -> tuple[Array, Array]:
-    """The chance of each topic, and how far the vectors lie along the reader's directions."""
+    """The log of each topic's odds against the likeliest one's, and how far the vectors lie along each style."""
     if reader.directions is None:
-        along = np.zeros((*words.shape[:-1], words.shape[-1] + len(STYLES)), np.float32)
-        return _softmax(BY_TERMS_ALONE * words), along
-    along = vectors @ reader.directions.T
-    return _softmax(BY_DIRECTION * along[..., : -len(STYLES)] + BY_TERMS * words), along
+        scores, styles = BY_TERMS_ALONE * words, np.zeros((len(words), _STYLES), np.float32)
+    else:
+        along = vectors @ reader.directions.T
+        scores, styles = along[:, :-_STYLES] + BY_TERMS * words, along[:, -_STYLES:]
+    return scores - scores.max(axis=1, keepdims=True), styles
 
 
-def _standing(scores: Array) -> Array:
+def _standing(scores: Array) -> tuple[Array, Array]:
     """How far behind the best each score is, and how high its place."""
-    rank = (scores[:, None] < scores).sum(axis=1)
-    return np.column_stack([np.log(np.maximum(scores / scores.max(), 0.05)), 1 / (1 + rank)])
-
-
-def _shape(rows: Array) -> Array:
-    return unit(rows - rows.mean(axis=1, keepdims=True))
+    return np.log(np.maximum(scores / scores.max(), 0.05)), 1 / (1 + (scores[:, None] < scores).sum(axis=1))
 
 
 def _softmax(scores: Array) -> Array:

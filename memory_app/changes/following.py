@@ -1,66 +1,51 @@
 """Following a search's results to the memories that have outdated them."""
 
-from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from functools import cached_property
+from typing import Protocol
 
 import numpy as np
-import regex
 
 from memory_app.changes.comparing import MOST_TERMS, UNRELATED_ODDS, Comparison, nearest
+from memory_app.changes.intent import Intent
 from memory_app.changes.model import Model, Reader
-from memory_app.changes.vocabulary import Array
-from rollbook_core.search.features import DAY_SECONDS
-from rollbook_core.search.ranking import LEAST_TRUST, Ranked, Ranking
-from rollbook_core.search.terms import Kind, document_terms
-from rollbook_core.search.traits import ASKS, traits_of
-from rollbook_core.search.words import fold, normalise
+from memory_app.changes.vocabulary import Array, keys_of
+from rollbook_core.search.ranking import LEAST_TRUST, Ranked, Ranking, with_parts
+from rollbook_core.search.terms import document_terms
 
-BY_SCORE, BY_NEARNESS = 16, 32
+BY_SCORE, BY_NEARNESS = 12, 24
 # This many memories are followed at first, and then their successors, this many times over.
 FOLLOWED, STEPS = 4, 3
 # A memory is followed if it speaks to the question with this chance, and is brought into the results with the next.
 LEAST_FOLLOWED, LEAST_BROUGHT = 0.08, 0.03
 # The odds against a change, before the evidence. Lower finds more changes, and more that are none.
-DOUBT = 0.7
+DOUBT = 0.75
+# With these odds, a second later memory goes ahead of the outdated one too.
+SECOND_ODDS = 2
 # A memory passes a result of the search only if it is this many times as likely to be the answer.
 CLEAR_LEAD = 1.5
 # Unless the query is a question, nor does it pass one with this relevance that matches this many times as well.
 PLAIN_MATCH, MATCHES_BETTER = 0.35, 4
 # So that the best results of the search stay among the first ten.
 MOST_LIFTED = 4
+# With these odds, the likeliest answer's likeliest successor is among the first few. It may be too unsure to mark.
+LEAST_SUSPECTED, SUSPECT_AMONG = 0.02, 5
 # With no question to go by, a change needs these odds, and this share of the later memory's odds in all.
-SURE_ODDS, SURE_SHARE = 30, 0.3
-RETOLD_AMONG, RETOLD_LIKENESS = 4, 0.5
+SURE_ODDS, SURE_SHARE = 6, 0.3
+# Among this many results, a long text gives way to the later ones that are this alike, and this near the most alike.
+RETOLD_AMONG, RETOLD_LIKENESS, RETOLD_WITHIN = 10, 0.5, 0.1
 
-_PAST = regex.compile(
-    r"\b(?:previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier"
-    r"|used? to(?= )(?<!(?:do|does|should|can)\b.*)"
-    r"|at first|in the past|back then|start with|prior to|(?<!how |years? )old"
-    r"|(?:did|was|were|had)\b.*\b(?:before|first)"
-    r"|before(?=\W*$)|truoc (?:day|kia|do)|(?:hoi|luc|ngay) (?:truoc|xua)|(?:ban|luc) dau)\b"
-    r"|[以之从從]前|原[来來先本定价價名]|本来|过去|過去|曾|最[初早]|起初|一开始|当初|[旧舊]"
-)
-_PAST_WITH_ACCENTS = regex.compile(r"\b(?:cũ|từng(?! (?:ngày|tuần|tháng|năm|bước|cái))|trước khi)\b")
-_DAYS_TRIED = 370
-_CODE = regex.compile(r"(?!(?:19|20)\d\d$)(?=(?:\D*\d){3})\w{4}")
-_BARE_NAME = regex.compile(r"\p{Han} ?\p{Han}{1,2}")
 
-Compatible = Callable[[int, int], bool]
-"""Whether the second of two items could outdate the first, by what only their rows tell."""
+class Compatible(Protocol):
+    """Whether the second of two items could outdate the first, by what only their rows tell."""
+
+    def __call__(self, earlier: int, later: int, /, *, asking: bool = False) -> bool: ...
 
 
 @dataclass(frozen=True)
 class Followed:
     ranked: Ranked
     outdated_by: int | None = None
-
-
-def asks_about_the_past(question: str) -> bool:
-    text = normalise(question[:500])
-    return bool(_PAST.search(fold(text)) or _PAST_WITH_ACCENTS.search(text))
 
 
 def compare(ranking: Ranking, reader: Reader, trusted: bool, thread: int = 0) -> Comparison | None:
@@ -73,12 +58,14 @@ def compare(ranking: Ranking, reader: Reader, trusted: bool, thread: int = 0) ->
     others = allowed | records.embedded & (records.facts["thread"] == thread) if thread else allowed.copy()
     if meaning is None or not len(rows) or others.sum() < 2:
         return None
-    best = rows[np.argsort(-ranking.scores[rows], kind="stable")[:BY_SCORE]]
+    scores = -ranking.scores[rows]
+    few = (scores <= np.partition(scores, BY_SCORE)[BY_SCORE]) if len(rows) > BY_SCORE else slice(None)
+    best = rows[few][scores[few].argsort(kind="stable")[:BY_SCORE]]
     others[best] = False
-    leads = np.vstack([meaning.embedding.vector, records.whole_vectors(best[:1].tolist())])
-    terms = np.array(list(document_terms(ranking.question.text).counts)[:MOST_TERMS], np.int64)
-    pool = np.concatenate([best, nearest(records, others, leads, terms, reader, BY_NEARNESS)])
-    return Comparison(reader, records, pool, trusted, (meaning.embedding.vector, terms))
+    leads = np.array([meaning.embedding.vector, records.whole_vectors(best[:1])[0]])
+    keys = keys_of(np.array(list(document_terms(ranking.question.text).counts)[:MOST_TERMS], np.int64))
+    pool = np.concatenate([best, nearest(records, others, leads, keys, reader, BY_NEARNESS)])
+    return Comparison(reader, records, pool, trusted, (meaning.embedding.vector, keys))
 
 
 def trail_of(
@@ -98,7 +85,7 @@ class Trail:
     def __init__(self, ranking: Ranking, model: Model, compared: Comparison) -> None:
         self._ranking, self._rows = ranking, compared.rows
         self._items: list[int] = ranking.records.item[compared.rows].tolist()
-        self._model, self._compared = model, compared
+        self._model, self._compared, self._intent = model, compared, Intent(ranking, model.reader.vocabulary)
         self._times: list[float] = compared.times.tolist()
         searched, ranked = ranking.evidence.allowed[compared.rows], ranking.scores[compared.rows]
         scores = np.where(searched, model.answers(compared.answering(ranked, searched)), -np.inf)
@@ -106,8 +93,10 @@ class Trail:
         self._answers: Array = odds / odds.sum()
         self._odds: dict[int, Array] = {}
         """For each place that is followed, the odds of each other outdating it."""
-        heads = [place for place in np.argsort(-odds)[:FOLLOWED].tolist() if self._answers[place] >= LEAST_FOLLOWED]
-        wanted, direct = self._answers >= LEAST_BROUGHT, None
+        likeliest = np.argsort(-odds)[:FOLLOWED]
+        heads, direct = likeliest[self._answers[likeliest] >= LEAST_FOLLOWED].tolist(), None
+        wanted = np.zeros(len(odds), np.bool_)
+        wanted[likeliest] = self._answers[likeliest] >= LEAST_BROUGHT
         for _ in range(STEPS):
             if not heads:
                 break
@@ -124,11 +113,17 @@ class Trail:
             self._odds |= dict(zip(heads, found, strict=True))
             wanted |= (found >= LEAST_BROUGHT).any(axis=0)
             heads = [place for place in np.flatnonzero((found >= 1).any(axis=0)).tolist() if place not in self._odds]
+        suspects = self._odds.get(int(likeliest[0]), 0 * odds) * searched
+        self._suspect = int(suspects.argmax()) if suspects.max() >= LEAST_SUSPECTED else None
+        wanted[[] if self._suspect is None else self._suspect] = True
         self._wanted: list[int] = wanted.nonzero()[0].tolist()
 
     def follow_all(self) -> None:
         """Follow the results that are beside the question too, where the two texts alone leave little doubt."""
-        odds = np.exp(np.minimum(self._model.replaces(self._compared.all_replacing()), 30)) * self._compared.later
+        odds = (
+            np.exp(np.minimum(self._model.replaces(self._compared.replacing(slice(len(self._rows)))), 30))
+            * self._compared.later
+        )
         odds *= self._compared.related & (odds >= SURE_ODDS) & (odds >= SURE_SHARE * odds.sum(axis=0))
         sure = {old: odds[old] for old in np.flatnonzero(odds.any(axis=1)).tolist() if old not in self._odds}
         self._odds |= sure
@@ -142,7 +137,7 @@ class Trail:
         self, hits: Sequence[Ranked], compatible: Compatible, *, least_relevance: float, keep_order: bool
     ) -> list[Followed]:
         """The hits and what is brought in, best first. With `keep_order`, only an outdating memory moves."""
-        current, successors = self._flow(compatible)
+        current, successors, seconds = self._flow(compatible)
         found = {hit.item: hit for hit in hits}
         chance = dict(zip(self._items, current.tolist(), strict=True))
         brought = [place for place in self._wanted if self._items[place] not in found]
@@ -152,10 +147,16 @@ class Trail:
             item = self._items[place]
             if chance[item] >= LEAST_BROUGHT and (item in found or more[item].relevance >= least_relevance):
                 self._lift(order, found.get(item) or more[item], chance, found | more)
+        if self._suspect is not None and self._intent.asks and not keep_order:
+            item = self._items[self._suspect]
+            if item not in order[:SUSPECT_AMONG] and (item in found or more[item].relevance >= least_relevance):
+                order = list(dict.fromkeys([*order[: SUSPECT_AMONG - 1], item, *order]))
         links = {self._items[old]: (self._items[new], p) for old, (new, p) in successors.items()}
         backwards = {self._items[old] for old, (new, _) in successors.items() if self._wants_earlier(old, new)}
-        order = order if keep_order else linked(order, self._retold(order[:RETOLD_AMONG], compatible), set())
+        for old, new in [] if keep_order else self._retold(order[:RETOLD_AMONG], compatible):
+            order = linked(order, {old: new}, set())
         order = linked(order, {old: new for old, (new, _) in links.items()}, backwards)
+        order = linked(order, {old: new for old, new in seconds.items() if old not in backwards}, set())
         ranked = [found.get(item) or more[item] for item in order]
         outdates = {new: p for old, (new, p) in links.items() if old in order}
         # They trade scores as they trade places, so scores still descend.
@@ -167,58 +168,41 @@ class Trail:
             why = {"outdated": p, "outdates": outdates.get(hit.item)}
             why["moved"] = score / hit.score if hit.score and score != hit.score else None
             if said := {name: value for name, value in why.items() if value is not None}:
-                hit = replace(hit, score=score, parts=ChainMap(said, hit.parts))  # type: ignore[arg-type]
+                hit = replace(hit, score=score, parts=with_parts(hit, **said))
             arranged.append(Followed(hit, later))
         return arranged
 
-    def _flow(self, compatible: Compatible) -> tuple[Array, dict[int, tuple[int, float]]]:
-        """Each place's chance of being the answer now, and for those that are probably outdated, by which."""
-        current, successors = self._answers.copy(), {}
+    def _flow(self, compatible: Compatible) -> tuple[Array, dict[int, tuple[int, float]], dict[int, int]]:
+        """Each place's chance of being the answer now, and for those that are probably outdated, by which.
+
+        A new value is often said twice. So the last part gives, for an item, a second one that outdates it too.
+        """
+        current, successors, seconds = self._answers.copy(), {}, {}
         for old in sorted(self._odds, key=self._times.__getitem__):
             odds = np.zeros(len(current))
-            for new in self._wanted:
-                if self._odds[old][new] >= LEAST_BROUGHT and compatible(self._items[old], self._items[new]):
-                    odds[new] = self._odds[old][new]
-            shares, best = odds / (1 + odds.sum()), int(odds.argmax())
+            for new in (self._odds[old] >= LEAST_BROUGHT).nonzero()[0].tolist():
+                odds[new] = self._odds[old][new] * compatible(self._items[old], self._items[new])
+            shares, (second, best) = odds / (1 + odds.sum()), odds.argsort()[-2:].tolist()
             if odds[best] > 1:
                 successors[old] = best, float(shares.sum())
+            if odds[second] > SECOND_ODDS:
+                seconds[self._items[old]] = self._items[second]
             moving = current[old] * shares
             current += moving
             # Its successor will go ahead of it in any case, and it should stay close behind.
             current[old] -= 0 if old in successors else moving.sum()
-        return current, successors
+        return current, successors, seconds
 
-    def _retold(self, best: list[int], compatible: Compatible) -> dict[int, int]:
+    def _retold(self, best: list[int], compatible: Compatible) -> list[tuple[int, int]]:
         """A long text may change one figure in passing. That is too unsure to mark, but the later one goes first."""
         places = [place for place, item in enumerate(self._items) if item in best]
-        alike = self._compared.refigured[np.ix_(places, places)]
-        pairs = [
-            (places[old], places[alike[old].argmax()]) for old in np.flatnonzero((alike >= RETOLD_LIKENESS).any(axis=1))
+        alike = self._compared.refigured(np.array(places, int))
+        near = alike >= np.maximum(alike.max(axis=1, keepdims=True, initial=0) - RETOLD_WITHIN, RETOLD_LIKENESS)
+        return [
+            (self._items[old], self._items[new])
+            for old, new in np.array(places, int)[np.argwhere(near)].tolist()
+            if compatible(self._items[old], self._items[new], asking=True) and not self._wants_earlier(old, new)
         ]
-        return {
-            self._items[old]: self._items[new]
-            for old, new in pairs
-            if compatible(self._items[old], self._items[new]) and not self._wants_earlier(old, new)
-        }
-
-    @cached_property
-    def _asks(self) -> bool:
-        return bool(traits_of(self._ranking.question.text) & ASKS)
-
-    @cached_property
-    def _sought(self) -> frozenset[int]:
-        """The question's codes and long numbers, or all its terms if it is a bare name."""
-        question, vocabulary = self._ranking.question, self._model.reader.vocabulary
-        if _BARE_NAME.fullmatch(question.text.strip()):
-            terms = [term.hash for term in question.terms]
-            common = vocabulary.cues[vocabulary.find(np.array(terms, np.int64))[1]].any()
-            return frozenset(() if common else terms)
-        return frozenset(term.hash for term in question.terms if term.kind is Kind.CODE or _CODE.match(term.typed))
-
-    def _looks_up(self, row: int, other: int) -> bool:
-        """Whether the question seeks something that one record holds, and the other does not."""
-        terms = self._ranking.records.term_set
-        return bool(self._sought and (self._sought & terms(row)) - terms(other))
 
     def _lift(self, order: list[int], hit: Ranked, chance: Mapping[int, float], hits: Mapping[int, Ranked]) -> None:
         """Move a hit up, or in, past those that are clearly less likely."""
@@ -226,8 +210,8 @@ class Trail:
         def blocks(other: Ranked) -> bool:
             return (
                 CLEAR_LEAD * chance.get(other.item, 0) >= chance[hit.item]
-                or (not self._asks and other.relevance >= max(PLAIN_MATCH, MATCHES_BETTER * hit.relevance))
-                or self._looks_up(other.row, hit.row)
+                or (not self._intent.asks and other.relevance >= max(PLAIN_MATCH, MATCHES_BETTER * hit.relevance))
+                or self._intent.looks_up(other.row, hit.row)
                 # The networks read a long text whole, and miss the part that made it the best result.
                 or (len(other.part_meanings) > 0 and other.item == order[0])
             )
@@ -238,19 +222,7 @@ class Trail:
         order.insert(blocked + 1, hit.item)
 
     def _wants_earlier(self, old: int, new: int) -> bool:
-        """Whether the question looks the earlier one up, is about the past, or names a time when only that held."""
-        question = self._ranking.question
-        if self._looks_up(self._rows[old], self._rows[new]):
-            return True
-        if not question.periods:
-            return asks_about_the_past(question.text)
-
-        def named(seconds: float) -> bool:
-            return any(period.covers(datetime.fromtimestamp(seconds, UTC), 0) for period in question.periods)
-
-        start, end = self._times[old], self._times[new]
-        days = np.arange(start, end, max(DAY_SECONDS, (end - start) / _DAYS_TRIED)).tolist()
-        return asks_about_the_past(question.text) or (not named(end) and any(map(named, days)))
+        return self._intent.wants_earlier(self._rows[old], self._rows[new], self._times[old], self._times[new])
 
 
 def linked(order: Sequence[int], successors: dict[int, int], backwards: set[int]) -> list[int]:

@@ -1,7 +1,7 @@
 """What benchmarks/changes fits: what a text's terms and vector say of it, and three small networks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -17,7 +17,7 @@ SAME_MODEL = 0.98
 
 
 class Network(NamedTuple):
-    """One hidden layer. It gives each row of features a score, to be compared by softmax."""
+    """One hidden layer. It gives the features along the first axis a score, to be compared by softmax."""
 
     inner: Array
     bias: Array
@@ -25,7 +25,8 @@ class Network(NamedTuple):
     offset: Array
 
     def __call__(self, features: Array) -> Array:
-        return np.asarray(np.maximum(features @ self.inner + self.bias, 0) @ self.outer + self.offset)
+        hidden = np.maximum(features.reshape(len(features), -1).T @ self.inner + self.bias, 0)
+        return np.asarray(hidden @ self.outer + self.offset).reshape(features.shape[1:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +63,12 @@ def model_for(calibration: Calibration) -> Model:
 
 @cache
 def vocabulary() -> Vocabulary:
-    return Vocabulary(*(_weights()[f"vocabulary.{part.name}"] for part in fields(Vocabulary)))
+    stored = Vocabulary(*(_weights()[f"vocabulary.{part.name}"] for part in fields(Vocabulary)))
+    return replace(stored, shares=stored.shares.astype(np.float32))
 
 
 def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-12))
+    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-12)[..., None])
 
 
 def _networks(weights: Mapping[str, Array], prefix: str) -> list[Network]:

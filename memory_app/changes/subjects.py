@@ -5,6 +5,7 @@ from functools import cache, cached_property
 import regex
 
 from memory_app.changes.model import vocabulary
+from memory_app.changes.vocabulary import Cue, term_of
 from memory_app.language.sentences import states_anything
 from memory_app.models import USER, Memory
 from rollbook_core.search import stopwords
@@ -19,11 +20,11 @@ _OPENING_NAME = regex.compile(
 )
 _OPENING_RELATIVE = regex.compile(
     r"(?:[^:：]{1,20}[:：] ?)?(?:(?:my|our|his|her|their|the (?:user|customer)'s|the|an?) (?:\w+ )?"
-    r"|(?:我|他|她|客户)们?家?的?|[đc]\w+ )?"
+    r"|(?:我|他|她|客户)们?家?的?|[đc]\w+ |nhà )?"
     r"(?P<who>(?:(?:grand)?(?:mother|father|son|daughter|parents|ma|pa)|m[ou]m|dad|brother|sister|wife|husband|partner"
     r"|(?:girl|boy)?friend|cousin|aunt|uncle|nephew|niece|neighbou?rs?|colleague|co-?worker|(?:room|flat)mate|competitor"
     r"|mẹ|má|bố|(?:anh|chị|em|con) (?:trai|gái|họ)|(?:ba|anh|chị|em|ông|bà|cháu|bạn) (?:tôi|thân)|bạn mình"
-    r"|vợ(?! chồng)|chồng"
+    r"|(?:cậu|dì|chú|bác|thím|mợ|dượng) (?:tôi|mình|em|anh|út|tư)|vợ(?! chồng)|chồng"
     r"|hàng xóm|đồng nghiệp)\b|[妈媽爸哥姐弟妹]|[父母]亲|老[婆公]|妻子|丈夫|儿子|女儿|朋友|闺蜜|邻居|同事|室友)"
     r"(?! and (?:i|me)\b| và tôi| với tôi|[和跟]我)"
 )
@@ -31,6 +32,7 @@ _POINTS_BACK = regex.compile(
     r".*\b(?:(?:gave|bought|got|moved|drives|made|left|with|to) (?:me|us)|gave birth|(?:vừa|mới) sinh)\b"
     r"|.*(?:(?:cho|với) (?:tôi|mình)|[给和跟]我|生了)"
 )
+_OPENING_PRONOUN = regex.compile(r"(?:s?he|nó|(?:anh|chị|cô|ông|bà) ấy)\b|[他她]")
 _NO_NAMES = regex.compile("customer|client|user|patient|please|note|tôi|mình|em|anh|chị|khách|chúng|bên")
 
 
@@ -41,7 +43,8 @@ class Subjects:
         self._question = None if question is None else normalise(question)
         self._read = cache(_Text)
 
-    def may_outdate(self, earlier: Memory, later: Memory) -> bool:
+    def may_outdate(self, earlier: Memory, later: Memory, *, asking: bool = False) -> bool:
+        """With `asking`, even if the later one is a question."""
         if later.public_id in earlier.holds_despite or earlier.scope != later.scope or earlier.is_item or later.is_item:
             return False
         if earlier.fact and later.fact and earlier.fact != later.fact:
@@ -52,9 +55,16 @@ class Subjects:
         if not (_one_speaks(earlier, later) if in_sessions else len({earlier.speaker, later.speaker} - {""}) < 2):
             return False
         old, new = self._read(earlier.content), self._read(later.content)
-        if new.only_asks or old.has_other_relative(new) or new.has_other_relative(old):
+        if (not asking and new.only_asks) or new.has_other_relative(old) or not self._goes_on(old, new):
             return False
         return bool(in_sessions) or not self._name_others(old, new)
+
+    def _goes_on(self, earlier: "_Text", later: "_Text") -> bool:
+        """What is said of a relative may go on without naming them: "He has outgrown it"."""
+        if not earlier.has_other_relative(later):
+            return True
+        asked = self._question is not None and (earlier.relative or "") in self._question
+        return not later.of_oneself and (asked or bool(_OPENING_PRONOUN.match(later.plain)))
 
     def _name_others(self, earlier: "_Text", later: "_Text") -> bool:
         """Whether each opens with a name that the other lacks."""
@@ -80,13 +90,16 @@ class _Text:
     def __init__(self, text: str) -> None:
         self._text, self.plain, self.label = text, normalise(text), _LABEL.match(text)
         found = _OPENING_RELATIVE.match(self.plain[:_OPENING])
-        self._relative = found["who"] if found and not _POINTS_BACK.match(self.plain) else None
+        self.relative = found["who"] if found and not _POINTS_BACK.match(self.plain) else None
 
     @cached_property
     def name(self) -> regex.Match[str] | None:
         # "Yesterday I moved" opens with a capital, and is about its speaker.
-        found = _OPENING_NAME.match(self._text)
-        return None if not found or traits_of(self._text[:_OPENING]) & FIRST_PERSON else found
+        return None if not (found := _OPENING_NAME.match(self._text)) or self.of_oneself else found
+
+    @cached_property
+    def of_oneself(self) -> bool:
+        return bool(traits_of(self._text[:_OPENING]) & FIRST_PERSON)
 
     @cached_property
     def only_asks(self) -> bool:
@@ -95,8 +108,10 @@ class _Text:
 
     def has_other_relative(self, other: "_Text") -> bool:
         """Whether it opens with someone near its speaker, such as "my mother", whom the other does not speak of."""
-        return self._relative is not None and self._relative not in other.plain
+        return self.relative is not None and self.relative not in other.plain
 
 
 def _is_name(word: str) -> bool:
-    return not (_NO_NAMES.fullmatch(word) or word in stopwords.ENGLISH or vocabulary().lists(word))
+    return not (
+        _NO_NAMES.fullmatch(word) or word in stopwords.ENGLISH or vocabulary().any_of(Cue.COMMON, [term_of(word)])
+    )

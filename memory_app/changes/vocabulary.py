@@ -1,5 +1,6 @@
 """What a text's terms say of its topic, and of how it bears on an earlier text. It holds for any embedder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -8,14 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rollbook_core.search.arrays import stretches
 from rollbook_core.search.terms import document_terms
 
 Array = NDArray[Any]
 
 STYLES = ("change", "addition", "others", "several")
-"""What a text may sound like: the report of a change, one more of a kind, news of someone else, or one of several."""
-TELLING_SHARE = 0.4
+"""What a text may sound like: the report of a change, one more of a kind, news of something else, or one of several."""
+TELLING_SHARE = 0.1
 
 
 class Cue(IntEnum):
@@ -25,56 +25,57 @@ class Cue(IntEnum):
     ADDITION = 1
     OTHERS = 2
     FIGURE = 3
-    TOPICAL = 4
+    UNREAL = 4
+    """Of a wish, a plan, an exception or the distant past."""
+    COMMON = 5
+    """Hardly a name."""
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     keys: Array
-    """The `keys_of` its terms, in order. The other arrays have a row for each, or a stretch from its start."""
+    """The `keys_of` its terms, in order. The other arrays have a row for each, and a last one for every other term."""
     cues: Array
     styles: Array
-    starts: Array
     topics: Array
+    """The few that the term points to, the likeliest first."""
     shares: Array
-    """How strongly the term points to each of its `topics`."""
+    """How strongly it points to each of them."""
 
     @cached_property
     def width(self) -> int:
         return int(self.topics.max()) + 1
 
-    def find(self, terms: Array) -> tuple[Array, Array]:
-        """Which of these terms it has, and their rows."""
-        keys = keys_of(terms)
-        rows = self.keys.searchsorted(keys)
-        known = self.keys.take(rows, mode="clip") == keys
-        return known, rows[known]
+    @cached_property
+    def marks(self) -> Array:
+        """The styles and then the cues, as numbers."""
+        return np.hstack([self.styles, self.cues]).astype(np.float32)
 
-    def pointing(self, rows: Array) -> Array:
-        """For each of these rows, a column for each topic."""
-        lengths = self.starts[rows + 1] - self.starts[rows]
-        places = stretches(self.starts[rows], lengths)
-        table = np.zeros((len(rows), self.width), np.float32)
-        table[np.repeat(np.arange(len(rows)), lengths), self.topics[places]] = self.shares[places]
-        return table
+    def rows(self, keys: Array) -> Array:
+        rows = self.keys.searchsorted(keys)
+        rows[self.keys.take(rows, mode="clip") != keys] = len(self.keys)
+        return rows
+
+    def pointing(self, rows: Array, owners: Array, count: int) -> Array:
+        """For each of `count` texts, which own the terms of these rows, how much its terms point to each topic."""
+        places = self.topics.take(rows, axis=0) + owners[:, None] * self.width
+        sums = np.bincount(places.ravel(), self.shares.take(rows, axis=0).ravel(), count * self.width)
+        return np.sqrt(sums, dtype=np.float32).reshape(count, self.width)
 
     def telling(self, topic: int) -> tuple[Array, Array]:
         """The keys that point clearly to a topic, in order, and how strongly."""
-        keys, topics, shares = self._telling
-        chosen = slice(*topics.searchsorted([topic, topic + 1]))
-        return keys[chosen], shares[chosen]
+        return self._telling[topic]
 
     @cached_property
-    def _telling(self) -> tuple[Array, Array, Array]:
-        (places,) = (self.shares >= TELLING_SHARE).nonzero()
-        places = places[self.topics[places].argsort(kind="stable")]
-        keys = np.repeat(self.keys, np.diff(self.starts))
-        return keys[places], self.topics[places].astype(int), self.shares[places].astype(np.float32)
+    def _telling(self) -> list[tuple[Array, Array]]:
+        rows, slots = (self.shares >= TELLING_SHARE).nonzero()
+        topics, shares = self.topics[rows, slots], self.shares[rows, slots]
+        order = topics.argsort(kind="stable")
+        by_topic = np.split(order, topics[order].searchsorted(np.arange(1, self.width)))
+        return [(self.keys[rows[own]], shares[own]) for own in by_topic]
 
-    def lists(self, word: str) -> bool:
-        """Whether it is a common word of a topic or a cue, and so hardly a name."""
-        _, rows = self.find(np.array([term_of(word)]))
-        return bool(self.cues[rows].any())
+    def any_of(self, cue: Cue, terms: Sequence[int]) -> bool:
+        return bool(self.cues[self.rows(keys_of(np.array(terms, np.int64))), cue].any())
 
 
 def keys_of(terms: Array) -> Array:

@@ -1,19 +1,20 @@
 """What a memory may outdate, and what is current among several. These may call an embedder: use no transaction."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, repeat
 
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from memory_app.changes.model import model_for
+from memory_app.changes.model import Model, model_for
 from memory_app.changes.replacing import LIKELY, Predecessor, lookalikes, predecessors
 from memory_app.changes.subjects import Subjects
 from memory_app.changes.vocabulary import Array
 from memory_app.models import USER, Memory, MemoryLink, by_age
 from memory_app.privacy import private_to
-from memory_app.selectors.memories import NEWEST_FIRST, memories_in, with_links
+from memory_app.selectors.memories import NEWEST_FIRST, active_among, memories_in, with_links
 from rollbook_core.base.sql import numbers, select
 from rollbook_core.providers.calibration import calibration_of
 from rollbook_core.providers.embedders import embedder_for
@@ -39,6 +40,10 @@ _SOME_ENTRIES = PACKED_ENTRIES.format(
     entries="SELECT * FROM search_entry WHERE kind = %(kind)s AND item = ANY(%(items)s::bigint[])"
 )
 
+_Placed = Mapping[int, Memory]
+"""The memories that have a vector, by their rows."""
+_Linked = Mapping[str, list[int]]
+
 
 @dataclass(frozen=True)
 class Guess:
@@ -61,32 +66,52 @@ def related_to(actor: Actor, memories: Sequence[Memory], *, hasty: bool = False)
     for memory in memories:
         if memory.status == Memory.Status.ACTIVE and not memory.is_item:
             partitions[memory.scope, private_to(memory)].append(memory)
-    found: dict[Memory, list[Predecessor]] = {}
+    found: dict[int, Iterable[Predecessor]] = {}
     with actor.statements():
         about = _linked(memories)
         held = _cached(partitions.keys(), model_id(embedder))
-        for (scope, _), own in partitions.items():
-            records = _latest(actor, scope, own, about, model_id(embedder)) if held is None else held
-            for memory, row, allowed in _places(records, own, about):
-                trusted = embedder.trust(memory.content) >= LEAST_TRUST
-                if hasty:
-                    near = lookalikes(records, row, allowed, model.reader, RELATED_LIKENESS) if trusted else []
-                else:
-                    near = predecessors(records, row, allowed, model, trusted)
-                likely = [each for each in near if each.odds >= RELATED_ODDS or each.likeness >= RELATED_LIKENESS]
-                found[memory] = likely[: 2 * MOST_RELATED]
+        every = [memory for own in partitions.values() for memory in own]
+        for own in partitions.values() if held is None else [every]:
+            records = _latest(actor, own[0].scope, own, about, model_id(embedder)) if held is None else held
+            placed = _places(records, own)
+            trusted = {memory.id: embedder.trust(memory.content) >= LEAST_TRUST for memory in placed.values()}
+            near = (_much_alike if hasty else _likely)(records, placed, about, model, trusted)
+            found |= {memory.id: each[: 2 * MOST_RELATED] for memory, each in zip(placed.values(), near, strict=True)}
         wanted = {each.item for near in found.values() for each in near}
-        readable = memories_in(actor, actor.grants.readable).filter(status=Memory.Status.ACTIVE)
-        rows = readable.select_related("author").in_bulk(wanted)
+        # Whoever has just written an import may read it.
+        rows = {memory.id: memory for memory in every if hasty and not memory.expired}
+        if missing := list(wanted - rows.keys()):
+            rows |= active_among(actor, actor.grants.readable, missing)
     subjects = Subjects()
-    return {
-        memory.id: [
-            Guess(rows[each.item], each.odds, each.likeness)
-            for each in near
-            if each.item in rows and subjects.may_outdate(rows[each.item], memory)
-        ][:MOST_RELATED]
-        for memory, near in found.items()
-    }
+
+    def guesses(memory: Memory) -> Iterator[Guess]:
+        for item, odds, likeness in found[memory.id]:
+            if item in rows and subjects.may_outdate(rows[item], memory):
+                yield Guess(rows[item], odds, likeness)
+
+    return {memory.id: list(islice(guesses(memory), MOST_RELATED)) for memory in memories if memory.id in found}
+
+
+def _likely(
+    records: RecordArrays, placed: _Placed, about: _Linked, model: Model, trusted: Mapping[int, bool]
+) -> Iterator[list[Predecessor]]:
+    for row, memory in placed.items():
+        allowed = _comparable(records, np.arange(len(records)), row, memory, about)
+        near = predecessors(records, row, allowed, model, trusted[memory.id])
+        yield [each for each in near if each.odds >= RELATED_ODDS or each.likeness >= RELATED_LIKENESS]
+
+
+def _much_alike(
+    records: RecordArrays, placed: _Placed, about: _Linked, model: Model, trusted: Mapping[int, bool]
+) -> Iterator[list[Predecessor]]:
+    alike = lookalikes(records, np.array(list(placed), int), model.reader, RELATED_LIKENESS)
+    for (row, memory), (rows, likeness) in zip(placed.items(), alike, strict=True):
+        if not (len(rows) and trusted[memory.id]):
+            yield []
+            continue
+        (kept,) = _comparable(records, rows, row, memory, about).nonzero()
+        kept = kept[: 2 * MOST_RELATED]
+        yield list(map(Predecessor, records.item[rows[kept]].tolist(), repeat(0), likeness[kept].tolist()))
 
 
 def likely_outdated(actor: Actor, memories: Sequence[Memory]) -> dict[int, Guess]:
@@ -118,9 +143,7 @@ def _cached(partitions: Collection[tuple[str, int]], model: int) -> RecordArrays
     return records_of(groups[0], model) if groups else None
 
 
-def _latest(
-    actor: Actor, scope: str, memories: Sequence[Memory], about: dict[str, list[int]], model: int
-) -> RecordArrays:
+def _latest(actor: Actor, scope: str, memories: Sequence[Memory], about: _Linked, model: int) -> RecordArrays:
     latest = memories_in(actor, [scope]).filter(scope=scope, status=Memory.Status.ACTIVE).order_by(*NEWEST_FIRST)
     items = {*latest.values_list("id", flat=True)[:WINDOW], *(memory.id for memory in memories)}
     items.update(item for memory in memories for id in memory.about for item in about[id][-WINDOW:])
@@ -128,16 +151,19 @@ def _latest(
     return RecordArrays.unpack(*packed)
 
 
-def _places(
-    records: RecordArrays, memories: Sequence[Memory], about: dict[str, list[int]]
-) -> Iterator[tuple[Memory, int, Array]]:
-    """Each memory that has a vector, with its row and the rows that it is compared with."""
-    for memory in memories:
-        for row in ((records.item == memory.id) & records.embedded).nonzero()[0].tolist():
-            allowed = records.facts["partition"] == records.facts["partition"][row]
-            if memory.about:
-                allowed &= np.isin(records.item, [item for id in memory.about for item in about[id]])
-            yield memory, row, allowed
+def _places(records: RecordArrays, memories: Sequence[Memory]) -> _Placed:
+    by_id = {memory.id: memory for memory in memories}
+    (rows,) = (np.isin(records.item, list(by_id)) & records.embedded).nonzero()
+    return {row: by_id[item] for row, item in zip(rows.tolist(), records.item[rows].tolist(), strict=True)}
+
+
+def _comparable(records: RecordArrays, rows: Array, row: int, memory: Memory, about: _Linked) -> Array:
+    """Which of these rows are of the memory's partition, and about one of its records if it has any."""
+    partitions = records.facts["partition"]
+    allowed: Array = partitions[rows] == partitions[row]
+    if memory.about:
+        allowed &= np.isin(records.item[rows], [item for id in memory.about for item in about[id]])
+    return allowed
 
 
 @dataclass(frozen=True)

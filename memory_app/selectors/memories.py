@@ -24,6 +24,7 @@ from rollbook_core.tenants.models import Identity
 from rollbook_core.tenants.scopes import ROOT, covers, overlap, within
 
 NEWEST_FIRST = ("-observed_at", "-id")
+_ACTIVE = Memory.Status.ACTIVE.value
 
 _WITH_AUTHORS = """
     memory_app_memory memory, LATERAL (SELECT * FROM tenants_identity WHERE id = author_id OFFSET 0) identity
@@ -88,11 +89,12 @@ def active_among(actor: Actor, scopes: Sequence[str], ids: Sequence[int]) -> dic
     if actor.narrowed:
         return with_links(memories_in(actor, scopes).filter(status=Memory.Status.ACTIVE)).in_bulk(ids)
     found, clearance = {}, clearance_of(actor)
-    for memory, author in select_models([Memory, Identity], _WITH_AUTHORS, {"ids": numbers(ids)}):
-        active = memory.status == Memory.Status.ACTIVE and not memory.expired
-        granted = any(covers(scope, memory.scope) for scope in scopes) and actor.grants.can_read(memory.scope)
-        if clearance.allows(memory) and active and granted:
-            memory.author = author
+    rows = select_models([Memory, Identity], _WITH_AUTHORS, {"ids": numbers(ids)})
+    held = {memory.scope for memory, _ in rows}
+    granted = {each for each in held if any(covers(scope, each) for scope in scopes) and actor.grants.can_read(each)}
+    for memory, author in rows:
+        if memory.scope in granted and memory.status == _ACTIVE and not memory.expired and clearance.allows(memory):
+            memory._state.fields_cache = {"author": author, "superseded_by": None}
             found[memory.id] = memory
     return found
 

@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from entities_app.models import Entity
 from entities_app.selectors.naming import NAMES_A_RECORD
-from memory_app.changes.following import Followed, asks_about_the_past, linked, trail_of
+from memory_app.changes.following import Followed, linked, trail_of
+from memory_app.changes.intent import asks_about_the_past, asks_what_happened
 from memory_app.changes.model import model_for
 from memory_app.changes.subjects import Subjects
 from memory_app.models import Memory
@@ -164,9 +165,11 @@ def _search(
         weights=request.weights,
     )
     trail = None
-    if results.hits and len(results.rankings) == 1 and (meaning := results.rankings[0].question.meaning):
-        redated = _said_again_since(request, narrowing, results.rankings[0])
-        trail = trail_of(results.rankings[0], model_for(meaning.calibration), redated, request.thread)
+    ranking = results.rankings[0] if results.hits and len(results.rankings) == 1 else None
+    meaning = ranking and ranking.question.meaning
+    if ranking and meaning and (request.follow_all or not asks_what_happened(ranking, results.hits[0])):
+        redated = _said_again_since(request, narrowing, ranking)
+        trail = trail_of(ranking, model_for(meaning.calibration), redated, request.thread)
     if trail is None:
         return list(map(Followed, results.hits)), _fetch(query.actor, request, results.items), results.notices
     if request.follow_all:
@@ -175,8 +178,9 @@ def _search(
 
     subjects = Subjects(query.text)
 
-    def compatible(earlier: int, later: int) -> bool:
-        return {earlier, later} <= memories.keys() and subjects.may_outdate(memories[earlier], memories[later])
+    def compatible(earlier: int, later: int, *, asking: bool = False) -> bool:
+        both = earlier in memories and later in memories
+        return both and subjects.may_outdate(memories[earlier], memories[later], asking=asking)
 
     keep_order = request.weights is not None
     found = trail.arrange(results.hits, compatible, least_relevance=request.min_relevance, keep_order=keep_order)

@@ -9,6 +9,7 @@ from typing import cast
 
 from allauth.account.adapter import get_adapter
 from django.core.exceptions import PermissionDenied
+from django.db import connection
 from django.http import HttpRequest
 from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
@@ -20,7 +21,7 @@ from rollbook_core.base.counting import count
 from rollbook_core.base.errors import Problem, RateLimited, Unauthorized
 from rollbook_core.base.ids import request_id
 from rollbook_core.base.limits import limits
-from rollbook_core.base.sql import select_models
+from rollbook_core.base.sql import select, select_models
 from rollbook_core.tenants.actors import Actor, agent_actor
 from rollbook_core.tenants.models import Agent, ApiKey, Identity, Tenant
 from rollbook_core.tenants.tokens import digest, is_narrowed, lookup_part
@@ -37,6 +38,11 @@ _KEY_WITH_AGENT = """
     LATERAL (SELECT * FROM tenants_agent WHERE id = apikey.agent_id OFFSET 0) agent,
     LATERAL (SELECT * FROM tenants_identity WHERE id = agent.identity_id OFFSET 0) identity
     WHERE lookup = %(lookup)s
+"""
+# Nobody should wait on the disk for this.
+_NOTE_USE = """
+    UPDATE tenants_apikey SET last_used_at = %s WHERE id = %s
+    RETURNING CASE WHEN %s THEN set_config('synchronous_commit', 'off', true) END
 """
 
 
@@ -69,7 +75,7 @@ def caller_with(key: ApiKey, request_id: str, narrowed: NarrowedKey | None = Non
         actor = actor.cut_to(minted_grants(narrowed), key=narrowed.public_id)
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
-        ApiKey.objects.filter(id=key.id).update(last_used_at=now)
+        select(_NOTE_USE, [now, key.id, not connection.in_atomic_block])
     return Caller(actor, key)
 
 

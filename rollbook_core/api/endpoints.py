@@ -106,8 +106,8 @@ def endpoint(
             if admin:
                 call.actor.require_admin()
             parts = {name: _url_part(name, value) for name, value in parts.items()}
-            call.query = _validated(query or Input, request.query_params)
-            call.body = {} if request.method in ("GET", "HEAD") else _validated(body or Input, request.data)
+            call.query = validated(query or Input, request.query_params)
+            call.body = {} if request.method in ("GET", "HEAD") else validated(body or Input, request.data)
             call.if_match = _expected_version(request) if if_match else None
             if secret:
                 return answer_secret_once(request, caller, lambda: cast(Response, handler(view, call, **parts)))
@@ -149,7 +149,7 @@ def _url_part(name: str, value: Any) -> Any:
     return unicodedata.normalize("NFC", value)
 
 
-def _validated(serializer: type[Input], data: Any) -> dict[str, Any]:
+def validated(serializer: type[Input], data: Any) -> dict[str, Any]:
     all_text = isinstance(data, QueryDict)
     if all_text:
         # As a plain dict, a blank value is refused instead of being taken for a missing one.

@@ -24,7 +24,7 @@ class KeyThrottle(BaseThrottle):
         if caller is None or not most or COUNTED in request.META:
             return True
         request.META[COUNTED] = True
-        window = count(f"requests:{caller.api_key.id}")
+        window = count(f"requests:{caller.api_key.id}", most)
         if window.count <= most:
             return True
         seconds = max(1, math.ceil(window.seconds_left))
@@ -34,6 +34,6 @@ class KeyThrottle(BaseThrottle):
             extra={"retry_after": seconds},
             target=caller.api_key.public_id,
         )
-        if window.count == most + 1:
+        if window.count - window.added <= most:
             record_refusal(caller.actor, KEY_USED, problem)
         raise problem

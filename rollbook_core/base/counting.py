@@ -17,11 +17,14 @@ from redis.retry import Retry
 WINDOW_SECONDS = 60
 PATIENCE_SECONDS = 0.25
 REST_SECONDS = 2
+# Far below a limit, a process may keep this share of it to itself before it tells Valkey.
+UNTOLD_SHARE = 0.005
+MOST_NAMES = 10_000
 
 # As a script it is one round trip, and no count can be left without an expiry.
 _COUNT = """
-local count = redis.call('INCR', KEYS[1])
-if count == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end
+local count = redis.call('INCRBY', KEYS[1], ARGV[2])
+if count == tonumber(ARGV[2]) then redis.call('EXPIRE', KEYS[1], ARGV[1]) end
 return {count, redis.call('PTTL', KEYS[1])}
 """
 
@@ -34,6 +37,15 @@ class MinuteCount:
 
     count: int
     seconds_left: float
+    added: int = 1
+    """How many were counted at once."""
+
+
+@dataclass
+class _Untold:
+    known: int
+    end: float
+    count: int = 0
 
 
 class Counter:
@@ -43,23 +55,40 @@ class Counter:
         )
         self._lock = threading.Lock()
         self._own: dict[str, tuple[int, float]] = {}
+        self._untold: dict[str, _Untold] = {}
         self._next_look: float | None = None
         """Set while Valkey is away."""
 
-    def count(self, name: str) -> MinuteCount:
+    def count(self, name: str, limit: int = 0) -> MinuteCount:
+        """Given the limit that the count will be held against, it spares most round trips in the lower half of that."""
         if self._next_look is None:
             try:
-                return self._count_shared(name)
+                return self._count_in_lots(name, limit) if limit * UNTOLD_SHARE >= 1 else self._count_shared(name)
             except redis.RedisError as error:
                 logger.warning("Valkey is away (%s); this process counts requests by itself.", type(error).__name__)
                 self._next_look = time.monotonic() + REST_SECONDS
         return self._count_alone(name)
 
-    def _count_shared(self, name: str) -> MinuteCount:
+    def _count_in_lots(self, name: str, limit: int) -> MinuteCount:
+        with self._lock:
+            untold, now, amount = self._untold.pop(name, None), time.monotonic(), 1
+            if untold and untold.end > now:
+                untold.count = amount = untold.count + 1
+                if amount <= limit * UNTOLD_SHARE and untold.known + amount < limit / 2:
+                    self._untold[name] = untold
+                    return MinuteCount(untold.known + amount, untold.end - now)
+        window = self._count_shared(name, amount)
+        with self._lock:
+            if len(self._untold) >= MOST_NAMES:
+                self._untold.clear()
+            self._untold.setdefault(name, _Untold(window.count, now + window.seconds_left))
+        return window
+
+    def _count_shared(self, name: str, amount: int = 1) -> MinuteCount:
         count, milliseconds = self._valkey.execute_command(  # type: ignore[no-untyped-call]
-            "EVAL", _COUNT, 1, f"rollbook:count:{name}", WINDOW_SECONDS
+            "EVAL", _COUNT, 1, f"rollbook:count:{name}", WINDOW_SECONDS, amount
         )
-        return MinuteCount(count, milliseconds / 1000)
+        return MinuteCount(count, milliseconds / 1000, amount)
 
     def _count_alone(self, name: str) -> MinuteCount:
         with self._lock:
@@ -88,5 +117,5 @@ def _counter(url: str) -> Counter:
     return Counter(url)
 
 
-def count(name: str) -> MinuteCount:
-    return _counter(settings.REDIS_URL).count(name)
+def count(name: str, limit: int = 0) -> MinuteCount:
+    return _counter(settings.REDIS_URL).count(name, limit)

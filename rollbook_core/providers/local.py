@@ -1,10 +1,12 @@
 """Sentence models that run in this process, on ONNX Runtime."""
 
 import os
+import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +22,7 @@ from rollbook_core.providers.model_files import model_files
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-# Small batches waste little on padding, and keep a query from waiting long behind an import.
+# Small batches waste little on padding, and let several writers take turns.
 BATCH_TOKENS = 384
 # No token is near this long on average, so cutting here spares tokenising text that the model never reads.
 CHARACTERS_PER_TOKEN = 32
@@ -29,33 +31,39 @@ MULTILINGUAL_SHARE = 0.1
 SHORTEST_MEANINGFUL_PIECE = 3
 RETRY_SECONDS = 30
 MAX_THREADS = 4
-# So that a stream of queries slows bulk work down, but never stops it.
-BULK_WAITS_SECONDS = 0.2
+# On a busy core that leaves bulk work a tenth of the time, so queries slow it down but never stop it.
+BULK_NICENESS = 10
 
 
-class _Precedence:
-    """Bulk work runs one batch at a time, and each batch first waits a little for the queries that are running."""
+class _Runner:
+    """One process's sessions of a model. Their threads do not survive a fork.
 
-    def __init__(self) -> None:
-        self._changed, self._bulk, self._running = threading.Condition(), threading.Lock(), 0
+    Bulk work has a session of its own, whose threads give way to every other process and thread, and runs one batch at
+    a time.
+    """
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        with self._changed:
-            self._running += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._running -= 1
-                self._changed.notify_all()
+    def __init__(self, open_session: Callable[[], "InferenceSession"]) -> None:
+        self._open, self._lock = open_session, threading.Lock()
+        self._sessions: dict[bool, InferenceSession] = {}
+        self._bulk = ThreadPoolExecutor(1, "embedding", _give_way)
 
-    @contextmanager
-    def giving_way(self) -> Iterator[None]:
-        with self._bulk:
-            with self._changed:
-                self._changed.wait_for(lambda: not self._running, BULK_WAITS_SECONDS)
-            yield
+    def session(self, *, bulk: bool) -> "InferenceSession":
+        if bulk not in self._sessions:
+            with self._lock:
+                if bulk not in self._sessions:
+                    self._sessions[bulk] = self._bulk.submit(self._open).result() if bulk else self._open()
+        return self._sessions[bulk]
+
+    def run(self, output: str, inputs: dict[str, Any], *, bulk: bool) -> Any:
+        run = self.session(bulk=bulk).run
+        return (self._bulk.submit(run, [output], inputs).result() if bulk else run([output], inputs))[0]
+
+
+def _give_way() -> None:
+    """Only on Linux has a thread a priority of its own, which those that it starts inherit."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(BULK_NICENESS)
 
 
 class LocalEmbedder:
@@ -85,16 +93,13 @@ class LocalEmbedder:
         self.window = self._room - self.count_tokens(self._passage_prefix)
         self.symmetric = self._query_prefix == self._passage_prefix
         self._multilingual = _is_multilingual(self._tokenizer)
-        self._queries = _Precedence()
-        self._lock = threading.Lock()
-        self._sessions: dict[int, InferenceSession] = {}
+        self._runners: dict[int, _Runner] = {}
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return self._embed(self._passage_prefix, texts)
 
     def embed_queries(self, texts: Sequence[str]) -> Vectors:
-        with self._queries.running():
-            return self.embed(texts) if self.symmetric else self._embed(self._query_prefix, texts)
+        return self.embed(texts) if self.symmetric else self._embed(self._query_prefix, texts)
 
     def background(self) -> bytes:
         return self._background
@@ -137,8 +142,7 @@ class LocalEmbedder:
         rows: dict[int, Vectors] = {}
         batches = list(_batches([len(each) for each in tokens]))
         for batch in batches:
-            with self._queries.giving_way() if len(batches) > 1 else nullcontext():
-                rows.update(zip(batch, self._run([tokens[index] for index in batch]), strict=True))
+            rows.update(zip(batch, self._run([tokens[index] for index in batch], bulk=len(batches) > 1), strict=True))
         return normalised(np.stack([rows[index] for index in range(len(texts))]))
 
     def _tokens(self, text: str) -> list[int]:
@@ -147,16 +151,17 @@ class LocalEmbedder:
         encoding.truncate(self._room)
         return list(self._tokenizer.post_process(encoding).ids)
 
-    def _run(self, texts: list[list[int]]) -> Vectors:
+    def _run(self, texts: list[list[int]], *, bulk: bool) -> Vectors:
         ids = np.zeros((len(texts), max(1, *map(len, texts))), dtype=np.int64)
         mask = np.zeros_like(ids)
         for row, tokens in enumerate(texts):
             ids[row, : len(tokens)] = tokens
             mask[row, : max(1, len(tokens))] = 1
-        session, inputs = self._session(), self._inputs(ids, mask)
+        runner = self._runners.get(os.getpid()) or self._runners.setdefault(os.getpid(), _Runner(self._open_session))
+        session, inputs = runner.session(bulk=bulk), self._inputs(ids, mask)
         outputs = [output.name for output in session.get_outputs()]
         wanted = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        (states,) = session.run([wanted], {needed.name: inputs[needed.name] for needed in session.get_inputs()})
+        states = runner.run(wanted, {needed.name: inputs[needed.name] for needed in session.get_inputs()}, bulk=bulk)
         return np.asarray(states if states.ndim == 2 else self._pool(states, mask), dtype=np.float32)
 
     def _inputs(self, ids: Any, mask: Any) -> dict[str, Any]:
@@ -176,13 +181,6 @@ class LocalEmbedder:
             return np.where(mask[:, :, None], states, -np.inf).max(axis=1)
         # A sum points where the mean does, and the result is normalised.
         return np.einsum("btd,bt->bd", states, mask.astype(states.dtype))
-
-    def _session(self) -> "InferenceSession":
-        """Opened on first use in each process, since a session's threads do not survive a fork."""
-        with self._lock:
-            if os.getpid() not in self._sessions:
-                self._sessions[os.getpid()] = self._open_session()
-            return self._sessions[os.getpid()]
 
     def _open_session(self) -> "InferenceSession":
         import onnxruntime

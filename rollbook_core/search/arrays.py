@@ -94,7 +94,7 @@ class RecordArrays:
     @property
     def nbytes(self) -> int:
         """With room for what is worked out from the facts."""
-        return 4 * self.facts.nbytes + self.terms.nbytes + sum(block.nbytes for block in self.blocks)
+        return 4 * self.facts.nbytes + self.terms.nbytes * 6 // 5 + sum(block.nbytes for block in self.blocks)
 
     @property
     def item(self) -> Integers:
@@ -162,33 +162,47 @@ class RecordArrays:
         """With every vector, those of parts too."""
         return np.concatenate([block @ vector for block in self.blocks]) if self.blocks else np.empty(0, np.float32)
 
-    def whole_vectors(self, rows: Sequence[int]) -> Vectors:
+    def whole_vectors(self, rows: Sequence[int] | Integers) -> Vectors:
         """Of these rows, which all have one."""
-        places = self.vector_starts[list(rows)]
+        places = self.vector_starts.take(rows)
         if len(self.blocks) == 1:
-            return self.blocks[0][places]
+            return self.blocks[0].take(places, axis=0)
         ends = np.cumsum([len(block) for block in self.blocks])
         numbers = ends.searchsorted(places, side="right")
-        return np.array(
-            [self.blocks[number][place - ends[number]] for number, place in zip(numbers, places, strict=True)]
-        )
+        back = (places - ends[numbers]).tolist()
+        return np.array([self.blocks[number][place] for number, place in zip(numbers.tolist(), back, strict=True)])
 
     def term_set(self, row: int) -> frozenset[int]:
         terms = self.terms[self.term_starts[row] : self.term_starts[row + 1]]
         return frozenset(terms["term"][terms["count"] > 0].tolist())
 
     def mentions(self, hashes: Sequence[int]) -> Mentions:
-        """One pass over a few bits of every term, which spares a write the sorting that postings would need."""
         asked = np.array(hashes, np.int64)
-        likely = np.zeros(2**16, np.bool_)
-        likely[asked & 0xFFFF] = True
-        (places,) = likely.take(self.terms.view(_TERM_START)["bits"]).nonzero()
-        found, order = self.terms.take(places), asked.argsort()
+        places, order = self._perhaps(asked), asked.argsort()
+        found = self.terms.take(places)
         terms = order.take(asked.searchsorted(found["term"], sorter=order), mode="clip")
         real = asked[terms] == found["term"]
         return Mentions(
             self.term_starts.searchsorted(places[real], side="right") - 1, terms[real], found["count"][real]
         )
+
+    def holding(self, keys: Integers, weights: Vectors) -> Floats:
+        """For each record, the sum of the weights of the terms that it holds. `keys` are their low halves, in order."""
+        places = self._perhaps(keys)
+        held = self.terms["term"][places].astype(keys.dtype)
+        found = keys.searchsorted(held)
+        counted = weights.take(found, mode="clip") * (keys.take(found, mode="clip") == held)
+        return np.bincount(self.term_starts.searchsorted(places, side="right") - 1, counted, len(self))  # type: ignore[return-value]
+
+    def _perhaps(self, hashes: Integers) -> Integers:
+        """Where these may stand. One pass over a few bits of every term spares a write the sorting of postings."""
+        likely = np.zeros(2**16, np.bool_)
+        likely[hashes.astype(np.uint16)] = True
+        return likely.take(self._term_bits, mode="wrap").nonzero()[0]
+
+    @cached_property
+    def _term_bits(self) -> Integers:
+        return np.ascontiguousarray(self.terms.view(_TERM_START)["bits"])
 
 
 def stretches(starts: Integers, lengths: Integers) -> Integers:

@@ -63,9 +63,9 @@ def match_keywords(group: Group, terms: Sequence[QueryTerm]) -> KeywordMatches:
 # when an index would miss them.
 
 
-# How many records the index keeps in view, and how many it may visit for a filter before a scan takes over.
-EF_SEARCH = 200
-MOST_VISITS = 6_000
+# The index keeps one record in view for so many that are searched, within these bounds. For a filter it may visit so
+# many times that before a scan takes over.
+RECORDS_A_VIEW, IN_VIEW, VISITS = 2_000, (200, 1_000), 30
 # A listed record is looked up by its key, unless the list holds more than this share of those searched.
 LOOKUP_SHARE = 0.25
 
@@ -73,23 +73,26 @@ _SCAN = """
     SELECT item FROM search_vector WHERE partition = ANY(%(partitions)s::bigint[]) AND model = %(model)s AND {allowed}
     ORDER BY embedding <#> %(vector)s::halfvec LIMIT %(wanted)s
 """
+# The nearest are checked first, so the rest need not be.
 _LOOK_UP = """
-    SELECT e.item FROM search_entry e, LATERAL (
-        SELECT embedding FROM search_vector
-        WHERE partition = e.partition AND item = e.item AND model = %(model)s OFFSET 0
-    ) v
-    WHERE e.item = ANY(%(items)s::bigint[]) AND kind = %(kind)s
-        AND (partition IN (SELECT unnest(%(partitions)s::bigint[]))) IS TRUE
-    ORDER BY embedding <#> %(vector)s::halfvec LIMIT %(wanted)s
+    SELECT item FROM (
+        SELECT e.item FROM search_entry e, LATERAL (
+            SELECT embedding FROM search_vector
+            WHERE partition = e.partition AND item = e.item AND model = %(model)s OFFSET 0
+        ) v
+        WHERE e.item = ANY(%(items)s::bigint[]) AND kind = %(kind)s
+            AND (partition IN (SELECT unnest(%(partitions)s::bigint[]))) IS TRUE
+        ORDER BY embedding <#> %(vector)s::halfvec OFFSET 0
+    ) nearest WHERE {allowed} LIMIT %(wanted)s
 """
 _WALK = """
     SELECT item FROM search_vector
     WHERE {rows} AND (partition IN (SELECT unnest(%(partitions)s::bigint[]))) IS TRUE AND {{allowed}}
     ORDER BY {column} <#> %(vector)s::halfvec LIMIT %(wanted)s
 """
-_WALK_SETTINGS = f"""
-    SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = {EF_SEARCH};
-    SET LOCAL hnsw.max_scan_tuples = {MOST_VISITS}
+_WALK_SETTINGS = """
+    SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = {in_view:d};
+    SET LOCAL hnsw.max_scan_tuples = {visits:d}; SET LOCAL hnsw.scan_mem_multiplier = 2
 """
 
 
@@ -103,16 +106,17 @@ def nearest(group: Group, embedding: Embedding, allowed: AllowedItems, wanted: i
         "wanted": wanted,
     }
     if graph and allowed.listed is None:
+        in_view = int(np.clip(group.vectors // RECORDS_A_VIEW, *IN_VIEW))
         with connection.cursor() as cursor:
-            cursor.execute(_WALK_SETTINGS)
+            cursor.execute(_WALK_SETTINGS.format(in_view=in_view, visits=VISITS * in_view))
         found = allowed.select(_WALK.format(rows=graph.rows, column=graph.column), values, prepare=False)
         # A walk that ends short was in the wrong part of the index, or the filter keeps too little of it.
         if len(found) == wanted:
             return [item for (item,) in found]
         allowed = allowed.spelt_out()
     if allowed.listed is not None and len(allowed.listed) <= LOOKUP_SHARE * group.size:
-        items = numbers(allowed.first(allowed.listed, len(allowed.listed)))
-        return [item for (item,) in AllowedItems().select(_LOOK_UP, values | {"items": items})]
+        items = numbers(allowed.listed.tolist())
+        return [item for (item,) in replace(allowed, listed=None).select(_LOOK_UP, values | {"items": items})]
     return [item for (item,) in allowed.select(_SCAN, values)]
 
 

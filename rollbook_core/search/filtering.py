@@ -20,6 +20,8 @@ from rollbook_core.search.ranges import Range
 
 # Of `EXACT_SEARCH_RECORDS`. Looking up one record costs about as much as passing several in a scan.
 LISTED_SHARE = 0.3
+# Of the records searched. A walk of the index would meet too few of those that such a filter keeps.
+NARROW_SHARE = 0.015
 
 Items = NDArray[np.int64]
 
@@ -39,7 +41,7 @@ class SearchFilter:
 
 @dataclass(frozen=True)
 class AllowedItems:
-    """Which items a search may use: those `listed` if they are known, else those that a `probe` of each one finds."""
+    """Which items a search may use: those that are `listed`, if any list is known, and that a `probe` finds, if any."""
 
     listed: Items | None = None
     probe: str = ""
@@ -66,10 +68,11 @@ class AllowedItems:
             items = items[np.isin(items, self.listed)]
         if self.without:
             items = items[np.isin(items, self.without, invert=True)]
-        if not self.probe:
+        if not (self.probe and len(items)):
             return [int(item) for item in items[:wanted]]
         sql = "SELECT item FROM unnest(%(items)s::bigint[]) item WHERE {allowed} LIMIT %(wanted)s"
-        return [item for (item,) in self.select(sql, {"items": numbers(items.tolist()), "wanted": wanted})]
+        values = {"items": numbers(items.tolist()), "wanted": wanted}
+        return [item for (item,) in AllowedItems(probe=self.probe).select(sql, values)]
 
     def spelt_out(self) -> "AllowedItems":
         """The same with every item listed, however long that takes."""
@@ -98,10 +101,8 @@ def allowed_in(group: Group, narrowing: SearchFilter, *, probing: bool) -> Allow
     few = int(LISTED_SHARE * settings.EXACT_SEARCH_RECORDS)
     # An entry of an earlier edition lacks some of them.
     labels = narrowing.labels if group.edition >= EDITION else ()
-    if (labelled := _labelled(group, labels, few)) is not None:
-        return AllowedItems(
-            np.array(AllowedItems(probe=rows).first(labelled, len(labelled)), np.int64), without=without
-        )
+    if (labelled := _labelled(group, labels, max(few, int(NARROW_SHARE * group.size)))) is not None:
+        return AllowedItems(labelled, rows, without)
     if not probing:
         return AllowedItems(_list(rows), without=without)
     if not labels and len(listed := _list(f"{rows} LIMIT {few + 1}")) <= few:

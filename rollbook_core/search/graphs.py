@@ -21,7 +21,7 @@ _NAME = re.compile(r"search_graph_(\d+)_(\d+)_(\d+)")
 _WORD = 2**64
 # With pgvector's defaults, a search under a filter missed over 5% of the nearest records.
 _SHAPE = "m = 24, ef_construction = 100"
-# What a vector takes in memory during a build, beside itself. A build that runs out of room goes on many times as slowly.
+# What a vector takes in memory during a build, beside itself. Out of room, a build goes on many times as slowly.
 _LINK_BYTES = 1_200
 # A parallel build takes that room from /dev/shm, which is small in a container, unless the server maps files.
 _MAKE_ROOM = """

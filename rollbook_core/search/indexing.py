@@ -12,6 +12,7 @@ import numpy as np
 from django.db.models import F
 
 from rollbook_core.base.sql import Binary, bigints, by_index, insert_all, numbers, overlapping, select, send, unsaved
+from rollbook_core.search.arrays import FACTS, RecordArrays
 from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.names import name_key
 from rollbook_core.search.passages import part_spans
@@ -173,6 +174,18 @@ def entry_for(kind: str, record: Record) -> Entry:
         traits=traits_of(record.text),
         parts=len(part_spans(record.text)),
     )
+
+
+def as_cached(records: Sequence[Record], embeddings: Embeddings) -> RecordArrays:
+    """What the cache would hold of records that are stored nowhere."""
+    facts, terms, vectors = [], [], []
+    for entry in (entry_for("", record) for record in records):
+        observed = entry.observed_at.timestamp() if entry.observed_at else np.nan
+        terms.append(unpack_terms(entry.terms))
+        sizes = (entry.length, entry.traits, len(terms[-1]), entry.parts + 1)
+        facts.append((entry.item, 0, 0, entry.thread, entry.speaker, observed, entry.importance, *sizes))
+        vectors += [embeddings[entry.digest].vector, *embeddings[entry.digest].parts]
+    return RecordArrays(np.array(facts, FACTS), np.concatenate(terms), [np.array(vectors)]).in_thread_order()
 
 
 def _count(

@@ -82,6 +82,10 @@ class _Parts(Mapping[str, float | None]):
         return len(self._values)
 
 
+def with_parts(hit: Ranked, **more: float) -> Mapping[str, float | None]:
+    return _Parts(lambda: {**hit.parts, **more})
+
+
 class Ranking:
     """The scores of some records for one question. Only those that are taken are judged for relevance."""
 
@@ -118,7 +122,7 @@ class Ranking:
         return [
             hit
             if hit.score == score
-            else replace(hit, score=score, parts={**hit.parts, "newer_first": score / hit.score})
+            else replace(hit, score=score, parts=with_parts(hit, newer_first=score / hit.score))
             for hit, score in zip(self.ranked(rows[:wanted]), scores, strict=True)
         ]
 

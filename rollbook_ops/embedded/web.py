@@ -11,7 +11,7 @@ from gunicorn.glogging import Logger
 
 from rollbook_core.tenants.shares import WAITING_ROOM, share_threads
 from rollbook_ops.embedded.address import ListenAddress
-from rollbook_ops.embedded.warming import warm_up
+from rollbook_ops.embedded.warming import load_shared, warm_up
 
 # After each query, a request waits this long to get Python back from a thread that computes. The default is 5 ms.
 SWITCH_SECONDS = 0.0005
@@ -56,6 +56,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         """Import every view before the fork, so that the processes share that memory and no request waits for it."""
         get_resolver().check()
+        load_shared()
         sys.setswitchinterval(SWITCH_SECONDS)
         # Collecting writes to every object, which would give each process its own copy.
         gc.freeze()

@@ -3,10 +3,14 @@
 from itertools import count
 
 import pytest
+from django.db import connections
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from entities_app.selectors import candidates
 from rollbook_core.base.errors import Invalid
+from rollbook_core.base.sql import select
+from rollbook_core.tenants.isolation import OWNER
 from tests.entities_app.records import create, define
 from tests.entities_app.test_import import counts
 
@@ -160,3 +164,12 @@ def test_a_number_and_a_name_alone_do_not_join_two_sheets_people(team, run):
     assert counts(run(team, "ID,Name,Tier\n1,Trần Thị Mai,gold\n", "tiers.csv")) == {"updated": 1}
     assert counts(run(team, "Email,Company\nmai@hoa.example,Sen\n", "jobs.csv")) == {"updated": 1}
     assert held(team, "company") == [("Trần Thị Mai", "Sen")]
+
+
+def test_keys_are_looked_up_by_their_own_index_in_a_type_that_the_statistics_have_not_seen(team):
+    team.admin.post("/entities", {"type": "customer", "name": "Lan", "key": "lan"})
+    with connections[OWNER].cursor() as cursor:
+        cursor.execute("ANALYZE entities_app_entity")
+    with team.system.transaction(by_index=True):
+        plan = select(f"EXPLAIN {candidates._KEYS}", [["lan"], 10**9], prepare=False)
+    assert "entity_key_unique" in str(plan)

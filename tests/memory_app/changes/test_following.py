@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from memory_app.changes.following import asks_about_the_past
+from memory_app.changes.intent import asks_about_the_past
 from memory_app.changes.model import vocabulary
 from memory_app.changes.subjects import Subjects
+from memory_app.changes.vocabulary import keys_of
 from memory_app.models import Memory
 from memory_app.services.pairs import queue_comparing
 from rollbook_core.search.terms import document_terms
@@ -31,6 +32,8 @@ def hits(agent, query, **options):
         ("I live in Denver", "We relocated to Seattle in May", "Where does the customer live?"),
         ("Tôi sống ở Huế", "Tôi vừa chuyển vào Đà Nẵng rồi", "Khách hàng sống ở đâu?"),
         ("我开的是本田", "上个月换了一辆宝马", "客户开什么车？"),
+        ("I'm engaged to Priya", "The wedding was on Saturday, and we're off on honeymoon", "Is the customer married?"),
+        ("My son plays the violin", "He has switched to the drums", "Which instrument does their son play?"),
     ],
 )
 def test_the_later_memory_comes_first_and_the_earlier_says_so(agent, earlier, later, question):
@@ -69,6 +72,9 @@ def test_of_three_values_the_last_is_first(agent):
         ("I live in Denver", "My mother has moved to Seattle", "Where does the customer live?"),
         ("Alice lives in Denver", "Bob moved to Seattle", "Where does Alice live?"),
         ("小王住在杭州", "小李搬到南京了", "小王住在哪里？"),
+        ("My mother lives in Denver", "I moved to Seattle", "Where does my mother live?"),
+        ("I live in Denver", "I'm thinking about Seattle, maybe some day", "Where does the customer live?"),
+        ("Tôi sống ở Huế", "Nhà cậu tôi vừa chuyển vào Đà Nẵng", "Khách hàng sống ở đâu?"),
         ("我住在杭州", "我妈妈搬到南京了", "客户住在哪里？"),
     ],
 )
@@ -203,7 +209,7 @@ def test_an_assistant_does_not_outdate_its_user():
 def test_the_fitted_vocabulary_has_the_terms_that_the_index_makes():
     """If this fails, terms are made in another way now, and the weights need fitting again."""
     for text in ("I moved to London", "Tôi sống ở Hà Nội", "我住在北京"):
-        assert vocabulary().find(np.array(list(document_terms(text).counts)))[0].mean() > 0.6
+        assert np.isin(keys_of(np.array(list(document_terms(text).counts))), vocabulary().keys).mean() > 0.6
 
 
 def test_another_embedder_finds_a_change_by_its_terms(embedding_model, agent):
@@ -266,3 +272,18 @@ def test_a_person_confirms_or_rejects_a_guess_in_one_click(team, agent, outdated
     assert ("1 earlier value" in shown, "probably outdated" in shown) == (folded, False)
     assert agent.get(f"/memories/{old['id']}")["status"] == status
     assert not any(each["outdated_by"] for each in hits(agent, ASKED))
+
+
+def test_a_number_in_a_question_names_its_subject_unless_it_is_being_checked(agent):
+    tell(agent, "We have 10 seats", "We now have 25 seats")
+    agent.remember("Table 7 ordered the soup", observed_at=FEBRUARY)
+    agent.remember("Table 9 ordered the salad instead", observed_at=JUNE)
+    assert agent.recall("Do they still have 10 seats?")[0] == "We now have 25 seats"
+    assert agent.recall("What has table 7 ordered?")[0] == "Table 7 ordered the soup"
+
+
+def test_what_happened_in_a_conversation_is_not_outdated_and_what_holds_is(agent):
+    tell(agent, "I live in Denver", "I moved to Seattle", thread="chat")
+    assert not any(each["outdated_by"] for each in hits(agent, "What did they say about Denver?"))
+    for question in ("Where do they live?", "Where did they live before?"):
+        assert any(each["outdated_by"] for each in hits(agent, question))

@@ -124,3 +124,20 @@ def test_a_dead_key_in_a_retry_loop_always_gets_401_and_only_its_first_tries_are
 
     assert set(statuses(agent, AUDITED_USES_OF_A_DEAD_KEY + 5)) == {401}
     assert len(team.events(actor="scout")) == AUDITED_USES_OF_A_DEAD_KEY
+
+
+def test_far_below_a_large_limit_counts_reach_valkey_in_lots_and_near_it_one_by_one(valkey):
+    ours, theirs = Counter(valkey.home.redis_url), Counter(valkey.home.redis_url)
+    counts = [ours.count("lots", 1_000) for _ in range(20)]
+    assert [each.count for each in counts] == list(range(1, 21))
+    assert {each.added for each in counts} == {1, 6}
+    assert 15 < theirs.count("lots").count <= 21
+
+    assert [ours.count("lots", 1_000).count for _ in range(600)][-1] == 621
+    assert theirs.count("lots").count == 622
+
+
+def test_an_answer_and_a_refusal_can_neither_load_anything_nor_be_framed(limited):
+    for answer in [limited.send("GET", path) for path in ("/nothing", *["/me"] * (MOST + 1))]:
+        assert answer["Content-Security-Policy"] == "default-src 'none'; frame-ancestors 'none'"
+        assert (answer["X-Frame-Options"], answer["X-Content-Type-Options"]) == ("DENY", "nosniff")

@@ -1,4 +1,7 @@
 import json
+import os
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import huggingface_hub
@@ -6,7 +9,7 @@ import numpy as np
 import pytest
 
 from rollbook_core.providers.embedding import EmbedderUnavailable
-from rollbook_core.providers.local import LocalEmbedder, default_embedder, local_embedder
+from rollbook_core.providers.local import BULK_NICENESS, LocalEmbedder, default_embedder, local_embedder
 from rollbook_core.providers.model_files import ENGLISH_MODEL, SAFETENSORS, model_files
 
 
@@ -164,3 +167,13 @@ def test_a_failed_download_says_so_and_is_not_tried_again_at_once(hub_requests):
         with pytest.raises(EmbedderUnavailable, match="example/absent could not be downloaded"):
             local_embedder("example/absent")
     assert hub_requests == ["example/absent"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there has a thread a priority of its own.")
+def test_bulk_work_gives_way_and_its_caller_does_not(embedder):
+    own = os.nice(0)
+    texts = [f"Parcel {number} was left at the back door" for number in range(60)]
+    assert embedder.embed(texts)[0] @ embedder.embed(texts[:1])[0] > 0.99
+    bulk = [each.native_id for each in threading.enumerate() if each.name.startswith("embedding")]
+    assert {os.getpriority(os.PRIO_PROCESS, id) for id in bulk} == {min(own + BULK_NICENESS, 19)}
+    assert os.nice(0) == own

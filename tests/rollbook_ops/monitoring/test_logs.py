@@ -68,7 +68,7 @@ def test_nothing_that_a_caller_sends_is_logged(team, log, settings):
 
 
 def test_a_crash_in_a_route_shows_its_frames_and_its_sqlstate_but_not_the_row(agent, log, monkeypatch):
-    monkeypatch.setattr("rollbook_core.api.endpoints._validated", quote_in_a_database_error)
+    monkeypatch.setattr("rollbook_core.api.endpoints.validated", quote_in_a_database_error)
     response = agent.send("GET", "/me")
     crash, request = log.lines(request_id=response["X-Request-Id"], level="error")
     assert (crash["error"], request["status"]) == ("DataError", 500)
