@@ -72,6 +72,8 @@ class Subjects:
             first, second = getattr(earlier, part), getattr(later, part)
             if first is None or second is None:
                 continue
+            if first[1] == second[1]:
+                return False
             one, other = normalise(first[1]), normalise(second[1])
             if one not in later.plain and other not in earlier.plain:
                 confirmed = part == "label" or self._question is None or one in self._question

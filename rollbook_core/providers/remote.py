@@ -1,6 +1,7 @@
 """An embedder at a provider."""
 
 import time
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -160,7 +161,7 @@ class RemoteEmbedder:
         rows = sorted(answer.data, key=lambda row: row.index or 0)
         if len(rows) != len(texts) or len({len(row.embedding) for row in rows}) != 1:
             raise BadAnswer("The provider did not answer each text with one vector, all of one length.")
-        vectors = np.array([row.embedding for row in rows])
+        vectors = np.array([array("d", row.embedding) for row in rows])
         if self._habits.vendor.nested_vectors:
             vectors = vectors[:, : self._endpoint.dimensions]
         if not vectors.any(axis=1).all():

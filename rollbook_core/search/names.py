@@ -23,6 +23,8 @@ _POSSESSIVE = regex.compile(r"['’][sS]\b")
 
 def name_key(name: str) -> int:
     """The same for every way to write a name: letter case, accents, spaces, punctuation and Chinese script aside."""
+    if name.isascii() and name.isalpha():
+        return _key(name.lower())
     return _key("".join([_folded(unit[0]) for unit in _UNIT.finditer(name)]) or normalise(name))
 
 

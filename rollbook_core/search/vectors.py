@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from rollbook_core.base.sql import Binary, binary_array, numbers, select, send
+from rollbook_core.base.sql import Binary, binary_array, numbers, overlapping, select, send
 from rollbook_core.providers.embedders import key_of, tenants_choice, with_first_working
 from rollbook_core.providers.embedding import Embedder, EmbedderUnavailable, Vectors
 from rollbook_core.search.passages import parts_of
@@ -65,7 +65,8 @@ def embed_texts(
     texts = list(texts)
     try:
         sources = tenants_choice(actor).in_turn(embedder)
-        return with_first_working(actor, sources, lambda working: embed_with(working, texts, known))
+        with overlapping():
+            return with_first_working(actor, sources, lambda working: embed_with(working, texts, known))
     except EmbedderUnavailable as error:
         logger.warning("Request %s writes without vectors: %s", actor.request_id, error)
         return NO_EMBEDDINGS
