@@ -12,7 +12,6 @@ import argparse
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import partial
 from pathlib import Path
 from random import Random
 from string import digits
@@ -176,12 +175,8 @@ def fit(trials: Sequence[Trial], halves: Sequence[int], centre: Any) -> list[Any
     return [fit_network(each, may_abstain=each is not answers) for each in (answers, follows, replaces)]
 
 
-def _compatible(subjects: Any, rows: dict[int, Any], old: int, new: int, *, asking: bool = False) -> bool:
-    return bool(subjects.may_outdate(rows[old], rows[new], asking=asking))
-
-
 def score(trials: Sequence[Trial], half: int, networks: Sequence[Any], centre: Any, tally: Tally) -> None:
-    from memory_app.changes.following import Followed, trail_of
+    from memory_app.changes.following import Followed, Rows, trail_of
     from memory_app.changes.intent import asks_what_happened
     from memory_app.changes.model import Model
     from memory_app.changes.replacing import LIKELY, predecessors
@@ -199,10 +194,10 @@ def score(trials: Sequence[Trial], half: int, networks: Sequence[Any], centre: A
             hits = ranking.best_first(LIMIT)
             tally.count(f"without: {name}", question, [hit.item for hit in hits], {})
 
-            compatible = partial(_compatible, Subjects(question.text), rows)
+            told = Rows(rows, Subjects(question.text))
             trail = trail_of(ranking, model, thread=_thread(question))
             assert trail
-            found = trail.arrange(hits, compatible, least_relevance=0, keep_order=False)[:LIMIT]
+            found = trail.arrange(hits, told, least_relevance=0, keep_order=False)[:LIMIT]
             found = list(map(Followed, hits)) if asks_what_happened(ranking, hits[0]) else found
             outdated = {each.ranked.item: each.outdated_by for each in found if each.outdated_by}
             tally.count(name, question, [each.ranked.item for each in found], outdated)

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
 from memory_app.changes.comparing import MOST_TERMS, UNRELATED_ODDS, Comparison, nearest
 from memory_app.changes.intent import Intent
 from memory_app.changes.model import Model, Reader
+from memory_app.changes.subjects import Subjects
 from memory_app.changes.vocabulary import Array, keys_of
+from memory_app.models import Memory
 from rollbook_core.search.ranking import LEAST_TRUST, Ranked, Ranking, with_parts
 from rollbook_core.search.terms import document_terms
 
@@ -26,6 +27,8 @@ SECOND_ODDS = 2
 CLEAR_LEAD = 1.5
 # Unless the query is a question, nor does it pass one with this relevance that matches this many times as well.
 PLAIN_MATCH, MATCHES_BETTER = 0.35, 4
+# What is left of its chance for a memory about a relative whom the question does not ask about.
+BESIDE = 0.03
 # So that the best results of the search stay among the first ten.
 MOST_LIFTED = 4
 # With these odds, the likeliest answer's likeliest successor is among the first few. It may be too unsure to mark.
@@ -36,10 +39,19 @@ SURE_ODDS, SURE_SHARE = 6, 0.3
 RETOLD_AMONG, RETOLD_LIKENESS, RETOLD_WITHIN = 10, 0.5, 0.1
 
 
-class Compatible(Protocol):
-    """Whether the second of two items could outdate the first, by what only their rows tell."""
+@dataclass(frozen=True)
+class Rows:
+    """What only the memories' rows tell, by item. One that is missing may not be served."""
 
-    def __call__(self, earlier: int, later: int, /, *, asking: bool = False) -> bool: ...
+    memories: Mapping[int, Memory]
+    subjects: Subjects
+
+    def may_outdate(self, earlier: int, later: int, *, asking: bool = False) -> bool:
+        both = earlier in self.memories and later in self.memories
+        return both and self.subjects.may_outdate(self.memories[earlier], self.memories[later], asking=asking)
+
+    def is_beside(self, item: int) -> bool:
+        return item in self.memories and self.subjects.is_beside(self.memories[item])
 
 
 @dataclass(frozen=True)
@@ -134,10 +146,11 @@ class Trail:
         return [self._items[place] for place in self._wanted]
 
     def arrange(
-        self, hits: Sequence[Ranked], compatible: Compatible, *, least_relevance: float, keep_order: bool
+        self, hits: Sequence[Ranked], rows: Rows, *, least_relevance: float, keep_order: bool
     ) -> list[Followed]:
         """The hits and what is brought in, best first. With `keep_order`, only an outdating memory moves."""
-        current, successors, seconds = self._flow(compatible)
+        current, successors, seconds = self._flow(rows)
+        current[[place for place in self._wanted if rows.is_beside(self._items[place])]] *= BESIDE
         found = {hit.item: hit for hit in hits}
         chance = dict(zip(self._items, current.tolist(), strict=True))
         brought = [place for place in self._wanted if self._items[place] not in found]
@@ -153,7 +166,7 @@ class Trail:
                 order = list(dict.fromkeys([*order[: SUSPECT_AMONG - 1], item, *order]))
         links = {self._items[old]: (self._items[new], p) for old, (new, p) in successors.items()}
         backwards = {self._items[old] for old, (new, _) in successors.items() if self._wants_earlier(old, new)}
-        for old, new in [] if keep_order else self._retold(order[:RETOLD_AMONG], compatible):
+        for old, new in [] if keep_order else self._retold(order[:RETOLD_AMONG], rows):
             order = linked(order, {old: new}, set())
         order = linked(order, {old: new for old, (new, _) in links.items()}, backwards)
         order = linked(order, {old: new for old, new in seconds.items() if old not in backwards}, set())
@@ -172,7 +185,7 @@ class Trail:
             arranged.append(Followed(hit, later))
         return arranged
 
-    def _flow(self, compatible: Compatible) -> tuple[Array, dict[int, tuple[int, float]], dict[int, int]]:
+    def _flow(self, rows: Rows) -> tuple[Array, dict[int, tuple[int, float]], dict[int, int]]:
         """Each place's chance of being the answer now, and for those that are probably outdated, by which.
 
         A new value is often said twice. So the last part gives, for an item, a second one that outdates it too.
@@ -181,7 +194,7 @@ class Trail:
         for old in sorted(self._odds, key=self._times.__getitem__):
             odds = np.zeros(len(current))
             for new in (self._odds[old] >= LEAST_BROUGHT).nonzero()[0].tolist():
-                odds[new] = self._odds[old][new] * compatible(self._items[old], self._items[new])
+                odds[new] = self._odds[old][new] * rows.may_outdate(self._items[old], self._items[new])
             shares, (second, best) = odds / (1 + odds.sum()), odds.argsort()[-2:].tolist()
             if odds[best] > 1:
                 successors[old] = best, float(shares.sum())
@@ -193,7 +206,7 @@ class Trail:
             current[old] -= 0 if old in successors else moving.sum()
         return current, successors, seconds
 
-    def _retold(self, best: list[int], compatible: Compatible) -> list[tuple[int, int]]:
+    def _retold(self, best: list[int], rows: Rows) -> list[tuple[int, int]]:
         """A long text may change one figure in passing. That is too unsure to mark, but the later one goes first."""
         places = [place for place, item in enumerate(self._items) if item in best]
         alike = self._compared.refigured(np.array(places, int))
@@ -201,7 +214,7 @@ class Trail:
         return [
             (self._items[old], self._items[new])
             for old, new in np.array(places, int)[np.argwhere(near)].tolist()
-            if compatible(self._items[old], self._items[new], asking=True) and not self._wants_earlier(old, new)
+            if rows.may_outdate(self._items[old], self._items[new], asking=True) and not self._wants_earlier(old, new)
         ]
 
     def _lift(self, order: list[int], hit: Ranked, chance: Mapping[int, float], hits: Mapping[int, Ranked]) -> None:

@@ -9,7 +9,7 @@ import regex
 from memory_app.changes.vocabulary import Cue, Vocabulary
 from rollbook_core.search.features import DAY_SECONDS
 from rollbook_core.search.ranking import Ranked, Ranking
-from rollbook_core.search.terms import STOP_TERMS, Kind, QueryTerm
+from rollbook_core.search.terms import STOP_TERMS, Kind
 from rollbook_core.search.traits import ASKS, traits_of
 from rollbook_core.search.words import fold, normalise
 
@@ -27,8 +27,7 @@ _WHAT_HAPPENED = regex.compile(
     r"|.*\bđã\b.*\b(?:khi nào|lúc nào|hôm nào|gì|ở đâu)\W*$|.*(?:[了过過]什[么麼]|什[么麼][时時]候.*的\W*$)"
 )
 _DAYS_TRIED = 370
-_CODE = regex.compile(r"(?!(?:19|20)\d\d$)(?=(?:\D*\d){3})\w{4}")
-_NUMBER = regex.compile(rf"{_CODE.pattern}|\d{{1,3}}$")
+_SHORT_NUMBER = regex.compile(r"\d{1,3}")
 _YES_OR_NO = regex.compile(r"^\W*(?:is|are|am|do|does|did|ha(?:s|ve)|can|will)\b|(?:\b(?:không|chưa|à)|[吗嗎])\W*$")
 _BARE_NAME = regex.compile(r"\p{Han} ?\p{Han}{1,2}")
 _UNSURE_KINDS = (Kind.ROOT, Kind.SLIP, Kind.FUNCTION)
@@ -70,8 +69,9 @@ class Intent:
         if names := [term.hash for term in question.terms if term.kind is Kind.NAME and units == {*term.covers}]:
             # "Basic Plan" is none.
             return frozenset(() if all(vocabulary.any_of(Cue.COMMON, [unit]) for unit in units) else names)
-        code = _CODE if _YES_OR_NO.search(normalise(question.text[:500])) else _NUMBER
-        return frozenset(term.hash for term in question.terms if _is_code(term, code))
+        short = [each for each in question.terms if each.kind != Kind.PHRASE and _SHORT_NUMBER.fullmatch(each.typed)]
+        checked = _YES_OR_NO.search(normalise(question.text[:500]))
+        return frozenset(term.hash for term in question.terms if term.is_code or (term in short and not checked))
 
     def looks_up(self, row: int, other: int) -> bool:
         """Whether the question seeks something that one record holds, and the other does not."""
@@ -101,7 +101,3 @@ class Intent:
 
         days = np.arange(start, end, max(DAY_SECONDS, (end - start) / _DAYS_TRIED)).tolist()
         return asks_about_the_past(question.text) or (not named(end) and any(map(named, days)))
-
-
-def _is_code(term: QueryTerm, form: regex.Pattern[str]) -> bool:
-    return term.kind is Kind.CODE or (term.kind is not Kind.PHRASE and bool(form.match(term.typed)))

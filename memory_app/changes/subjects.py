@@ -1,5 +1,6 @@
 """Whether one memory could outdate another at all, by what their rows say."""
 
+import re
 from functools import cache, cached_property
 
 import regex
@@ -9,6 +10,7 @@ from memory_app.changes.vocabulary import Cue, term_of
 from memory_app.language.sentences import states_anything
 from memory_app.models import USER, Memory
 from rollbook_core.search import stopwords
+from rollbook_core.search.terms import document_terms
 from rollbook_core.search.traits import FIRST_PERSON, traits_of
 from rollbook_core.search.words import normalise
 
@@ -18,9 +20,7 @@ _OPENING_NAME = regex.compile(
     r"(?:(?:Anh|Chị|Cô|Ông|Bà|Mrs?\.?|Ms\.?) (?=\p{Lu}))?(?P<name>\p{Lu}[\p{Ll}\p{M}]+)(?<!ed|ing|ly)\b"
     r"|(?P<name>[小老阿王李张張刘劉陈陳杨楊赵趙吴吳徐孙孫朱郭郑鄭]\p{Han})"
 )
-_OPENING_RELATIVE = regex.compile(
-    r"(?:[^:：]{1,20}[:：] ?)?(?:(?:my|our|his|her|their|the (?:user|customer)'s|the|an?) (?:\w+ )?"
-    r"|(?:我|他|她|客户)们?家?的?|[đc]\w+ |nhà )?"
+_WHO = (
     r"(?P<who>(?:(?:grand)?(?:mother|father|son|daughter|parents|ma|pa)|m[ou]m|dad|brother|sister|wife|husband|partner"
     r"|(?:girl|boy)?friend|cousin|aunt|uncle|nephew|niece|neighbou?rs?|colleague|co-?worker|(?:room|flat)mate|competitor"
     r"|mẹ|má|bố|(?:anh|chị|em|con) (?:trai|gái|họ)|(?:ba|anh|chị|em|ông|bà|cháu|bạn) (?:tôi|thân)|bạn mình"
@@ -28,11 +28,26 @@ _OPENING_RELATIVE = regex.compile(
     r"|hàng xóm|đồng nghiệp)\b|[妈媽爸哥姐弟妹]|[父母]亲|老[婆公]|妻子|丈夫|儿子|女儿|朋友|闺蜜|邻居|同事|室友)"
     r"(?! and (?:i|me)\b| và tôi| với tôi|[和跟]我)"
 )
+_OPENING_RELATIVE = regex.compile(
+    r"(?:[^:：]{1,20}[:：] ?)?(?:(?:my|our|his|her|their|the (?:user|customer)'s|the|an?) (?:\w+ )?"
+    rf"|(?:我|他|她|客户)们?家?的?|[đc]\w+ |nhà )?{_WHO}"
+)
+# What is theirs, or goes to them, unless that is how things are to be from now on.
+_RELATIVES_OWN = regex.compile(
+    rf"(?:\b(?:send|ship|gift)\b.*\b(?:to|for) my |\bcủa |\bgửi\b.*\bcho |[寄送]给我?){_WHO}"
+)
+_FROM_NOW_ON = regex.compile(r"\b(?:instead|from now on|everything|từ nay|từ giờ|thay)\b|以后|改|都")
+# One of many, known by its number.
+_NUMBERED = regex.compile(
+    r"(?:\b(?:order|ticket|invoice|case|booking|parcel|shipment|claim|đơn(?: hàng)?)|[订訂工][单單]|发票|發票|包裹)"
+    r"(?: no\.| số|[号號])? ?#?([a-z]{0,4}-?\d[a-z\d-]{2,})"
+)
 _POINTS_BACK = regex.compile(
     r".*\b(?:(?:gave|bought|got|moved|drives|made|left|with|to) (?:me|us)|gave birth|(?:vừa|mới) sinh)\b"
     r"|.*(?:(?:cho|với) (?:tôi|mình)|[给和跟]我|生了)"
 )
 _OPENING_PRONOUN = regex.compile(r"(?:s?he|nó|(?:anh|chị|cô|ông|bà) ấy)\b|[他她]")
+_DIGITS = re.compile(r"\d\d")
 _NO_NAMES = regex.compile("customer|client|user|patient|please|note|tôi|mình|em|anh|chị|khách|chúng|bên")
 
 
@@ -55,9 +70,20 @@ class Subjects:
         if not (_one_speaks(earlier, later) if in_sessions else len({earlier.speaker, later.speaker} - {""}) < 2):
             return False
         old, new = self._read(earlier.content), self._read(later.content)
+        if old.numbers and new.numbers and old.numbers.isdisjoint(new.numbers):
+            return False
         if (not asking and new.only_asks) or new.has_other_relative(old) or not self._goes_on(old, new):
             return False
         return bool(in_sessions) or not self._name_others(old, new)
+
+    def is_beside(self, memory: Memory) -> bool:
+        """Whether it is about a relative, and the question about nobody of the kind."""
+        relative = self._read(memory.content).relative
+        return relative is not None and relative not in (self._question or relative) and not self._asks_of_others
+
+    @cached_property
+    def _asks_of_others(self) -> bool:
+        return vocabulary().any_of(Cue.OTHERS, list(document_terms(self._question or "").counts))
 
     def _goes_on(self, earlier: "_Text", later: "_Text") -> bool:
         """What is said of a relative may go on without naming them: "He has outgrown it"."""
@@ -91,7 +117,11 @@ def _one_speaks(earlier: Memory, later: Memory) -> bool:
 class _Text:
     def __init__(self, text: str) -> None:
         self._text, self.plain, self.label = text, normalise(text), _LABEL.match(text)
-        found = _OPENING_RELATIVE.match(self.plain[:_OPENING])
+        opening = self.plain[:_OPENING]
+        found = _OPENING_RELATIVE.match(opening)
+        if not found and (theirs := _RELATIVES_OWN.search(opening)) and not _FROM_NOW_ON.search(self.plain):
+            found = theirs
+        self.numbers = frozenset(_NUMBERED.findall(self.plain) if _DIGITS.search(self.plain) else ())
         self.relative = found["who"] if found and not _POINTS_BACK.match(self.plain) else None
 
     @cached_property

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from entities_app.models import Entity
 from entities_app.selectors.naming import NAMES_A_RECORD
-from memory_app.changes.following import Followed, linked, trail_of
+from memory_app.changes.following import Followed, Rows, linked, trail_of
 from memory_app.changes.intent import asks_about_the_past, asks_what_happened
 from memory_app.changes.model import model_for
 from memory_app.changes.subjects import Subjects
@@ -176,14 +176,8 @@ def _search(
         trail.follow_all()
     memories = _fetch(query.actor, request, list({*results.items, *trail.items}))
 
-    subjects = Subjects(query.text)
-
-    def compatible(earlier: int, later: int, *, asking: bool = False) -> bool:
-        both = earlier in memories and later in memories
-        return both and subjects.may_outdate(memories[earlier], memories[later], asking=asking)
-
-    keep_order = request.weights is not None
-    found = trail.arrange(results.hits, compatible, least_relevance=request.min_relevance, keep_order=keep_order)
+    rows, keep_order = Rows(memories, Subjects(query.text)), request.weights is not None
+    found = trail.arrange(results.hits, rows, least_relevance=request.min_relevance, keep_order=keep_order)
     return found[: request.limit], memories, results.notices
 
 

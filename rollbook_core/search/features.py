@@ -156,6 +156,8 @@ class Evidence:
             named |= self.records.facts["speaker"] == speaker
         if self._about:
             named |= np.isin(self.records.item, list(self._about))
+        if codes := [place for place, term in enumerate(self.question.terms) if term.is_code]:
+            named[self.mentions.row[np.isin(self.mentions.term, codes)]] = True
         return named.astype(float)
 
     def of_any_record(self) -> Columns:

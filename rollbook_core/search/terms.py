@@ -99,6 +99,7 @@ _SYLLABLE = regex.compile(".")
 _CLUSTER = regex.compile(CLUSTER, regex.V1)
 # What makes the "IT" of IT-2041 and of it@example.com no pronoun.
 _REST_OF_ID = re.compile(r"[@_]|-\d")
+_CODE = re.compile(r"(?!(?:19|20)\d\d$)(?=(?:\D*\d){3})\w{4}")
 _MOST_KEYWORDS = 3
 # A longer text may hold a word of any length, which no cache should keep.
 _CACHED_TEXT = 1_000
@@ -140,6 +141,11 @@ class QueryTerm:
     kind: Kind
     covers: tuple[int, ...]  # The words, syllables or clusters that it stands for. Function words are left out.
     typed: str = field(default="", compare=False)  # A word before it was stemmed.
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is a code, or a long number that is no year."""
+        return self.kind is Kind.CODE or (self.kind is not Kind.PHRASE and bool(_CODE.match(self.typed)))
 
 
 class _Unit(NamedTuple):

@@ -33,6 +33,7 @@ def hits(agent, query, **options):
         ("Tôi sống ở Huế", "Tôi vừa chuyển vào Đà Nẵng rồi", "Khách hàng sống ở đâu?"),
         ("我开的是本田", "上个月换了一辆宝马", "客户开什么车？"),
         ("I'm engaged to Priya", "The wedding was on Saturday, and we're off on honeymoon", "Is the customer married?"),
+        ("Order 4102 has not shipped yet", "Order 4102 arrived this morning", "What is the status of order 4102?"),
         ("My son plays the violin", "He has switched to the drums", "Which instrument does their son play?"),
     ],
 )
@@ -72,6 +73,10 @@ def test_of_three_values_the_last_is_first(agent):
         ("I live in Denver", "My mother has moved to Seattle", "Where does the customer live?"),
         ("Alice lives in Denver", "Bob moved to Seattle", "Where does Alice live?"),
         ("小王住在杭州", "小李搬到南京了", "小王住在哪里？"),
+        ("Order 4102 has not shipped yet", "Order 6630 arrived this morning", "What is the status of order 4102?"),
+        ("订单4102还没发货", "订单4101已经签收了", "订单4102什么状态？"),
+        ("My address is 5 Mill Lane, Bath", "Send this gift to my aunt at 2 Elm Row, Hull", "What is my address?"),
+        ("Số của mình là 0903 111 222", "Số của vợ mình là 0912 444 555", "Số điện thoại của khách?"),
         ("My mother lives in Denver", "I moved to Seattle", "Where does my mother live?"),
         ("I live in Denver", "I'm thinking about Seattle, maybe some day", "Where does the customer live?"),
         ("Tôi sống ở Huế", "Nhà cậu tôi vừa chuyển vào Đà Nẵng", "Khách hàng sống ở đâu?"),

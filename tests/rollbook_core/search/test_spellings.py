@@ -124,3 +124,13 @@ def test_a_stretch_that_ends_today_is_a_period(first, queries):
 
 def test_the_last_days_of_something_else_are_not_recent():
     assert named_periods("the last 3 days of the trip", datetime.now(UTC)) == []
+
+
+def test_the_turn_that_holds_a_number_comes_before_later_ones_that_are_worded_like_the_query(team):
+    texts = [
+        "Đơn 41877 bị giao thiếu hàng",
+        *(f"Order {number} came with a broken lid" for number in range(41878, 41890)),
+    ]
+    turns = [{"content": text, "scope": "/orders", "thread": "chat"} for text in texts]
+    team.admin.post("/memories/batch", {"memories": turns})
+    assert team.admin.recall("order 41877", scopes=["/orders"])[0] == texts[0]
