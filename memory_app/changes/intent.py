@@ -40,9 +40,10 @@ def asks_about_the_past(question: str) -> bool:
 
 def asks_what_happened(ranking: Ranking, best: Ranked) -> bool:
     """Whether a conversation is asked about an event, as in "What did Ann paint?". Nothing later outdates an event."""
-    text = ranking.question.text
-    in_conversation = ranking.records.threaded[best.row]
-    return bool(in_conversation and _WHAT_HAPPENED.match(normalise(text[:200])) and not asks_about_the_past(text))
+    question = ranking.question
+    if not ranking.records.threaded[best.row] or question.periods or asks_about_the_past(question.text):
+        return False
+    return bool(_WHAT_HAPPENED.match(normalise(question.text[:200])))
 
 
 class Intent:

@@ -290,5 +290,5 @@ def test_a_number_in_a_question_names_its_subject_unless_it_is_being_checked(age
 def test_what_happened_in_a_conversation_is_not_outdated_and_what_holds_is(agent):
     tell(agent, "I live in Denver", "I moved to Seattle", thread="chat")
     assert not any(each["outdated_by"] for each in hits(agent, "What did they say about Denver?"))
-    for question in ("Where do they live?", "Where did they live before?"):
+    for question in ("Where do they live?", "Where did they live before?", "Where did they live in March?"):
         assert any(each["outdated_by"] for each in hits(agent, question))
