@@ -94,7 +94,8 @@ def test_crewais_own_memory_tools_reach_rollbook(memory, model):
 
 def test_the_weights_decide_the_order(agent):
     agent.remember("The office is on Elm Street.", importance=1, observed_at=datetime.now(UTC) - timedelta(days=400))
-    agent.remember("The office is on Oak Street.", importance=0.1)
+    # Another street would outdate the first, and go ahead of it under any weights.
+    agent.remember("The office cat likes Oak leaves.", importance=0.1)
     by_age = RollbookMemory(recency_weight=1, importance_weight=0).recall("office")[0]
     by_importance = RollbookMemory(recency_weight=0, importance_weight=1).recall("office")[0]
     assert ("Oak" in by_age.record.content, by_age.match_reasons) == (True, ["semantic", "recency"])
