@@ -13,6 +13,7 @@ from django.db.models import F
 
 from rollbook_core.base.sql import Binary, bigints, by_index, insert_all, numbers, overlapping, select, send, unsaved
 from rollbook_core.search.arrays import FACTS, RecordArrays
+from rollbook_core.search.cache import COPIES
 from rollbook_core.search.models import Entry, Partition
 from rollbook_core.search.names import name_key
 from rollbook_core.search.passages import part_spans
@@ -79,6 +80,8 @@ def update_index(
     found by keywords until a job has embedded it. `embedder` applies to partitions that this call creates.
     `fresh` says that none of the items has been indexed before.
     """
+    # Reading a text leaves its words in caches, also in a process that never searches.
+    COPIES.keep_sweeping()
     items = [*remove, *(record.item for record in put)]
     old = [] if fresh else list(Entry.objects.filter(kind=kind, item__in=items).select_for_update())
     # PostgreSQL stores one slice while the next is read. The partitions are still locked in their order.
